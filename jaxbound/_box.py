@@ -5,16 +5,16 @@ side of the count of all other symbols, so one formula serves both.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._divergence import deviance, quick_deviance, quick_log_ratio
+from jaxbound._divergence import deviance
 from jaxbound._precision import MARGIN
 from jaxbound._problem import Problem
+from jaxbound._quick import quick_deviance, quick_log_ratio
 
 _NEWTON_STEPS = 5
 # A real side is moved out by about what rounding it will add.
@@ -39,6 +39,16 @@ class Box(NamedTuple):
     hi: Float[Array, " k"]
 
 
+class NearBox(NamedTuple):
+    """A box whose sides are counted from `Problem.origin`."""
+
+    lo: Float[Array, " k"]
+    hi: Float[Array, " k"]
+
+    def counts(self, problem: Problem) -> Box:
+        return Box(problem.origin + self.lo, problem.origin + self.hi)
+
+
 class _Sides(NamedTuple):
     n: Array
     mean: Array
@@ -51,20 +61,17 @@ def _sides(problem: Problem) -> _Sides:
     return _Sides(problem.n, jnp.stack([rest, mean]), jnp.stack([mean, rest]))
 
 
-def _log_tail(
-    sides: _Sides, count: Array, left: Array, gap: Array, phi: Callable[[Array, Array], Array]
-) -> Array:
-    """Bound ln P{X ≥ count} for a binomial X, where left = N − count and gap = count − mean.
+def _log_tail_factor(sides: _Sides, count: Array, left: Array, gap: Array) -> Array:
+    """Bound ln(P{X ≥ count}/its halfspace bound), where left = N − count and gap = count − mean.
 
-    The halfspace bound, times Stirling's factor for P{X = count} and a geometric series for
-    the terms beyond. docs/mathematics.md has the proof.
+    X is binomial. This is Stirling's factor for P{X = count}, times a geometric series for the
+    terms beyond. docs/mathematics.md has the proof.
     """
-    n, mean, rest = sides
+    n, _, rest = sides
     q = rest / n
     stirling = (math.tau * n + 1.2) / ((math.tau * count + 1) * (math.tau * left + 1))
     # As one quotient, this would have a gradient that overflows when q is tiny.
-    log_factors = jnp.log(jnp.sqrt(stirling) * (count + 1) * q) - jnp.log(gap + q)
-    return log_factors - phi(count, mean) - phi(left, rest)
+    return jnp.log(jnp.sqrt(stirling) * (count + 1) * q) - jnp.log(gap + q)
 
 
 @jax.jit
@@ -80,7 +87,8 @@ def proved_log_rho(box: Box, problem: Problem) -> Array:
     # The least that count − mean can be, from whichever mean is known more finely.
     gap = jnp.maximum(count - mean * (1 + error), rest * (1 - error) - left)
     drift = error * (jnp.abs(count - mean) + jnp.abs(left - rest))
-    log_tail = _log_tail(sides, count, left, jnp.maximum(gap, 0.0), deviance)
+    log_factor = _log_tail_factor(sides, count, left, jnp.maximum(gap, 0.0))
+    log_tail = log_factor - deviance(count, mean) - deviance(left, rest)
     log_tail += drift + 2 * error + MARGIN * (jnp.abs(log_tail) + 100)
     # The bound holds only beyond the mean. On its near side, the tail may be everything.
     log_tail = jnp.where(gap >= 0, log_tail, 0.0)
@@ -101,28 +109,30 @@ def _rough_reach(sides: _Sides, level: Array) -> Array:
     return jnp.sqrt(2 * level * mean * q) + skew
 
 
-def rough_box(problem: Problem, level: Array) -> Box:
+def rough_box(problem: Problem, level: Array) -> NearBox:
     """Guess, in closed form, the box whose sides each spend exp(−level)."""
     below, above = _rough_reach(_sides(problem), level)
-    lo = jnp.maximum(jnp.floor(problem.mean - below), 0.0)
-    return Box(lo, jnp.minimum(jnp.ceil(problem.mean + above), problem.n))
+    lo = jnp.maximum(jnp.floor(problem.offset - below), -problem.origin)
+    return NearBox(lo, jnp.minimum(jnp.ceil(problem.offset + above), problem.headroom))
 
 
 def _end_level(sides: _Sides) -> Array:
     """Return −ln P{X = N}."""
-    return quick_deviance(sides.n, sides.mean) + sides.rest
+    return quick_deviance(sides.rest, sides.mean) + sides.rest
 
 
 def _excess(sides: _Sides, level: Array, gap: Array) -> Array:
     """Return level + ln(tail), for the tail at a real distance from the mean."""
-    return level + _log_tail(sides, sides.mean + gap, sides.rest - gap, gap, quick_deviance)
+    _, mean, rest = sides
+    log_factor = _log_tail_factor(sides, mean + gap, rest - gap, gap)
+    return level + log_factor - quick_deviance(gap, mean) - quick_deviance(-gap, rest)
 
 
 def _slope(sides: _Sides, gap: Array) -> Array:
     """Return −(ln tail)′ at a real distance from the mean, kept positive."""
     n, mean, rest = sides
     count, left = mean + gap, rest - gap
-    rate = quick_log_ratio(count, mean) - quick_log_ratio(left, rest)
+    rate = quick_log_ratio(gap, mean) - quick_log_ratio(-gap, rest)
     series = 1 / (gap + rest / n) - 1 / (count + 1)
     stirling = 0.5 / (count + 1 / math.tau) - 0.5 / (left + 1 / math.tau)
     return jnp.maximum(rate + series + stirling, rate / 2)
@@ -171,7 +181,7 @@ def initial_box_params(problem: Problem, rho_logit: Array) -> BoxParams:
 
 
 @jax.jit
-def place_box(params: BoxParams, problem: Problem, whole: Array) -> tuple[Box, Array]:
+def place_box(params: BoxParams, problem: Problem, whole: Array) -> tuple[NearBox, Array]:
     """Put each side where it spends its share of the risk. Also return ln ϱ.
 
     With `whole` false the sides are real, and smooth in the parameters. With it true they are
@@ -184,13 +194,13 @@ def place_box(params: BoxParams, problem: Problem, whole: Array) -> tuple[Box, A
     beyond = level - _end_level(sides)
     reach = jnp.where(beyond > 0, sides.rest + jnp.minimum(beyond, 1.0), reach)
     # Each side's first count outside the box, with the lower ones negated.
-    outside = reach + jnp.stack([-problem.mean, problem.mean])
+    outside = reach + jnp.stack([-problem.offset, problem.offset])
     rounded = jnp.ceil(outside)
     last = jnp.where(whole, rounded, outside + _EXPECTED_ROUNDING) - 1
-    lo = jnp.clip(-last[0], 0.0, problem.n)
-    box = Box(lo, jnp.clip(last[1], lo, problem.n))
+    lo = jnp.clip(-last[0], -problem.origin, problem.headroom)
+    box = NearBox(lo, jnp.clip(last[1], lo, problem.headroom))
 
-    free = jnp.stack([rounded[0] > 0, rounded[1] > problem.n])
+    free = rounded > jnp.stack([problem.origin, problem.headroom])
     spent = jnp.where(free, 0.0, jnp.exp(log_shares - slope * (rounded - outside)))
     left = jax.lax.stop_gradient(jnp.log1p(-problem.total(spent[0] + spent[1])))
     return box, jnp.where(whole, left, jax.nn.log_sigmoid(params.rho_logit))

@@ -61,26 +61,6 @@ def _deviance_jvp(
     return deviance(count, mean), by_count * tangents[0] + by_mean * tangents[1]
 
 
-def quick_log_ratio(count: Array, mean: Array) -> Array:
-    """Return ln(count/mean), or −36.7 if that is more."""
-    return jnp.log1p(jnp.maximum((count - mean) / mean, 2.0**-53 - 1))
-
-
-@jax.custom_jvp
-def quick_deviance(count: Array, mean: Array) -> Array:
-    """Return φ for a positive mean from one logarithm: good to search with, not to prove."""
-    return count * quick_log_ratio(count, mean) - (count - mean)
-
-
-@quick_deviance.defjvp
-def _quick_deviance_jvp(
-    primals: tuple[Array, Array], tangents: tuple[Array, Array]
-) -> tuple[Array, Array]:
-    count, mean = primals
-    slope, gap = quick_log_ratio(count, mean), count - mean
-    return count * slope - gap, slope * tangents[0] - gap / mean * tangents[1]
-
-
 class Law(NamedTuple):
     """The pmf that weights stand for, along the last axis."""
 

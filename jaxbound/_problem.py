@@ -30,6 +30,12 @@ class Problem(NamedTuple):
     """μ_y = N·w_y/Σw."""
     rest: Float[Array, " k"]
     """N − μ_y, summed from the other symbols so that it stays accurate when w_y is near 1."""
+    origin: Float[Array, " k"]
+    """The count nearest μ_y. A search counts from here, so that float32 will do at any N."""
+    offset: Float[Array, " k"]
+    """μ_y − origin."""
+    headroom: Float[Array, " k"]
+    """N − origin."""
     mean_error: Float[Array, ""]
     """A bound on the relative rounding error of `mean` and `rest`."""
     trivial: Float[Array, ""]
@@ -65,6 +71,8 @@ def _describe(w: Array, n: Array, delta: Array) -> Problem:
     log_rarest = jnp.log(jnp.min(jnp.where(live, p, 1.0)))
     log_rarest = jnp.where(jnp.any(dust), _LOG_SMALLEST_FLOAT - jnp.log(total), log_rarest)
     trivial = jnp.where((count == 1) | (delta == 1), 0.0, round_up(n * (MARGIN - log_rarest)))
+    mean = n * jnp.where(live, p, 0.5)
+    origin = jnp.round(mean)
     return Problem(
         k=count,
         n=n,
@@ -72,8 +80,11 @@ def _describe(w: Array, n: Array, delta: Array) -> Problem:
         log_delta=jnp.log(delta),
         live=live,
         dust=dust,
-        mean=n * jnp.where(live, p, 0.5),
+        mean=mean,
         rest=n * jnp.where(live & (count > 1), others, 0.5),
+        origin=origin,
+        offset=mean - origin,
+        headroom=n - origin,
         mean_error=mean_error,
         trivial=trivial,
         well_posed=_well_posed(p, n, delta),

@@ -13,8 +13,9 @@ from jaxtyping import Array, Float
 
 from jaxbound._box import Box, BoxParams, even_level, initial_box_params, place_box
 from jaxbound._descent import Evaluation, logit, soft_and_hard_maximum
-from jaxbound._divergence import positive_or_one, quick_deviance
+from jaxbound._divergence import positive_or_one
 from jaxbound._problem import Problem
+from jaxbound._quick import quick_deviance
 from jaxbound.paper import G0
 
 # At large counts, ln m + e is least when each cell has this extent.
@@ -43,7 +44,8 @@ def _extent(first: Array, last: Array) -> Array:
     start, end = jax.lax.stop_gradient((first, last))
     centre = jnp.maximum(anchor(start, end), 1e-30)
     weight = jnp.clip((end - centre) / positive_or_one(end - start), 0.0, 1.0)
-    return weight * quick_deviance(first, centre) + (1 - weight) * quick_deviance(last, centre)
+    at_first, at_last = (quick_deviance(end - centre, centre) for end in (first, last))
+    return weight * at_first + (1 - weight) * at_last
 
 
 def _extent_per_varpi(rho_logit: Array, problem: Problem) -> Array:
@@ -78,7 +80,8 @@ def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array)
     boundaries rounded, and gives the estimate.
     """
     most = params.log_widths.shape[0]
-    box, log_rho = place_box(params.box, problem, whole)
+    near, log_rho = place_box(params.box, problem, whole)
+    box = near.counts(problem)
     counts = cell_counts(params, box, problem)
     counts = jnp.where(whole, jnp.round(counts), counts)
     fewer = jnp.floor(counts)

@@ -51,7 +51,9 @@ def _peak(cover: Cover, mean: Array) -> Array:
     top = jnp.max(exponents, axis=0)
     terms = jnp.exp(exponents - top[None])
     mixture = top + jnp.log(jnp.sum(terms, axis=0))
-    pulls = terms * log_ratio(positive_or_one(middle)[None], positive_or_one(anchors)[:, None])
+    # A count of 0 is a stretch by itself, and an anchor of 0 has no term at any other.
+    ratios = log_ratio(middle[None], anchors[:, None])
+    pulls = terms * jnp.where((middle > 0)[None] & (anchors > 0)[:, None], ratios, 0.0)
     pull = jnp.sum(pulls, axis=0) / jnp.sum(terms, axis=0)
     pull_size = jnp.sum(jnp.abs(pulls), axis=0)
 

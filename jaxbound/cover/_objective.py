@@ -14,10 +14,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxbound._box import Box, BoxParams, place_box
+from jaxbound._box import BoxParams, NearBox, place_box
 from jaxbound._descent import Evaluation, soft_and_hard_maximum
-from jaxbound._divergence import quick_deviance
 from jaxbound._problem import Problem
+from jaxbound._quick import poisson_cumulant, quick_deviance, quick_log_ratio
 from jaxbound.cover._harden import Cover
 
 _POINTS_PER_CELL = 3
@@ -51,25 +51,28 @@ def _terms(params: Params, problem: Problem) -> _Terms:
     lam, mean = jnp.exp(params.log_lam), problem.mean[None]
     beta = lam * params.tilt / jnp.sqrt(problem.n)
     # The floor is an anchor at 0 in all but name, and keeps the slopes finite.
-    root = jax.nn.softplus(params.nodes + 2 * jnp.sqrt(lam) * jnp.sqrt(mean)) + lam / 256
-    touch = jnp.log(root * (root + 0.85) / 4) - math.sqrt(math.tau) / root
-    touch -= params.log_lam + jnp.log(mean)
-    intercepts = params.log_weights - lam * mean * (jnp.expm1(touch) - touch)
+    centre = 2 * jnp.sqrt(lam) * jnp.sqrt(mean)
+    lift = jax.nn.softplus(-jnp.abs(params.nodes + centre)) + lam / 256
+    root = jnp.maximum(params.nodes + centre, 0.0) + lift
+    shift = jnp.maximum(params.nodes, -centre) + lift
+    touch = quick_log_ratio(shift, centre) + quick_log_ratio(shift + 0.85, centre)
+    touch -= math.sqrt(math.tau) / root
+    intercepts = params.log_weights - lam * poisson_cumulant(touch, mean)
     # Past λ = 1, a rare symbol's tangents would put their anchors far outside any box.
     overshoot = (1 - lam) * jnp.minimum(jnp.log(mean), 0.0) + jnp.minimum(beta, 0.0)
     slopes = lam * touch - jnp.maximum(overshoot, 0.0)
-    log_anchors = slopes + beta
-    log_masses = intercepts + mean * (jnp.expm1(log_anchors) - log_anchors)
+    log_masses = intercepts + poisson_cumulant(slopes + beta, mean)
     return _Terms(lam, beta, slopes, intercepts, log_masses)
 
 
-def check_points(box: Box, count: int) -> Float[Array, "k count"]:
-    """Spread points evenly in √n over each box, but at least a whole count apart."""
+def check_points(box: NearBox, problem: Problem, count: int) -> Float[Array, "k count"]:
+    """Spread points evenly in √n over each box, a whole count apart at least. Return n − μ."""
     index = jnp.arange(float(count))[None]
     lo, hi = box.lo[:, None], box.hi[:, None]
-    root = jnp.sqrt(lo + 0.25)
-    step = index / (count - 1) * (hi - lo) / (root + jnp.sqrt(hi + 0.25))
-    return jnp.minimum(lo + jnp.maximum(step * (2 * root + step), index), hi)
+    root, top_root = (jnp.sqrt(side + 0.25)[:, None] for side in box.counts(problem))
+    step = index / (count - 1) * (hi - lo) / (root + top_root)
+    points = jnp.minimum(lo + jnp.maximum(step * (2 * root + step), index), hi)
+    return points - problem.offset[:, None]
 
 
 def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array) -> Evaluation:
@@ -79,10 +82,10 @@ def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array)
     """
     box, log_rho = place_box(params.box, problem, whole)
     lam, _, slopes, intercepts, log_masses = _terms(params, problem)
-    counts = check_points(box, _POINTS_PER_CELL * max(params.nodes.shape[0], 8))
+    gaps = check_points(box, problem, _POINTS_PER_CELL * max(params.nodes.shape[0], 8))
     mean = problem.mean[:, None]
-    exponents = intercepts[:, :, None] + slopes[:, :, None] * (counts - mean)[None]
-    shortfall = quick_deviance(counts, mean) - soft_and_hard_maximum(exponents, axis=0)[0] / lam
+    exponents = intercepts[:, :, None] + slopes[:, :, None] * gaps[None]
+    shortfall = quick_deviance(gaps, mean) - soft_and_hard_maximum(exponents, axis=0)[0] / lam
     soft, hard = soft_and_hard_maximum(shortfall / temperature, axis=1)
     risk = (
         problem.total(soft_and_hard_maximum(log_masses, axis=0)[0]) - problem.log_delta - log_rho
@@ -92,12 +95,13 @@ def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array)
 
 
 def as_cover(params: Params, box: Float[Array, "2 k"], problem: Problem) -> Cover:
-    """Write the parameters as the theorem's anchors and shares."""
+    """Write the parameters, and a `NearBox`, as the theorem's box, anchors and shares."""
     lam, beta, slopes, _, log_masses = _terms(params, problem)
     anchors = problem.mean[None] * jnp.exp(slopes + beta)
     # Shrunk, so that the exact sum of the stored shares is at most 1.
     shares = jax.nn.softmax(log_masses, axis=0) * (1 - 2.0**-40)
-    return _masked(Cover(box[0], box[1], anchors.T, shares.T, lam, beta), problem)
+    lo, hi = NearBox(box[0], box[1]).counts(problem)
+    return _masked(Cover(lo, hi, anchors.T, shares.T, lam, beta), problem)
 
 
 def box_alone(cover: Cover, problem: Problem) -> tuple[Cover, Array]:
@@ -106,8 +110,8 @@ def box_alone(cover: Cover, problem: Problem) -> tuple[Cover, Array]:
     There L = 1, and N·ξ is the most that the box lets S be.
     """
     lam, tilt, mean = jnp.asarray(2.0**60), cover.beta / cover.lam, problem.mean[None]
-    ends = jnp.stack([cover.lo, cover.hi])
-    estimate = problem.total(jnp.max(quick_deviance(ends, mean) + tilt * (ends - mean), axis=0))
+    gaps = jnp.stack([cover.lo, cover.hi]) - mean
+    estimate = problem.total(jnp.max(quick_deviance(gaps, mean) + tilt * gaps, axis=0))
     anchors = jnp.broadcast_to(mean.T, cover.anchors.shape)
     alone = Cover(cover.lo, cover.hi, anchors, _first_only(anchors), lam, lam * tilt)
     return _masked(alone, problem), estimate

@@ -1,6 +1,6 @@
 """Descend on the cover's parameters, then harden."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from jaxbound._descent import Evaluation, adam, descend
+from jaxbound._descent import Descent, Evaluation, adam, descend
 from jaxbound._hardening import Hardened, harden_best
 from jaxbound._problem import Problem
 from jaxbound.cover._harden import Cover, proved_threshold
@@ -53,14 +53,19 @@ def harden_params(
     return harden_best(proved_threshold, candidates, jnp.append(estimates, its_estimate), problem)
 
 
-def search(
+def search(problem: Problem, rho: Array, *settings: Any) -> CoverSolution:
+    """Tune one cover, with the arguments of `explore`."""
+    return conclude(explore(problem, rho, *settings), problem, rho)
+
+
+def explore(
     problem: Problem,
     rho: Array,
     cells: int,
     steps: int,
-    optimizer: optax.GradientTransformation | None,
-) -> CoverSolution:
-    """Tune one cover. `rho` is held, unless it is NaN."""
+    optimizer: optax.GradientTransformation | None = None,
+) -> Descent[Params]:
+    """Descend, in float32 or float64. `rho` is held, unless it is NaN."""
 
     def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
         return evaluate(params, problem, HOT * (COLD / HOT) ** progress, whole)
@@ -70,7 +75,7 @@ def search(
     rounded = jax.tree.map(lambda _: False, params)._replace(
         box=jax.tree.map(lambda _: True, params.box)
     )
-    descent = descend(
+    return descend(
         loss,
         params,
         step_scale(params, ~jnp.isnan(rho)),
@@ -79,6 +84,10 @@ def search(
         (progress == 0) | (progress >= _RELAXED_PART),
         (2, problem.mean.size),
     )
+
+
+def conclude(descent: Descent[Params], problem: Problem, rho: Array) -> CoverSolution:
+    """Harden a descent, in float64."""
     hardened = harden_params(descent.params, descent.counts, descent.estimates, problem)
     params = jax.tree.map(lambda pair: pair[hardened.winner % 2], descent.params)
     return CoverSolution(

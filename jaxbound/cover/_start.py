@@ -11,10 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._box import Box, BoxParams, even_level, initial_box_params, rough_box
+from jaxbound._box import BoxParams, NearBox, even_level, initial_box_params, rough_box
 from jaxbound._descent import logit, soft_and_hard_maximum
-from jaxbound._divergence import quick_deviance
 from jaxbound._problem import Problem
+from jaxbound._quick import quick_deviance
 from jaxbound.cover._objective import KERNEL_OFFSET, Params, check_points
 
 _NEWTON_STEPS = 5
@@ -29,11 +29,11 @@ def _poisson_optimum(problem: Problem) -> tuple[Array, Array]:
     """
     level, root_n, mean = -problem.log_delta, jnp.sqrt(problem.n), problem.mean
     many = 1e6 * problem.n
-    wide = rough_box(problem._replace(n=many, rest=many - mean), 2 * (level + 5))
-    counts = check_points(wide, _QUADRATURE_POINTS)
-    phi, gaps = quick_deviance(counts, mean[:, None]), (counts - mean[:, None]) / root_n
-    padded = jnp.concatenate([counts[:, :1] - 1, counts, counts[:, -1:] + 1], axis=1)
-    weights = (padded[:, 2:] - padded[:, :-2]) / jnp.sqrt(math.tau * counts + 1)
+    poissons = problem._replace(n=many, rest=many - mean, headroom=many - mean)
+    points = check_points(rough_box(poissons, 2 * (level + 5)), problem, _QUADRATURE_POINTS)
+    phi, gaps = quick_deviance(points, mean[:, None]), points / root_n
+    padded = jnp.concatenate([points[:, :1] - 1, points, points[:, -1:] + 1], axis=1)
+    weights = (padded[:, 2:] - padded[:, :-2]) / jnp.sqrt(math.tau * (mean[:, None] + points) + 1)
     log_poisson = jax.nn.log_softmax(jnp.log(weights) - phi, axis=1)
     powers = jnp.stack([phi, gaps, phi * phi, phi * gaps, gaps * gaps])
 
@@ -58,18 +58,23 @@ def _poisson_optimum(problem: Problem) -> tuple[Array, Array]:
     return jax.lax.fori_loop(0, _NEWTON_STEPS, newton, (odds / (1 + odds), rare_tilt))
 
 
-def _spread_nodes(box: Box, lam: Array, cells: int) -> tuple[Array, Array]:
+def _spread_nodes(box: NearBox, problem: Problem, lam: Array, cells: int) -> tuple[Array, Array]:
     """Space nodes evenly over each box, with the trapezoid rule's weights."""
-    low, high = (2 * jnp.sqrt(lam * side) + KERNEL_OFFSET for side in box)
+    counts, root = box.counts(problem), jnp.sqrt(problem.mean)
+    centre = 2 * jnp.sqrt(lam) * root
+    low, high = (
+        2 * jnp.sqrt(lam) * (side - problem.offset) / (jnp.sqrt(count) + root) + KERNEL_OFFSET
+        for side, count in zip(box, counts, strict=True)
+    )
     # Nodes gain nothing by being closer than a kernel's width, so spare ones go beyond the box.
     margin = jnp.clip((cells - 1 - (high - low)) / 2, 0.3, 4.0)
     # A node this low serves the count 0 alone.
-    lowest = jnp.log(lam)
-    low, high = jnp.where(box.lo > 0, jnp.maximum(low - margin, lowest), lowest), high + margin
+    lowest = jnp.log(lam) - centre
+    low, high = jnp.where(counts.lo > 0, jnp.maximum(low - margin, lowest), lowest), high + margin
     places = np.linspace(0.0, 1.0, cells)[:, None] if cells > 1 else np.full((1, 1), 0.5)
     nodes = low[None] + places * (high - low)[None]
     # The end nodes also stand for those that would lie beyond them.
-    return nodes, jax.nn.log_sigmoid(nodes) + np.where(places % 1 == 0, 0.35, 0.0)
+    return nodes, jax.nn.log_sigmoid(nodes + centre[None]) + np.where(places % 1 == 0, 0.35, 0.0)
 
 
 def start(problem: Problem, cells: int, rho: Array) -> Params:
@@ -85,10 +90,10 @@ def start(problem: Problem, cells: int, rho: Array) -> Params:
     # The true sides lie inside the rough ones, by about this much of the level.
     level = even_level(problem, rho_logit)
     box = rough_box(problem, jnp.maximum(level - 3.5, 0.5))
-    nodes, log_weights = _spread_nodes(box, lam, cells)
+    nodes, log_weights = _spread_nodes(box, problem, lam, cells)
     # A symbol whose box will be {0} needs only an anchor at 0.
-    nodes = jnp.where(0.7 * jnp.log(problem.mean)[None] < -level, jnp.log(lam) - 2, nodes)
-    nodes -= 2 * jnp.sqrt(lam) * jnp.sqrt(problem.mean)[None]
+    at_zero = jnp.log(lam) - 2 - 2 * jnp.sqrt(lam) * jnp.sqrt(problem.mean)[None]
+    nodes = jnp.where(0.7 * jnp.log(problem.mean)[None] < -level, at_zero, nodes)
     return Params(initial_box_params(problem, rho_logit), jnp.log(lam), tilt, nodes, log_weights)
 
 

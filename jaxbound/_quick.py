@@ -1,0 +1,55 @@
+"""φ and its relatives as the searches use them: good to search with, not to prove.
+
+Each takes the gap between a count and its mean, which float32 can hold when the count is huge.
+"""
+
+import math
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+# Below this, float32 needs a series where a function's first order cancels.
+_SERIES_RANGE = 0.05
+_DEVIANCE_SERIES = [(-1) ** j / (j * (j - 1)) for j in range(2, 6)]
+_EXP_SERIES = [1 / math.factorial(j) for j in range(2, 6)]
+
+
+def _mended(direct: Array, scale: Array, x: Array, series: Sequence[float]) -> Array:
+    """Near x = 0, replace scale·f(x) by scale·x²·Σ series_j·x^j. Float64 has digits to spare."""
+    if x.dtype == jnp.float64:
+        return direct
+    near = jnp.abs(x) < _SERIES_RANGE
+    x = jnp.where(near, x, 0.0)
+    total = series[-1] * x
+    for coefficient in series[-2::-1]:
+        total = (total + coefficient) * x
+    return jnp.where(near, scale * x * total, direct)
+
+
+def quick_log_ratio(gap: Array, mean: Array) -> Array:
+    """Return ln((mean + gap)/mean), kept finite at a count of 0."""
+    ratio = gap / mean
+    return jnp.log1p(jnp.maximum(ratio, float(jnp.finfo(ratio.dtype).epsneg) - 1))
+
+
+@jax.custom_jvp
+def quick_deviance(gap: Array, mean: Array) -> Array:
+    """Return φ(mean + gap; mean) for a positive mean, from one logarithm."""
+    direct = (mean + gap) * quick_log_ratio(gap, mean) - gap
+    return _mended(direct, mean, gap / mean, _DEVIANCE_SERIES)
+
+
+@quick_deviance.defjvp
+def _quick_deviance_jvp(
+    primals: tuple[Array, Array], tangents: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    gap, mean = primals
+    by_count = quick_log_ratio(gap, mean) * (tangents[0] + tangents[1])
+    return quick_deviance(gap, mean), by_count - gap / mean * tangents[1]
+
+
+def poisson_cumulant(slope: Array, mean: Array) -> Array:
+    """Return ln E exp(slope·(X − mean)) for a Poisson X."""
+    return _mended(mean * (jnp.expm1(slope) - slope), mean, slope, _EXP_SERIES)
