@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from jaxbound._divergence import in_sublevel_set, kl
     from jaxbound._halfspace import halfspace_bound, in_halfspace, pythagorean_gap, sanov_bound
     from jaxbound._radius import radius, uniform_radius
+    from jaxbound._sweep.api import sweep
     from jaxbound._tail import tail
     from jaxbound._tuning import tune
     from jaxbound.certificate import Certificate
@@ -31,6 +32,7 @@ __all__ = [
     "radius",
     "results",
     "sanov_bound",
+    "sweep",
     "tail",
     "tune",
     "tuned_xi",
@@ -47,6 +49,7 @@ _HOMES = {
     "pythagorean_gap": "_halfspace",
     "radius": "_radius",
     "sanov_bound": "_halfspace",
+    "sweep": "_sweep.api",
     "tail": "_tail",
     "tune": "_tuning",
     "tuned_xi": "cover._tuned_xi",

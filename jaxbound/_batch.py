@@ -1,18 +1,21 @@
 """Run a kernel for one problem over many rows, in chunks of a few compiled shapes."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from numpy.typing import NDArray
 
 from jaxbound._descent import Held
+from jaxbound._devices import Device, real_float64
 from jaxbound._problem import Problem
 
 # The most symbols in one chunk, over all its rows. It keeps memory flat as rows grow.
 _CHUNK_SYMBOLS = 2048
+_BY_ROW = PartitionSpec("rows")
 
 
 def _compiler_options() -> dict[str, Any]:
@@ -41,15 +44,61 @@ class Rows(NamedTuple):
         return (self.w > 0).sum(axis=1)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1), compiler_options=_compiler_options())
-def _compiled(kernel: Callable[..., Any], settings: tuple[Hashable, ...], rows: Rows) -> Any:
-    def one(row: Rows) -> Any:
-        return kernel(Problem.of(row.w, row.n, row.delta), row.held, *settings)
+@functools.partial(jax.jit, static_argnums=(0, 1, 2), compiler_options=_compiler_options())
+def _compiled(
+    kernel: Callable[..., Any], settings: tuple[Hashable, ...], mesh: Mesh | None, rows: Any
+) -> Any:
+    def one(row: Any) -> Any:
+        return kernel(row, *settings)
 
-    if rows.n.size == 1:
+    def many(rows: Any) -> Any:
+        if _count(rows) > 1:
+            return jax.vmap(one)(rows)
         # Batching would only add a third to the time that tracing takes.
-        return jax.tree.map(lambda leaf: leaf[None], one(jax.tree.map(lambda leaf: leaf[0], rows)))
-    return jax.vmap(one)(rows)
+        return jax.tree.map(lambda leaf: leaf[None], one(take(rows, 0)))
+
+    if mesh is None:
+        return many(rows)
+    sharded = jax.shard_map(many, mesh=mesh, in_specs=_BY_ROW, out_specs=_BY_ROW, check_vma=False)
+    return sharded(rows)
+
+
+def _count(rows: Any) -> int:
+    return len(jax.tree.leaves(rows)[0])
+
+
+def take(rows: Any, index: Any) -> Any:
+    """Index every leaf of a pytree of rows."""
+    return jax.tree.map(lambda column: column[index], rows)
+
+
+def map_rows(
+    kernel: Callable[..., Any],
+    settings: tuple[Hashable, ...],
+    rows: Any,
+    size: int,
+    devices: Sequence[Device] = (),
+    advance: Callable[[int], None] = lambda count: None,
+) -> Any:
+    """Return `kernel(row, *settings)` for each row of a pytree, as a pytree of NumPy arrays.
+
+    Each of `devices`, or else the default one, takes `size` rows at a time. The last rows are
+    padded, so there is one compiled shape. `advance` hears how many rows each call has finished.
+    """
+    mesh = Mesh(np.array(devices), ("rows",)) if devices else None
+    count, stride = _count(rows), size * max(len(devices), 1)
+    results = []
+    for begin in range(0, count, stride):
+        batch = take(rows, np.minimum(np.arange(begin, begin + stride), count - 1))
+        if mesh is not None:
+            batch = jax.device_put(batch, NamedSharding(mesh, _BY_ROW))
+        results.append(jax.device_get(_compiled(kernel, settings, mesh, batch)))
+        advance(min(stride, count - begin))
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+
+
+def on_problem(row: Rows, kernel: Callable[..., Any], *settings: Hashable) -> Any:
+    return kernel(Problem.of(row.w, row.n, row.delta), row.held, *settings)
 
 
 def run(
@@ -58,39 +107,22 @@ def run(
     rows: Rows,
     advance: Callable[[int], None],
 ) -> Any:
-    """Return `kernel(problem, held, *settings(k, δ))` for every row, as a pytree of NumPy arrays.
-
-    `advance` hears how many rows each chunk has finished.
-    """
+    """Return `kernel(problem, held, *settings(k, δ))` for every row, on one device."""
     groups: dict[tuple[Hashable, ...], list[int]] = {}
     for index, (k, delta) in enumerate(zip(rows.k.tolist(), rows.delta.tolist(), strict=True)):
         groups.setdefault(settings(k, delta), []).append(index)
 
     most = max(_CHUNK_SYMBOLS // rows.w.shape[1], 1)
-    chunks, results = [], []
-    for static, members in groups.items():
-        size = min(1 << (len(members) - 1).bit_length(), most)
-        for begin in range(0, len(members), size):
-            chunks.append(members[begin : begin + size])
-            results.append(_run_chunk(kernel, static, rows, chunks[-1], size))
-            advance(len(chunks[-1]))
+    results = []
+    with real_float64():
+        for static, members in groups.items():
+            size = min(1 << (len(members) - 1).bit_length(), most)
+            group = take(rows, members)
+            results.append(map_rows(on_problem, (kernel, *static), group, size, advance=advance))
     if len(results) == 1:
         return results[0]
-    order = np.argsort(np.concatenate(chunks))
+    order = np.argsort(np.concatenate(list(groups.values())))
     return jax.tree.map(lambda *parts: _join(parts)[order], *results)
-
-
-def _run_chunk(
-    kernel: Callable[..., Any],
-    settings: tuple[Hashable, ...],
-    rows: Rows,
-    members: list[int],
-    size: int,
-) -> Any:
-    padded = np.array(members + members[-1:] * (size - len(members)))
-    with jax.enable_x64(True):
-        result = _compiled(kernel, settings, jax.tree.map(lambda column: column[padded], rows))
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[: len(members)], result)
 
 
 def _join(parts: tuple[NDArray[Any], ...]) -> NDArray[Any]:

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Bad input, as opposed to a ValueError from a fault in the program."""
+
+
+class OutputError(InputError, OSError):
+    """A file could not be written. What was there before is as it was."""

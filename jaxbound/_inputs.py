@@ -19,6 +19,7 @@ MAX_DRAWS = 10**15
 MIN_DELTA = 1e-300
 MAX_CELLS = 128
 MAX_STEPS = 1_000_000
+MAX_ROWS = 10**8
 _MAX_CELL_PAIRS = 2**25
 _TOLERANCE_RANGE = (1e-6, 1.0)
 _EFFORT_RANGE = (1e-3, 1e3)
@@ -34,7 +35,7 @@ class Pmf(NamedTuple):
     symbols: tuple[str, ...] | None
 
 
-def _floats(value: Any, name: str) -> Floats:
+def as_floats(value: Any, name: str) -> Floats:
     try:
         array = np.asarray(value)
         if array.dtype.kind not in "bcSUmM":
@@ -57,8 +58,8 @@ def _require(good: NDArray[np.bool_], values: Floats, rule: str) -> None:
     _refuse(~good, lambda at: f"{_row(at)}{rule}, not {values[at]:.16g}")
 
 
-def _whole(value: Any, name: str, most: int) -> Floats:
-    values = _floats(value, name)
+def checked_whole(value: Any, name: str, most: int) -> Floats:
+    values = as_floats(value, name)
     whole = np.isfinite(values) & (values >= 1) & (values == np.floor(values))
     _require(whole, values, f"{name} must be a positive whole number")
     _require(values <= most, values, f"{name} must be at most {most:.6g}")
@@ -66,28 +67,28 @@ def _whole(value: Any, name: str, most: int) -> Floats:
 
 
 def checked_n(n: Any) -> Floats:
-    return _whole(n, "N", MAX_DRAWS)
+    return checked_whole(n, "N", MAX_DRAWS)
 
 
 def checked_k(k: Any) -> Floats:
-    return _whole(k, "the number of symbols", MAX_SYMBOLS)
+    return checked_whole(k, "the number of symbols", MAX_SYMBOLS)
 
 
 def checked_delta(delta: Any) -> Floats:
-    values = _floats(delta, "delta")
+    values = as_floats(delta, "delta")
     _require((values > 0) & (values <= 1), values, "delta must be in (0, 1]")
     _require(values >= MIN_DELTA, values, f"delta must be at least {MIN_DELTA:g}")
     return values
 
 
 def checked_fraction(value: Any, name: str) -> Floats:
-    values = _floats(value, name)
+    values = as_floats(value, name)
     _require((values > 0) & (values < 1), values, f"{name} must be in (0, 1)")
     return values
 
 
 def checked_xi(xi: Any) -> Floats:
-    values = _floats(xi, "xi")
+    values = as_floats(xi, "xi")
     _require(values >= 0, values, "xi must be 0 or more")
     return values
 
@@ -108,7 +109,7 @@ def checked_refinement(
 
 
 def _one_number(value: Any, name: str, least: float, most: float) -> float:
-    values = _floats(value, name)
+    values = as_floats(value, name)
     if values.ndim or not least <= values <= most:
         raise InputError(f"{name} must be one number from {least:g} to {most:g}, not {value!r}")
     return float(values)
@@ -135,28 +136,45 @@ def check_cover_settings(k: int, num_cells: Any, steps: Any) -> None:
     # The search holds k·cells·4·cells numbers, several times over.
     most_cells = min(MAX_CELLS, max(32, math.isqrt(_MAX_CELL_PAIRS // k)))
     if num_cells is not None:
-        _check_setting(num_cells, "the number of cells", 1, most_cells)
+        check_setting(num_cells, "the number of cells", 1, most_cells)
     if steps is not None:
-        _check_setting(steps, "steps", 0, MAX_STEPS)
+        check_setting(steps, "steps", 0, MAX_STEPS)
 
 
-def _check_setting(value: Any, name: str, least: int, most: int) -> None:
+def check_setting(value: Any, name: str, least: int, most: int) -> None:
     if not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
         raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
 def checked_pmf(w: Any, normalize: bool = False) -> Pmf:
     """Accept counts, probabilities or percentages as a list, array, dict or pandas Series."""
+    pmf = as_pmf(w)
+    noted = np.argwhere(check_weights(pmf, normalize))
+    if len(noted):
+        at = tuple(int(i) for i in noted[0])
+        others = f", like {len(noted) - 1} more rows" if len(noted) > 1 else ""
+        _log.warning("%s%s and is renormalised%s", _row(at), sums_to(pmf.weights[at]), others)
+    return pmf
+
+
+def as_pmf(w: Any) -> Pmf:
+    """Check the form of the weights, but not their values."""
     symbols = None
     if isinstance(w, Mapping) or (hasattr(w, "items") and np.ndim(w) == 1):
         pairs = list(w.items())
         symbols, w = tuple(str(symbol) for symbol, _ in pairs), [value for _, value in pairs]
-    weights = _floats(w, "the pmf")
+    weights = as_floats(w, "the pmf")
     if weights.ndim == 0:
         raise InputError("the pmf must be a list with a value for each symbol, not one number")
     if weights.shape[-1] == 0:
         raise InputError("the pmf is empty")
     checked_k(weights.shape[-1])
+    return Pmf(weights, symbols)
+
+
+def check_weights(pmf: Pmf, normalize: bool) -> NDArray[np.bool_]:
+    """Check the values of the weights. Say which rows are renormalised enough to need a note."""
+    weights, symbols = pmf
 
     def entry(at: tuple[int, ...]) -> str:
         name = f"symbol {symbols[at[-1]]!r}" if symbols else f"value {at[-1] + 1}"
@@ -165,22 +183,26 @@ def checked_pmf(w: Any, normalize: bool = False) -> Pmf:
     _refuse(np.isnan(weights), lambda at: f"{entry(at)} is NaN")
     _refuse(weights < 0, lambda at: f"{entry(at)} is negative ({weights[at]:g})")
     _refuse(np.isinf(weights), lambda at: f"{entry(at)} is infinite")
-    _check_sum(weights, normalize)
-    return Pmf(weights, symbols)
+    return _check_sum(weights, normalize)
 
 
-def _check_sum(weights: Floats, normalize: bool) -> None:
+def sums_to(weights: Floats) -> str:
+    with np.errstate(over="ignore"):
+        return f"the pmf sums to {weights.sum():.9g}"
+
+
+def _check_sum(weights: Floats, normalize: bool) -> NDArray[np.bool_]:
     with np.errstate(over="ignore"):
         total = weights.sum(axis=-1)
 
     def sums(at: tuple[int, ...]) -> str:
-        return f"{_row(at)}the pmf sums to {total[at]:.9g}"
+        return _row(at) + sums_to(weights[at])
 
     least, most = SUM_RANGE
     _refuse(total == 0, lambda at: f"{sums(at)}: all its values are zero")
     _refuse((total < least) | (total > most), lambda at: f"{sums(at)}, outside {SUM_RANGE}")
     if normalize:
-        return
+        return np.zeros(total.shape, bool)
     counts = np.all(weights == np.floor(weights), axis=-1)
     off = np.where(counts, 0.0, np.minimum(np.abs(total - 1), np.abs(total / 100 - 1)))
     _refuse(
@@ -190,7 +212,4 @@ def _check_sum(weights: Floats, normalize: bool) -> None:
         ),
     )
     # Below this, the difference is only float32's rounding.
-    if off.max(initial=0) > 1e-6:
-        noted = np.argwhere(off > 1e-6)
-        others = f", like {len(noted) - 1} more rows" if len(noted) > 1 else ""
-        _log.warning("%s and is renormalised%s", sums(tuple(int(i) for i in noted[0])), others)
+    return off > 1e-6

@@ -5,6 +5,8 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
+from jaxbound._devices import default_device, has_float64
+
 # What hardening allows for the relative error of one φ, logarithm or sum. It is 2^23
 # roundings, and docs/rounding.md needs under 2^19 of them.
 MARGIN = 2.0**-30
@@ -17,6 +19,11 @@ def as_float64(value: ArrayLike) -> Array:
             "jaxbound's traceable functions need float64: call "
             "jax.config.update('jax_enable_x64', True) first, or put "
             "`with jax.enable_x64(True):` outside every jit, vmap and grad"
+        )
+    if not has_float64(default_device()):
+        raise RuntimeError(
+            "jaxbound's traceable functions need real float64, which this device lacks: put "
+            "`with jax.default_device('cpu'):` outside every jit, vmap and grad"
         )
     wide = jnp.asarray(value, dtype=jnp.float64)
     if not isinstance(value, jax.Array) or value.dtype not in (jnp.float32, jnp.bfloat16):

@@ -15,7 +15,7 @@ from jaxbound._inputs import Floats
 from jaxbound._methods import PUBLISHED, RADIUS_METHODS, STAGES, UNIFORM_METHODS
 from jaxbound.results import RadiusResult, TuneResult
 
-_TOLERANCE = 0.01
+TOLERANCE = 0.01
 # Three nudges put a radius clear of the one that `tail` takes on each side of a threshold.
 _NUDGES = 3
 # The means of the rare symbols in the pmfs that bound the radius for unknown w from below.
@@ -36,7 +36,7 @@ def radius(
     delta: Any,
     *,
     method: str = "auto",
-    tolerance: float = _TOLERANCE,
+    tolerance: float = TOLERANCE,
     effort: float = 1.0,
     normalize: bool = False,
     progress: Callable[[int, int], None] | None = None,
@@ -68,7 +68,7 @@ def radius(
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
     options = _inputs.checked_refinement(method, RADIUS_METHODS, tolerance, effort)
-    fields = _answers.by_row_with_warnings(_radius, weights, columns, options, progress)
+    fields = _answers.by_row_with_warnings(radius_of_row, weights, columns, options, progress)
     return RadiusResult(**fields)
 
 
@@ -91,11 +91,11 @@ def uniform_radius(k: Any, n: Any, delta: Any, *, method: str = "auto") -> Radiu
 
 def radius_beside(tuned: TuneResult) -> RadiusResult:
     """Bracket the one problem that `tune` has answered, without tuning its cover again."""
-    found = _bracket(Law.of(tuned.w, int(tuned.n)), float(tuned.delta), "auto", _TOLERANCE, 1.0)
-    return RadiusResult(**_or_cover(found, float(tuned.xi), _TOLERANCE)._asdict())
+    found = _bracket(Law.of(tuned.w, int(tuned.n)), float(tuned.delta), "auto", TOLERANCE, 1.0)
+    return RadiusResult(**_or_cover(found, float(tuned.xi), TOLERANCE)._asdict())
 
 
-def _radius(
+def radius_of_row(
     w: Floats, n: float, delta: float, method: str, tolerance: float, effort: float
 ) -> _Radius:
     k = np.count_nonzero(w)
@@ -107,7 +107,7 @@ def _radius(
     found = _bracket(Law.of(w, int(n)), delta, method, tolerance, effort)
     if found.status == "ok" or method != "auto":
         return found
-    return _or_cover(found, _radius(w, n, delta, "cover", tolerance, effort).xi, tolerance)
+    return _or_cover(found, radius_of_row(w, n, delta, "cover", tolerance, effort).xi, tolerance)
 
 
 def _or_cover(found: _Radius, cover_xi: float, tolerance: float) -> _Radius:

@@ -23,11 +23,11 @@ Advance = Callable[[int], None]
 def run_paper(rows: Rows, advance: Advance) -> dict[str, Fields]:
     solutions = _batch.run(paper.search, lambda k, delta: (), rows, advance)
     floor = published.agrawal(rows.k, rows.n, rows.delta)
-    printed, tuned = (_backed_by(floor, solution._asdict(), rows.k) for solution in solutions)
+    printed, tuned = (backed_by(floor, solution._asdict(), rows.k) for solution in solutions)
     return {"paper": printed, "paper_tuned": tuned}
 
 
-def _backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
+def backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
     """The paper's proof has a hole, so its number stands only at or above a published one."""
     below = fields["xi"] < floor
     return fields | {
@@ -37,7 +37,10 @@ def _backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
 
 
 def run_cells(rows: Rows, advance: Advance) -> dict[str, Fields]:
-    solution = _batch.run(cells.search, lambda k, d: (cells.default_max_cells(d),), rows, advance)
+    def settings(k: int, delta: float) -> tuple[int]:
+        return (int(cells.default_max_cells(delta)),)
+
+    solution = _batch.run(cells.search, settings, rows, advance)
     # Missing cells become empty ones.
     boundaries = np.fmax.accumulate(solution.boundaries, axis=-1)
     return {"cells": solution._asdict() | {"boundaries": _whole(boundaries)}}
@@ -51,7 +54,7 @@ def run_cover(
     advance: Advance,
 ) -> dict[str, Fields]:
     def settings(k: int, delta: float) -> tuple[int, int, optax.GradientTransformation | None]:
-        its_cells = cover.default_cells(delta) if num_cells is None else int(num_cells)
+        its_cells = int(cover.default_cells(delta) if num_cells is None else num_cells)
         return its_cells, cover.default_steps(k) if steps is None else int(steps), optimizer
 
     fields = _batch.run(_cover_fields, settings, rows, advance)

@@ -2,6 +2,8 @@
 
 import enum
 
+import numpy as np
+
 
 class Status(enum.IntEnum):
     """Users see the names in lower case. Whatever the status, the radius is valid."""
@@ -13,3 +15,6 @@ class Status(enum.IntEnum):
     """The parameters fail a premise of the proof. A looser, proved radius stands in."""
     OUTSIDE_DOMAIN = 3
     """The formula does not apply, and the radius is infinite."""
+
+
+STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)

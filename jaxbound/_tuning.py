@@ -14,10 +14,8 @@ from jaxbound._descent import Held
 from jaxbound._errors import InputError
 from jaxbound._methods import STAGES
 from jaxbound._stages import Advance, Fields, run_cells, run_cover, run_paper
-from jaxbound._status import Status
+from jaxbound._status import STATUS_NAMES
 from jaxbound.results import CellsStage, CoverStage, PaperStage, Stage, TuneResult
-
-_STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)
 
 _Job = Callable[[Advance], dict[str, Fields]]
 _Progress = Callable[[int, int], None]
@@ -141,5 +139,5 @@ def _run_jobs(jobs: list[_Job], rows: int, progress: _Progress | None) -> dict[s
 
 def _stage(name: str, fields: Fields, unflatten: Callable[[Any], Any]) -> Stage:
     kind = {"cells": CellsStage, "cover": CoverStage}.get(name, PaperStage)
-    named = fields | {"status": _STATUS_NAMES[fields["status"]]}
+    named = fields | {"status": STATUS_NAMES[fields["status"]]}
     return kind(**{field: unflatten(column) for field, column in named.items()})

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from jaxbound._bracket.law import ROUNDOFF
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
+from jaxbound._devices import real_float64
 from jaxbound._inputs import Counts, Floats
 
 _BLOCK = 2**14
@@ -99,7 +100,7 @@ class Convolution:
         size = next((size for size in _POOL_SIZES if wanted + self._spare <= size), _POOL_SIZES[-1])
         at_once = (size - self._spare) // self.points
         found = []
-        with jax.enable_x64(True):
+        with real_float64():
             pool = jax.device_put(np.zeros(size, np.complex128))
             for j in np.array_split(np.arange(count), -(-count // at_once)):
                 pool = self._leaves(pool, mass, np.outer(j, turns))

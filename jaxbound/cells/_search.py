@@ -1,6 +1,6 @@
 """Descend on ϱ, ϖ and the boundaries, then harden."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -32,9 +32,9 @@ class CellsSolution(NamedTuple):
     history: Array
 
 
-def default_max_cells(delta: float) -> int:
+def default_max_cells(delta: Any) -> Any:
     """Return more cells than any symbol wants, which is about √(2·ln(2k/δ))."""
-    return DEFAULT_MAX_CELLS * (1 if delta >= 1e-20 else 2 if delta >= 1e-100 else 4)
+    return DEFAULT_MAX_CELLS * 2 ** np.digitize(delta, (1e-20, 1e-100))
 
 
 def search(problem: Problem, held: Held, max_cells: int) -> CellsSolution:

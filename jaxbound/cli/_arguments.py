@@ -1,21 +1,15 @@
 """The arguments that commands share, read and checked before JAX loads."""
 
 import argparse
-import decimal
 from typing import Any
 
 from jaxbound import _inputs
-from jaxbound._errors import InputError
 from jaxbound.io import load_pmf
-from jaxbound.io._numbers import parse_number
+from jaxbound.io._numbers import parse_draws, parse_number
 
 
 def read_draws(text: str) -> int:
-    n = int(_inputs.checked_n(parse_number(text, "N")))
-    # A float has already rounded 100.00000000000000001 to a whole number.
-    if "/" not in text and decimal.Decimal(text) != n:
-        raise InputError(f"N must be a positive whole number, not {text}")
-    return n
+    return int(_inputs.checked_n(parse_draws(text)))
 
 
 def read_delta(text: str) -> float:

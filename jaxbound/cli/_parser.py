@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from jaxbound import __version__
 from jaxbound._errors import InputError
-from jaxbound._methods import RADIUS_METHODS, TAIL_METHODS
+from jaxbound._methods import PRECISIONS, RADIUS_METHODS, SWEEP_AXES, SWEEP_METHODS, TAIL_METHODS
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
@@ -39,11 +39,15 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         ("radius", "bracket the least valid radius", _radius),
         ("tail", "bracket the false-alarm rate of a threshold", _tail),
         ("tune", "tune a certified radius to a pmf, by gradient descent", _tune),
+        ("sweep", "prove radii over a grid of pmfs, N and delta", _sweep),
+        ("plot", "draw a stored sweep", _plot),
     ):
-        command = commands.add_parser(name, help=summary, epilog=_KNOWN_PMF)
+        command = commands.add_parser(name, help=summary)
         define(command)
         add = command.add_argument
-        add("--normalize", action="store_true", help="accept weights with any sum")
+        if name != "plot":
+            command.epilog = _KNOWN_PMF
+            add("--normalize", action="store_true", help="accept weights with any sum")
         add("--json", action="store_true", help="print one JSON object in place of the table")
     # With a space before it, argparse takes -0.5,1.5 for a value, whose fault is then named.
     return parser.parse_args([f" {a}" if _NEGATIVE_NUMBER.match(a) else a for a in arguments])
@@ -74,8 +78,13 @@ def _tail(command: argparse.ArgumentParser) -> None:
 
 
 def _refinement(command: argparse.ArgumentParser, methods: Sequence[str], tolerance: str) -> None:
+    listed = f"{', '.join(methods)} (default: auto)"
+    command.add_argument("--method", default="auto", metavar="M", help=listed)
+    _work_limits(command, tolerance)
+
+
+def _work_limits(command: argparse.ArgumentParser, tolerance: str) -> None:
     add = command.add_argument
-    add("--method", default="auto", metavar="M", help=f"{', '.join(methods)} (default: auto)")
     add("--tolerance", metavar="T", help=f"the relative width to reach (default: {tolerance})")
     add("--effort", metavar="E", help="a factor on the work limit of a few seconds (default: 1)")
 
@@ -97,3 +106,47 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("--varpi", metavar="V", help="hold varpi at this value in (0, 1)")
     add("--certificate", metavar="FILE", help="write the cover's certificate, as JSON")
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
+
+
+def _sweep(command: argparse.ArgumentParser) -> None:
+    command.description = (
+        "Prove a radius for every combination of the pmfs and the lists, on every local device. A "
+        "LIST is 10,100,1000 or 10:1e6:50 (50 values, evenly spaced in the logarithm). The same "
+        "command resumes a run that was stopped."
+    )
+    either = command.add_mutually_exclusive_group(required=True).add_argument
+    stacks = "a .npy file with a pmf a row, or dirichlet:K:COUNT[:ALPHA[:SEED]]"
+    either("--pmf", action="append", metavar="PMF", help=f"{_PMF}; or {stacks}. Repeat it for more")
+    either("--table", metavar="FILE", help="a CSV file with a problem a row: pmf,n,delta")
+    for flag, meaning in (
+        ("-n", "the numbers of draws"),
+        ("--delta", "the risks, in (0, 1]"),
+        ("--method", f"{', '.join(SWEEP_METHODS)} (default: cover)"),
+        ("--rho", "hold rho at each of these"),
+        ("--varpi", "hold varpi at each of these"),
+        ("--num-cells", "the cover's cells for each symbol"),
+    ):
+        command.add_argument(flag, action="append", metavar="LIST", help=meaning)
+    add = command.add_argument
+    add("--out", required=True, metavar="DIR", help="the folder for results.csv and its chunks")
+    add("--paired", action="store_true", help="give each pmf its own value from each list")
+    add("--steps", type=int, metavar="S", help="the cover's steps (default: 20, or 48 if k < 8)")
+    add("--precision", choices=PRECISIONS, help="of the cover's search; proofs are in float64")
+    add("--batch-rows", type=int, metavar="B", help="the rows that each device takes at once")
+    _work_limits(command, "0.01, for the method radius")
+    add = command.add_argument_group("several hosts, each running the same command").add_argument
+    add("--distributed", action="store_true", help="find the rest by Slurm, Open MPI or a TPU pod")
+    add("--coordinator", metavar="HOST:PORT", help="or else: where process 0 listens")
+    add("--processes", type=int, metavar="P", help="how many there are")
+    add("--process-id", type=int, metavar="I", help="which this one is, from 0")
+
+
+def _plot(command: argparse.ArgumentParser) -> None:
+    command.description = "Draw a sweep's radii: as curves, or with --y as a heat map."
+    add = command.add_argument
+    axes = ", ".join(SWEEP_AXES)
+    add("folder", metavar="DIR", help="the --out of a sweep, finished or not")
+    add("--out", required=True, metavar="FILE", help="the picture (.png, .pdf or .svg)")
+    add("--x", metavar="AXIS", help=f"{axes} (default: n, or else what varies)")
+    add("--y", metavar="AXIS", help="draw a heat map, with this as its second axis")
+    add("--where", action="append", default=[], metavar="AXIS=VALUE", help="keep only such rows")

@@ -45,6 +45,10 @@ def print_report(
     print(_shown("\n".join([f"{printable(pmf_name)}: {givens}", "", *table, "", *findings])))
 
 
+def print_lines(lines: list[str]) -> None:
+    print(_shown("\n".join(map(printable, lines))))
+
+
 def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [

@@ -1,13 +1,14 @@
-"""What a command sets up around its work: the compilation cache and a progress bar."""
+"""What a command sets up before JAX computes: the compilation cache, and any cluster."""
 
-import contextlib
+import argparse
 import logging
 import os
-from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from jaxbound._errors import InputError
+
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def use_compilation_cache() -> None:
@@ -25,14 +26,27 @@ def use_compilation_cache() -> None:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
 
 
-@contextlib.contextmanager
-def progress_bar(activity: str) -> Iterator[Callable[[int, int], None]]:
-    """Show a bar on standard error, if that is a terminal, and remove it at the end."""
-    console = Console(stderr=True)
-    columns = SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(activity, total=None)
-        # Until something is done there is no rate to show, and a bar with no total pulses.
-        yield lambda done, total: bar.update(task, completed=done, total=total if done else None)
+def join_cluster(args: argparse.Namespace) -> None:
+    """Start `jax.distributed`, if the flags ask for it."""
+    given = [args.coordinator, args.processes, args.process_id]
+    options: dict[str, Any] = {}
+    if given != [None] * 3:
+        if None in given:
+            raise InputError("--coordinator, --processes and --process-id go together")
+        host, _, port = args.coordinator.rpartition(":")
+        if not (host and port.isdecimal() and 0 < int(port) < 2**16):
+            raise InputError(f"--coordinator must be HOST:PORT, not {args.coordinator!r}")
+        if not 0 <= args.process_id < args.processes:
+            raise InputError("--process-id must be from 0 to one less than --processes")
+        options["cluster_detection_method"] = "deactivate"
+        if host in _LOOPBACK:
+            # JAX would listen on every interface.
+            options["coordinator_bind_address"] = args.coordinator
+    elif not args.distributed:
+        return
+    import jax
+
+    try:
+        jax.distributed.initialize(*given, **options)
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"cannot join the cluster: {error}") from None

@@ -4,10 +4,11 @@ import argparse
 import dataclasses
 
 import jaxbound
+from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, rounded_down, rounded_up
 from jaxbound.cli._arguments import read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
-from jaxbound.cli._runtime import progress_bar, use_compilation_cache
+from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.io._numbers import parse_number
 
 

@@ -1,26 +1,24 @@
 """`jaxbound tune`."""
 
 import argparse
-import io
-from pathlib import Path
 
 import jaxbound
-from jaxbound._errors import InputError
+from jaxbound._progress import progress_bar
 from jaxbound._radius import radius_beside
 from jaxbound.cli import _tune_report
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
+from jaxbound.cli._pictures import picture_format, write_picture
 from jaxbound.cli._printing import print_json
-from jaxbound.cli._runtime import progress_bar, use_compilation_cache
+from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.io._output import check_outputs, write_whole
-
-_PLOT_FORMATS = ("png", "pdf", "svg")
 
 
 def run(args: argparse.Namespace) -> None:
     # All that can be refused is refused before JAX loads.
     n, delta, pmf = read_draws(args.n), read_delta(args.delta), read_pmf(args)
     check_outputs([path for path in (args.certificate, args.plot) if path is not None], args.pmf)
-    plot_format = None if args.plot is None else _plot_format(args.plot)
+    if args.plot is not None:
+        picture_format(args.plot)
     options = read_numbers(args, "rho", "varpi") | {
         name: value
         for name, value in (("num_cells", args.num_cells), ("steps", args.steps))
@@ -36,9 +34,7 @@ def run(args: argparse.Namespace) -> None:
     if args.certificate is not None:
         write_whole(args.certificate, result.certificate.to_json().encode())
     if args.plot is not None:
-        picture = io.BytesIO()
-        jaxbound.plot.summary(result).savefig(picture, format=plot_format, dpi=130)
-        write_whole(args.plot, picture.getvalue())
+        write_picture(args.plot, jaxbound.plot.summary(result))
     bracket = None
     if not args.no_bracket:
         with progress_bar("bracketing the truth"):
@@ -47,10 +43,3 @@ def run(args: argparse.Namespace) -> None:
         print_json(_tune_report.as_json(result, bracket))
     else:
         _tune_report.print_table(result, bracket, args.pmf)
-
-
-def _plot_format(path: str) -> str:
-    ending = Path(path).suffix.lower().lstrip(".")
-    if ending not in _PLOT_FORMATS:
-        raise InputError(f"--plot needs a name ending in .png, .pdf or .svg, not {path!r}")
-    return ending

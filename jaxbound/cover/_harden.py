@@ -17,7 +17,7 @@ from jaxbound._problem import Problem
 
 _STRETCHES_PER_CELL = 32
 # Symbols are hardened in blocks of this many, which keeps memory flat in k.
-_BLOCK = 128
+BLOCK = 128
 
 
 class Cover(NamedTuple):
@@ -31,9 +31,13 @@ class Cover(NamedTuple):
     beta: Float[Array, ""]
 
 
+def stretch_count(cells: int) -> int:
+    return 2 ** math.ceil(math.log2(_STRETCHES_PER_CELL * max(cells, 8)))
+
+
 def _stretches(lo: Array, hi: Array, cells: int) -> tuple[Array, Array]:
     """Cut the integers lo..hi into {lo} and equal runs. All the arithmetic is exact."""
-    count = 2 ** math.ceil(math.log2(_STRETCHES_PER_CELL * max(cells, 8)))
+    count = stretch_count(cells)
     stride = jnp.maximum(jnp.ceil((hi - lo) / count), 1.0)
     ends = lo + stride * jnp.arange(count + 1.0)
     return jnp.clip(ends - stride + 1, lo, hi), jnp.minimum(ends, hi)
@@ -85,7 +89,7 @@ def proved_threshold(cover: Cover, problem: Problem) -> Array:
     peaks = jax.lax.map(
         lambda row: _peak(Cover(row[0], row[1], row[2], row[3], lam, beta), row[4]),
         (lo, hi, anchors, shares, mean),
-        batch_size=_BLOCK,
+        batch_size=BLOCK,
     )
     farthest = jnp.maximum(hi - mean, mean - lo) + error * mean
     drift = (lam + 1) * error * farthest

@@ -16,7 +16,7 @@ from jaxbound.cover._objective import Params, as_cover, box_alone, evaluate
 from jaxbound.cover._start import start, step_scale
 
 DEFAULT_CELLS = 8
-_CELLS_BY_RISK = ((1e-5, DEFAULT_CELLS), (1e-15, 12), (1e-50, 20), (0.0, 32))
+_RISKS, _CELLS_BY_RISK = (1e-5, 1e-15, 1e-50), np.array([DEFAULT_CELLS, 12, 20, 32])
 _LEARNING_RATE = 0.04
 # For this part of the steps the box is real. Then it is rounded, and the cells settle into it.
 _RELAXED_PART = 0.35
@@ -33,9 +33,9 @@ class CoverSolution(NamedTuple):
     params: Params
 
 
-def default_cells(delta: float) -> int:
+def default_cells(delta: Any) -> Any:
     """Return enough cells for a box whose width grows as √ln(1/δ)."""
-    return next(cells for least, cells in _CELLS_BY_RISK if delta >= least)
+    return _CELLS_BY_RISK[np.digitize(delta, _RISKS)]
 
 
 def default_steps(k: int) -> int:

@@ -1,5 +1,19 @@
-"""Read a pmf as the command line does: by name, inline, or from a file."""
+"""Read a pmf as the command line does, or a stored sweep."""
+
+import os
+from typing import TYPE_CHECKING
 
 from jaxbound.io._pmf import load_pmf
 
-__all__ = ["load_pmf"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["load_pmf", "load_sweep"]
+
+
+def load_sweep(folder: str | os.PathLike[str]) -> "pd.DataFrame":
+    """Return a stored sweep as `jaxbound.sweep` did. Of an unfinished one, return what there is."""
+    # Every command reads a pmf, and few should wait for pandas.
+    from jaxbound._sweep.store import Folder
+
+    return Folder(folder).as_frame()

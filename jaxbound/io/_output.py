@@ -2,9 +2,12 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, OutputError
+
+DRAFTS = ".jaxbound-*.part"
 
 
 def check_outputs(paths: list[str], source: str) -> None:
@@ -21,15 +24,19 @@ def check_outputs(paths: list[str], source: str) -> None:
             raise InputError(f"cannot write {path!r}: its folder does not exist")
 
 
-def write_whole(path: str, data: bytes) -> None:
+def write_whole(path: str | Path, data: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step, so that a failure leaves the old one as it was."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".jaxbound-{os.getpid()}.part")
+    draft = target.with_name(DRAFTS.replace("*", str(os.getpid())))
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
+            file.flush()
+            # Or a power cut could keep the new name, and lose what it names.
+            os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise InputError(f"cannot write {path!r}: {error.strerror}") from None
+        raise OutputError(f"cannot write {str(path)!r}: {error.strerror or error}") from None
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()

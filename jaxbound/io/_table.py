@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import MAX_SYMBOLS
-from jaxbound.io._numbers import is_number, parse_number
+from jaxbound.io._numbers import THOUSANDS, is_number, parse_number
 
 _MISSING = re.compile(r"|-+|\?|n/?a|null|none|missing|#.*", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|all", re.IGNORECASE)
 _SYMBOL_TITLES = ("symbol", "symbols")
 _COLUMN_ORDER = "the symbol goes first, and its count second"
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 class _Row(NamedTuple):
@@ -129,7 +128,7 @@ def _refuse_total(pmf: dict[str, float], rows: list[_Row]) -> None:
 def _refuse_thousands(rows: list[_Row]) -> None:
     """Refuse 1.234 among whole numbers below 1000, where the point may group thousands."""
     values = [row.cells[-1] for row in rows]
-    grouped = [row for row in rows if _THOUSANDS.fullmatch(row.cells[-1])]
+    grouped = [row for row in rows if THOUSANDS.fullmatch(row.cells[-1])]
     small = [value for value in values if re.fullmatch(r"[1-9]\d{0,2}|0", value)]
     if grouped and any(map(int, small)) and len(grouped) + len(small) == len(rows):
         line, cells = grouped[0]

@@ -1,4 +1,4 @@
-"""Pictures of one result of `jaxbound.tune`. They need no display, and leave pyplot alone."""
+"""Pictures of one result of `jaxbound.tune`."""
 
 import functools
 import math
@@ -11,18 +11,12 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from jaxbound import paper
-from jaxbound._text import printable, rounded_up
+from jaxbound._devices import real_float64
+from jaxbound._text import rounded_up
+from jaxbound.plot._style import BLUE, GREEN, ORANGE, shortened
 from jaxbound.results import TuneResult
 
-__all__ = ["cells", "descent", "summary"]
-
-# From Okabe and Ito's palette, which colour-blind readers can tell apart.
-_COLOURS = {
-    "paper": "#E69F00",
-    "paper_tuned": "#E69F00",
-    "cells": "#0072B2",
-    "cover": "#009E73",
-}
+_COLOURS = {"paper": ORANGE, "paper_tuned": ORANGE, "cells": BLUE, "cover": GREEN}
 _MOST_PANELS = 12
 _MOST_BARS = 200
 _LONGEST_LABEL = 16
@@ -95,8 +89,7 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
         anchors[(anchors >= edges[0]) & (anchors <= edges[-1])], 3, "cover", ".", "cover's anchors"
     )
 
-    name = printable(result.symbols[symbol]) if result.symbols else str(symbol)
-    name = name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
+    name = shortened(result.symbols[symbol], _LONGEST_LABEL) if result.symbols else str(symbol)
     ax.set_title(f"symbol {name}: w = {p:.3g}", fontsize="medium", parse_math=False)
     ax.locator_params(axis="x", nbins=5, integer=True)
     ax.set_yticks([0, float(f"{height:.2g}")])
@@ -108,7 +101,7 @@ def _algorithm_boundaries(result: TuneResult, p: float) -> NDArray[np.float64]:
     """Return Algorithm 1's boundaries in counts, squeezed into the box of eq. 59."""
     k, n = int(result.k), float(result.n)
     varpi = 1 / (paper.G0 * k)
-    with jax.enable_x64(True):
+    with real_float64():
         return np.unique(_squeezed(k, n, result.delta, varpi, p, int(5 / math.sqrt(varpi)) + 80))
 
 

@@ -1,0 +1,1 @@
+"""`jaxbound.sweep`: rows of problems, cut into chunks, solved on every device, and stored."""

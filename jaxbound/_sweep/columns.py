@@ -1,0 +1,109 @@
+"""The values that a sweep varies beside the pmf: N, δ, the method, and what is held."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from jaxbound import _inputs
+from jaxbound._errors import InputError
+from jaxbound._methods import SWEEP_METHODS
+from jaxbound._sweep.faults import Texts, find_faults, first_fault
+from jaxbound.io._numbers import parse_draws, parse_list, parse_number
+
+
+class Column(NamedTuple):
+    values: NDArray[Any]
+    faults: Texts
+
+
+class _Kind(NamedTuple):
+    title: str
+    whole: bool
+    check: Callable[[Any], object]
+
+
+def _cell_counts(values: Any) -> object:
+    return _inputs.checked_whole(values, "the number of cells", _inputs.MAX_CELLS)
+
+
+_KINDS = {
+    "n": _Kind("N", True, _inputs.checked_n),
+    "delta": _Kind("delta", False, _inputs.checked_delta),
+    "rho": _Kind("rho", False, functools.partial(_inputs.checked_fraction, name="rho")),
+    "varpi": _Kind("varpi", False, functools.partial(_inputs.checked_fraction, name="varpi")),
+    "num_cells": _Kind("the number of cells", True, _cell_counts),
+}
+NAMES = ("n", "delta", "method", "rho", "varpi", "num_cells")
+"""From the outermost axis inwards."""
+USERS = {"rho": ("paper_tuned", "cells", "cover"), "varpi": ("paper_tuned", "cells")}
+USERS |= {"num_cells": ("cover",)}
+"""What may be left out or NaN, and the methods that it then affects."""
+
+
+def from_argument(name: str, value: Any) -> Column:
+    """Read one value, many, or a LIST as the command line takes it."""
+    if name == "method":
+        names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
+        methods = [_inputs.checked_method(each, SWEEP_METHODS) for each in _listed(name, names)]
+        return from_cells(name, methods)
+    if isinstance(value, str):
+        value = parse_list(value, _KINDS[name].title, _KINDS[name].whole)
+    return from_cells(name, _listed(name, value))
+
+
+def _listed(name: str, value: Any) -> Any:
+    if isinstance(value, range) and len(value) > _inputs.MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {_inputs.MAX_ROWS:,} values")
+    if hasattr(value, "__array__"):
+        value = np.atleast_1d(np.asarray(value))
+    else:
+        value = list(value) if isinstance(value, Iterable) else [value]
+    if len(value) == 0 or isinstance(value[0], list | tuple) or np.ndim(value[0]):
+        raise InputError(f"{name} must be one value, or a flat list of one or more")
+    return value
+
+
+def from_cells(name: str, cells: Any) -> Column:
+    """Read numbers or text, one value to a cell. A bad one gets a fault, and is NaN if unread."""
+    numeric = hasattr(cells, "dtype") and np.asarray(cells).dtype.kind in "fiu"
+    if numeric and name != "method":
+        return _checked(name, np.asarray(cells, np.float64), np.full(len(cells), "", object))
+    # As text, True and 1 are not taken for the same cell.
+    texts = ["" if cell is None or cell is pd.NA else _spelled(cell) for cell in cells]
+    codes, distinct = pd.factorize(np.array(texts, object))
+    values, faults = zip(*(_read_cell(name, text) for text in distinct), strict=True)
+    column = Column(np.array(values, object), np.array(faults, object))
+    if name != "method":
+        column = _checked(name, column.values.astype(np.float64), column.faults)
+    return Column(column.values[codes], column.faults[codes])
+
+
+def _spelled(cell: Any) -> str:
+    if isinstance(cell, float | np.floating):
+        # In full, since float32's own shortest digits may stand for a larger δ.
+        return "" if math.isnan(cell) else f"{float(cell):.17e}"
+    return str(cell).strip()
+
+
+def _read_cell(name: str, text: str) -> tuple[Any, str]:
+    try:
+        if name == "method":
+            return _inputs.checked_method(text or "cover", SWEEP_METHODS), ""
+        if not text:
+            return math.nan, "" if name in USERS else f"{_KINDS[name].title} is missing"
+        return parse_draws(text) if name == "n" else parse_number(text, _KINDS[name].title), ""
+    except InputError as error:
+        return text if name == "method" else math.nan, str(error)
+
+
+def _checked(name: str, values: _inputs.Floats, faults: Texts) -> Column:
+    distinct, codes = np.unique(values, return_inverse=True)
+    found = find_faults(_KINDS[name].check, distinct)
+    if name in USERS:
+        found[np.isnan(distinct)] = ""
+    return Column(values, first_fault(faults, found[codes]))

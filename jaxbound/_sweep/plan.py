@@ -1,0 +1,66 @@
+"""How a sweep is cut: alphabets into a few padded widths, and rows into chunks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jaxbound._inputs import Counts
+from jaxbound._methods import PUBLISHED, STAGES
+from jaxbound._sweep.hardware import Hardware, power_of_two
+from jaxbound._sweep.problems import Problems, Span
+from jaxbound.cover._search import DEFAULT_CELLS
+
+# A width is worth compiling once padding would waste about as long as compiling takes.
+_SYMBOLS_PER_COMPILATION = 100_000
+_LEAST_SHRINKING = 0.8
+_BATCHES_PER_CHUNK = 16
+_SYMBOLS_PER_CHUNK = 2**20
+_PUBLISHED_ROWS, _BRACKET_ROWS = 2**14, 2**5
+
+
+def padded_widths(widths: Counts, rows: Counts) -> Counts:
+    """Choose the widths to compile, given the rows of each alphabet size. They are sorted."""
+    sizes, codes = np.unique(widths, return_inverse=True)
+    chosen, waste = [sizes[-1]], 0
+    for size, count in zip(sizes[::-1], np.bincount(codes, rows)[::-1], strict=True):
+        waste += count * (chosen[-1] - size)
+        if waste > _SYMBOLS_PER_COMPILATION and size <= _LEAST_SHRINKING * chosen[-1]:
+            chosen.append(size)
+            waste = 0
+    return np.array(chosen[::-1])
+
+
+class Plan:
+    def __init__(self, problems: Problems, hardware: Hardware) -> None:
+        lengths, widths = problems.runs()
+        self._widths = padded_widths(widths, lengths)
+        sizes = np.array([_chunk_rows(int(w), problems.methods, hardware) for w in self._widths])
+        # A run's length in chunks, so that a chunk of mixed rows costs about what any other does.
+        chunks = lengths / sizes[np.searchsorted(self._widths, widths)]
+        self._edges = np.append(0.0, np.cumsum(lengths))
+        self._positions = np.append(0.0, np.cumsum(chunks))
+
+    def padded(self, widths: Counts) -> Counts:
+        return self._widths[np.searchsorted(self._widths, widths)]
+
+    def cut(self, span: Span) -> Iterator[Span]:
+        """Cut rows into chunks. From the end of any chunk, the same ones follow."""
+        start = span.start
+        while start < span.stop:
+            position = np.interp(start, self._edges, self._positions)
+            stop = round(np.interp(position + 1, self._positions, self._edges))
+            yield Span(start, start := min(max(stop, start + 1), span.stop))
+
+
+def _chunk_rows(width: int, methods: set[str], hardware: Hardware) -> int:
+    """Return as many rows as the slowest method does in a second or so."""
+    most = power_of_two(_SYMBOLS_PER_CHUNK / width)
+    sizes = []
+    for method in methods:
+        if method in STAGES:
+            pool = hardware.search if method == "cover" else hardware.exact
+            batch = pool.batch_rows(width, DEFAULT_CELLS) * len(pool.devices)
+            sizes.append(batch * max(min(_BATCHES_PER_CHUNK, most // batch), 1))
+        else:
+            sizes.append(min(_PUBLISHED_ROWS if method in PUBLISHED else _BRACKET_ROWS, most))
+    return min(sizes, default=most)

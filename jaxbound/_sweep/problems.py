@@ -1,0 +1,167 @@
+"""A sweep's rows: a table of pmfs and the values that go with each, times the axes."""
+
+import dataclasses
+import functools
+import hashlib
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from jaxbound._errors import InputError
+from jaxbound._inputs import MAX_ROWS, Counts
+from jaxbound._methods import SWEEP_METHODS
+from jaxbound._sweep import columns, pmfs
+from jaxbound._sweep.columns import NAMES, USERS, Column
+from jaxbound._sweep.faults import Texts, first_fault
+from jaxbound._sweep.pmfs import Pmfs
+
+_MOST_LISTED = 100
+
+_log = logging.getLogger("jaxbound")
+
+
+class Span(NamedTuple):
+    """The rows from `start` up to, but not including, `stop`."""
+
+    start: int
+    stop: int
+
+
+class Taken(NamedTuple):
+    pmf: Counts
+    values: dict[str, NDArray[Any]]
+    faults: Texts
+
+
+@dataclasses.dataclass(frozen=True)
+class Problems:
+    """No row exists until it is taken, so a product takes no more memory than its axes."""
+
+    pmfs: Pmfs
+    order: Counts | None
+    """The pmf in each line of the table. None is each pmf in turn."""
+    paired: dict[str, Column]
+    """Columns with a value for each line."""
+    axes: dict[str, Column]
+
+    def __post_init__(self) -> None:
+        if self.rows == 0:
+            raise InputError("the sweep is empty: there are no pmfs")
+        if self.rows > MAX_ROWS:
+            raise InputError(f"the sweep has {self.rows:,} rows, and the limit is {MAX_ROWS:,}")
+        for name, users in USERS.items():
+            held = name in self.axes and not np.isnan(self.axes[name].values).all()
+            if held and not self.methods.intersection(users):
+                raise InputError(f"{name} affects only the methods {', '.join(users)}")
+
+    @functools.cached_property
+    def _shape(self) -> tuple[int, ...]:
+        lines = int(self.pmfs.counts.sum()) if self.order is None else len(self.order)
+        return lines, *(len(axis.values) for axis in self.axes.values())
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self._shape)
+
+    @functools.cached_property
+    def methods(self) -> set[str]:
+        return set((self.paired | self.axes)["method"].values).intersection(SWEEP_METHODS)
+
+    def runs(self) -> tuple[Counts, Counts]:
+        """Cut the rows into runs of one alphabet size. Return their lengths and those sizes."""
+        inner = math.prod(self._shape[1:])
+        if self.order is None:
+            return self.pmfs.counts * inner, self.pmfs.widths
+        return np.full(len(self.order), inner), self.pmfs.widths[self.order]
+
+    def take(self, span: Span) -> Taken:
+        line, *places = np.unravel_index(np.arange(*span), self._shape)
+        indices = dict.fromkeys(self.paired, line) | dict(zip(self.axes, places, strict=True))
+        values, faults = {}, np.full(len(line), "", object)
+        for name, column in (self.paired | self.axes).items():
+            values[name] = column.values[indices[name]]
+            faults = first_fault(faults, column.faults[indices[name]])
+        return Taken(line if self.order is None else self.order[line], values, faults)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the inputs for a manifest: the first few of each, and a digest of them all."""
+        digest = hashlib.sha256()
+        for source in self.pmfs.sources:
+            for part in source.contents():
+                digest.update(part)
+        digest.update(b"" if self.order is None else self.order.astype("<i8").tobytes())
+        labels = [source.label for source in self.pmfs.sources[:_MOST_LISTED]]
+        described: dict[str, Any] = {"pmfs": labels, "paired": list(self.paired)}
+        for name, (values, faults) in (self.paired | self.axes).items():
+            digest.update(ascii((name, len(values), np.flatnonzero(faults).tolist())).encode())
+            numbers = values.dtype != object
+            digest.update(values.astype("<f8").data if numbers else ascii(list(values)).encode())
+            described[name] = [_for_json(value) for value in values[:_MOST_LISTED].tolist()]
+        return described | {"rows": self.rows, "sha256": digest.hexdigest()}
+
+
+def from_arguments(given: Any, arguments: dict[str, Any], paired: bool) -> Problems:
+    """Read the arguments of `jaxbound.sweep`."""
+    if isinstance(given, pd.DataFrame) and "pmf" in map(_title, given.columns):
+        if given.columns.map(_title).has_duplicates:
+            raise InputError(f"the table names a column twice: {list(given.columns)}")
+        return from_table({_title(name): given[name] for name in given}, arguments, paired)
+    return from_pmfs(pmfs.from_argument(given), arguments, paired)
+
+
+def from_pmfs(listed: Pmfs, arguments: dict[str, Any], paired: bool) -> Problems:
+    return _joined(listed, None, {}, arguments, paired)
+
+
+def from_table(
+    table: Mapping[str, Any], arguments: dict[str, Any], paired: bool, folder: str = ""
+) -> Problems:
+    """Read a problem a row. Arguments supply the columns that the table lacks."""
+    listed, order = pmfs.from_cells(table["pmf"], folder)
+    if others := [name for name in table if name not in ("pmf", *NAMES)]:
+        _log.warning("the table's columns %s are not used", others)
+    own = {name: columns.from_cells(name, table[name]) for name in NAMES if name in table}
+    return _joined(listed, order, own, arguments, paired)
+
+
+def _joined(
+    listed: Pmfs,
+    order: Counts | None,
+    own: dict[str, Column],
+    arguments: dict[str, Any],
+    paired: bool,
+) -> Problems:
+    lines = listed.counts.sum() if order is None else len(order)
+    own = dict(own)
+    axes: dict[str, Column] = {}
+    for name in NAMES:
+        value = arguments.get(name)
+        if name in own:
+            if value is not None:
+                raise InputError(f"{name} is given twice: in the table, and beside it")
+            continue
+        if value is None and name in ("n", "delta"):
+            raise InputError(f"the sweep needs {name}")
+        column = columns.from_argument(
+            name, "cover" if name == "method" and value is None else value
+        )
+        count = len(column.values)
+        if paired and count not in (1, lines):
+            raise InputError(f"to be paired with {lines} pmfs, {name} cannot have {count} values")
+        (own if paired and count > 1 else axes)[name] = column
+    return Problems(listed, order, own, axes)
+
+
+def _for_json(value: str | float) -> str | float | None:
+    if isinstance(value, str) or math.isinf(value):
+        return str(value)
+    return None if math.isnan(value) else value
+
+
+def _title(name: Any) -> str:
+    return str(name).strip().lower()

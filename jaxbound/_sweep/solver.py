@@ -1,0 +1,97 @@
+"""Turn a span of a sweep's rows into a chunk of results."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jaxbound import _inputs
+from jaxbound._batch import Rows
+from jaxbound._descent import Held
+from jaxbound._errors import InputError
+from jaxbound._inputs import Counts, Floats
+from jaxbound._sweep import methods
+from jaxbound._sweep.chunk import BAD_INPUT, Chunk
+from jaxbound._sweep.faults import first_fault
+from jaxbound._sweep.hardware import Hardware
+from jaxbound._sweep.plan import Plan
+from jaxbound._sweep.problems import Problems, Span
+from jaxbound._sweep.settings import Settings
+
+_Group = tuple[Counts, Floats]
+"""Some good rows of a chunk, and their padded weights."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Solver:
+    problems: Problems
+    settings: Settings
+    hardware: Hardware
+
+    @functools.cached_property
+    def plan(self) -> Plan:
+        return Plan(self.problems, self.hardware)
+
+    def solve(self, span: Span) -> Chunk:
+        chunk, groups = self._checked(span)
+        for members, weights in groups:
+            codes, names = pd.factorize(chunk["asked"][members])
+            for code, method in enumerate(names):
+                at = members[codes == code]
+                held: Any = (chunk["rho"][at], chunk["varpi"][at], np.zeros(at.size, bool))
+                rows = Rows(weights[codes == code], chunk["n"][at], chunk["delta"][at], Held(*held))
+                job = methods.Job(rows, chunk["num_cells"][at], self.settings, self.hardware)
+                for name, values in ({"lower": 0.0} | methods.answer(method, job)).items():
+                    chunk[name][at] = values
+        return chunk
+
+    def require_a_good_row(self) -> None:
+        """Raise the first row's fault, if every row has one."""
+        for axis in self.problems.axes.values():
+            if all(axis.faults):
+                raise InputError(axis.faults[0])
+        for span in self.plan.cut(Span(0, self.problems.rows)):
+            if self._checked(span)[1]:
+                return
+        chunk, _ = self._checked(Span(0, 1))
+        raise InputError(f"no row can be answered; in {chunk['pmf'][0]!r}, {chunk['note'][0]}")
+
+    def _checked(self, span: Span) -> tuple[Chunk, list[_Group]]:
+        """Return the rows with no answers yet, and the good ones, grouped by width."""
+        pmfs, count = self.problems.pmfs, span.stop - span.start
+        pmf, values, faults = self.problems.take(span)
+        distinct, codes = np.unique(pmf, return_inverse=True)
+        widths = pmfs.widths[pmfs.source_of(pmf)]
+        for at, fault in _too_many_cells(widths, values["num_cells"], faults == ""):
+            faults[at] = fault
+
+        k, notes, groups = np.zeros(count, np.int64), np.full(count, "", object), []
+        for (width,), at in methods.groups(self.plan.padded(widths)):
+            some, which = np.unique(pmf[at], return_inverse=True)
+            weights = pmfs.read(some, width, self.settings.normalize)
+            k[at] = np.where(weights.faults == "", np.sum(weights.values > 0, axis=1), 0)[which]
+            faults[at] = first_fault(weights.faults[which], faults[at])
+            notes[at] = first_fault(faults[at], weights.notes[which])
+            if (good := faults[at] == "").any():
+                groups.append((at[good], weights.values[which[good]]))
+        return values | {
+            "pmf": pmfs.labels(distinct)[codes],
+            "k": k,
+            "asked": values["method"].copy(),
+            "xi": np.full(count, np.nan),
+            "lower": np.full(count, np.nan),
+            "status": np.full(count, BAD_INPUT, object),
+            "note": notes,
+        }, groups
+
+
+def _too_many_cells(widths: Counts, cells: Floats, good: Any) -> Iterator[tuple[Counts, str]]:
+    asked = np.flatnonzero(good & ~np.isnan(cells))
+    for (width, count), members in methods.groups(widths[asked], cells[asked]):
+        try:
+            _inputs.check_cover_settings(width, count, None)
+        except InputError as error:
+            yield asked[members], str(error)

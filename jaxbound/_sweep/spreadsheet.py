@@ -1,0 +1,60 @@
+"""results.csv: bounds rounded outwards, and labels that a spreadsheet leaves as text."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jaxbound._inputs import Floats
+from jaxbound._sweep.chunk import COLUMNS, TEXTS, Chunk
+from jaxbound._text import printable
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH += r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_NUMBER = r"(\d+(,\d{3,})*(\.\d*)?|\.\d+|\d+,\d+)(e[+-]?\d+)?"
+_DATE_OR_TIME = r"\d+([-/:. t]\d+)+ ?(am|pm|z)?|\d+ ?[ap]m"
+_NOT_LEFT_AS_TEXT = re.compile(
+    rf"[=+\-@#'＝＋－＠].*|true|false|[($€£¥ ]*{_NUMBER}[ %$€£¥)]*|{_DATE_OR_TIME}"
+    rf"|\d+[-/. ]*{_MONTH}[-/., \d]*|{_MONTH}[-/. ]*\d[-/., \d]*",
+    re.IGNORECASE,
+)
+# A spreadsheet keeps 15 digits. This is twice the most that rounding to them can take away.
+_OUTWARDS = 1e-14
+_WRITTEN = (*COLUMNS[:7], "n_xi", *COLUMNS[7:])
+
+
+def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
+    """Yield the header, and then the lines of each chunk."""
+    yield (",".join(_WRITTEN) + "\n").encode()
+    for chunk in chunks:
+        bounds = {
+            "xi": chunk["xi"] * (1 + _OUTWARDS),
+            "n_xi": chunk["xi"] * (1 + _OUTWARDS) * chunk["n"],
+            "lower": chunk["lower"] * (1 - _OUTWARDS),
+        }
+        columns = [
+            _written(bounds[name], "{:.14e}".format)
+            if name in bounds
+            else _written(chunk[name], _text if name in TEXTS else _exact)
+            for name in _WRITTEN
+        ]
+        yield ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()
+
+
+def _written(values: Floats, write: Callable[[Any], str]) -> list[str]:
+    """Write each distinct value once. NaN has the code −1, and so an empty cell."""
+    codes, distinct = pd.factorize(values)
+    cells = [write(value) if value else "0" if value == 0 else "" for value in distinct.tolist()]
+    return np.array([*cells, ""], object)[codes].tolist()
+
+
+def _exact(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _text(text: str) -> str:
+    text = text if text.isprintable() else printable(text)
+    mark = "'" if _NOT_LEFT_AS_TEXT.fullmatch(text.strip()) else ""
+    return '"' + mark + text.replace('"', '""') + '"'

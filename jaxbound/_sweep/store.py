@@ -1,0 +1,156 @@
+"""A sweep's folder: a manifest, chunks that are written once, and results.csv."""
+
+import contextlib
+import json
+import logging
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import pandas as pd
+
+from jaxbound import __version__
+from jaxbound._errors import InputError, OutputError
+from jaxbound._sweep.chunk import Chunk, as_frame, decode
+from jaxbound._sweep.problems import Span
+from jaxbound._sweep.spreadsheet import csv_lines
+from jaxbound.io._output import DRAFTS, write_whole
+
+FORMAT_VERSION = 1
+RESULTS = "results.csv"
+_FORMAT = "jaxbound-sweep"
+_MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
+_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})\.npz")
+_DAMAGE = (ValueError, KeyError, IndexError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
+
+_log = logging.getLogger("jaxbound")
+
+
+class Folder:
+    """A stored sweep, finished or not."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.manifest = _read_manifest(self.path)
+        self.rows: int = self.manifest["inputs"]["rows"]
+
+    def spans(self) -> list[Span]:
+        """Return the stored chunks, in order."""
+        found = (_CHUNK_NAME.fullmatch(file.name) for file in self.path.glob(f"{_CHUNKS}/*.npz"))
+        spans = sorted(Span(int(name[1]), int(name[2])) for name in found if name)
+        edges = [0, *(edge for span in spans for edge in span), self.rows]
+        if edges != sorted(edges):
+            raise InputError(f"{str(self.path)!r} has chunks that overlap, or are not its own")
+        return spans
+
+    def missing(self) -> list[Span]:
+        edges = [0, *(edge for span in self.spans() for edge in span), self.rows]
+        return [Span(*gap) for gap in zip(edges[::2], edges[1::2], strict=True) if gap[0] < gap[1]]
+
+    def read(self, span: Span) -> Chunk:
+        file = self._file(span)
+        try:
+            chunk = decode(file.read_bytes())
+            if len(chunk["xi"]) != span.stop - span.start:
+                raise ValueError("it has the wrong number of rows")
+        except _DAMAGE as error:
+            raise InputError(
+                f"{str(file)!r} is damaged ({error}); delete it, and run the sweep again"
+            ) from None
+        return chunk
+
+    def as_frame(self) -> pd.DataFrame:
+        spans, index = self.spans(), None
+        if not spans:
+            raise InputError(f"{str(self.path)!r} has no rows yet")
+        if self.missing():
+            index = np.concatenate([np.arange(*span) for span in spans])
+            _log.warning("the sweep is unfinished: it has %d of %d rows", index.size, self.rows)
+        return as_frame(map(self.read, spans), index)
+
+    def write(self, span: Span, data: bytes) -> None:
+        write_whole(self._file(span), data)
+
+    def finish(self) -> None:
+        """Write results.csv, unless it is there: the user may have added to it."""
+        if not (self.path / RESULTS).exists():
+            write_whole(self.path / RESULTS, csv_lines(map(self.read, self.spans())))
+
+    def _file(self, span: Span) -> Path:
+        return self.path / _CHUNKS / f"{span.start:09}-{span.stop:09}.npz"
+
+
+@contextlib.contextmanager
+def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Folder]:
+    """Make the folder of the sweep with these inputs and settings, or reopen it, and lock it."""
+    # Once so that a refused folder is not touched, and once more under the lock.
+    _require_own(path, identity)
+    with contextlib.ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(path / _LOCK, timeout=0))
+            if not _require_own(path, identity):
+                header = {"format": _FORMAT, "version": FORMAT_VERSION}
+                origin = {"package_version": __version__, "started_on": hardware}
+                text = json.dumps(header | origin | identity, indent=1, allow_nan=False)
+                write_whole(path / _MANIFEST, f"{text}\n".encode())
+            (path / _CHUNKS).mkdir(exist_ok=True)
+            for draft in [*path.glob(DRAFTS), *(path / _CHUNKS).glob(DRAFTS)]:
+                draft.unlink()
+        except filelock.Timeout:
+            raise InputError(f"another run is writing to {str(path)!r}") from None
+        except OSError as error:
+            raise OutputError(f"cannot use {str(path)!r}: {error.strerror or error}") from None
+        folder = Folder(path)
+        if (first := folder.manifest.get("package_version")) != __version__ and folder.missing():
+            _log.warning("jaxbound %r began this sweep, and %s goes on with it", first, __version__)
+        yield folder
+
+
+def _require_own(path: Path, identity: dict[str, Any]) -> bool:
+    """Say whether the folder holds this sweep already. Refuse it if it holds something else."""
+    name = repr(str(path))
+    if os.path.exists(path) and not os.path.isdir(path):
+        raise InputError(f"{name} is not a folder")
+    if not os.path.lexists(path / _MANIFEST):
+        for own in (RESULTS, _CHUNKS):
+            if os.path.lexists(path / own):
+                raise InputError(f"{name} has a {own} that is not this sweep's; use another folder")
+        return False
+    stored = _read_manifest(path)
+    differing = [
+        key
+        for part, fields in identity.items()
+        for key, value in fields.items()
+        if stored[part].get(key) != value
+    ]
+    if differing:
+        named = ", ".join(key for key in differing if key != "sha256") or "the values of its inputs"
+        raise InputError(
+            f"{name} holds another sweep, which differs in {named}; use another folder"
+        )
+    return True
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    name = repr(str(path))
+    try:
+        manifest = json.loads((path / _MANIFEST).read_bytes())
+    except OSError as error:
+        raise InputError(f"{name} holds no sweep: {_MANIFEST}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} has a {_MANIFEST} that is not JSON: {error}") from None
+    match manifest:
+        case {"format": "jaxbound-sweep", "version": version} if version != FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {version!r}, and this jaxbound reads {FORMAT_VERSION}"
+            )
+        case {"format": "jaxbound-sweep", "inputs": {"rows": int()}, "settings": dict()}:
+            return dict(manifest)
+    raise InputError(f"{name} has a {_MANIFEST} that is not a sweep's")

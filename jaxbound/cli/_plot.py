@@ -1,0 +1,43 @@
+"""`jaxbound plot`."""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+import jaxbound
+from jaxbound._errors import InputError
+from jaxbound._methods import SWEEP_AXES
+from jaxbound.cli._pictures import picture_format, write_picture
+from jaxbound.cli._printing import print_json, print_lines
+from jaxbound.io import load_sweep
+from jaxbound.io._numbers import parse_number
+from jaxbound.io._output import check_outputs
+
+
+def run(args: argparse.Namespace) -> None:
+    picture_format(args.out)
+    check_outputs([args.out], args.folder)
+    rows = load_sweep(args.folder)
+    for condition in args.where:
+        rows = _where(rows, condition)
+    write_picture(args.out, jaxbound.plot.sweep_summary(rows, args.x, args.y))
+    if args.json:
+        print_json({"out": args.out, "rows": len(rows)})
+    else:
+        print_lines([f"{args.out}: {len(rows):,} rows"])
+
+
+def _where(rows: pd.DataFrame, condition: str) -> pd.DataFrame:
+    axis, equals, text = condition.partition("=")
+    if not equals or axis not in SWEEP_AXES:
+        raise InputError(f"--where takes AXIS=VALUE, with one of {', '.join(SWEEP_AXES)}")
+    column = rows["asked" if axis == "method" else axis]
+    if axis in ("pmf", "method"):
+        # A stack's name stands for all its rows.
+        kept = (column == text) | column.str.startswith(f"{text}[")
+    else:
+        kept = np.isclose(column, parse_number(text, axis), rtol=1e-9, atol=0)
+    if not kept.any():
+        raise InputError(f"no row has {condition}; some have {column.unique()[:5].tolist()}")
+    return rows[kept]

@@ -1,0 +1,27 @@
+"""Read a text file, and put its name before whatever is wrong with it."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from jaxbound._errors import InputError
+
+Parsed = TypeVar("Parsed")
+
+
+def parse_file(path: Path | None, parse: Callable[[str], Parsed], most_bytes: int) -> Parsed:
+    """Parse a UTF-8 file, or standard input if the path is None."""
+    name = "standard input" if path is None else repr(str(path))
+    try:
+        with sys.stdin.buffer if path is None else path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+        if len(data) > most_bytes:
+            raise InputError(f"it is larger than the limit of {most_bytes >> 20} MiB")
+        return parse("\n".join(line.decode("utf-8-sig") for line in data.splitlines()))
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8 text; save it as CSV in UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
