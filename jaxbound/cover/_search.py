@@ -46,11 +46,11 @@ def default_steps(k: int) -> int:
 def harden_params(
     params: Params, boxes: Array, estimates: Array, problem: Problem
 ) -> Hardened[Cover]:
-    """Harden stacked parameters with their whole boxes, and then the first box alone."""
+    """Harden stacked parameters with their whole boxes, and then each box alone."""
     covers = jax.vmap(as_cover, (0, 0, None))(params, boxes, problem)
-    alone, its_estimate = box_alone(jax.tree.map(lambda leaf: leaf[0], covers), problem)
-    candidates = jax.tree.map(lambda some, last: jnp.concatenate([some, last[None]]), covers, alone)
-    return harden_best(proved_threshold, candidates, jnp.append(estimates, its_estimate), problem)
+    alone = jax.vmap(box_alone, (0, None))(covers, problem)
+    both = jax.tree.map(lambda *pair: jnp.concatenate(pair), (covers, estimates), alone)
+    return harden_best(proved_threshold, *both, problem)
 
 
 def search(problem: Problem, rho: Array, *settings: Any) -> CoverSolution:

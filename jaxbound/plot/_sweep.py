@@ -16,6 +16,7 @@ from jaxbound.plot._style import PALETTE, shortened
 
 _SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}
 _TITLES = _SYMBOLS | {"n": "N (draws)", "delta": "δ (risk)", "k": "k (symbols)"}
+_TITLES |= {"rho": "ϱ (share of δ for the halfspaces)", "varpi": "ϖ (scale of the cells)"}
 _VALUES = {"xi": "ξ (nats)", "n_xi": "N·ξ (nats)"}
 _TEXT_AXES = ("pmf", "method")
 _MOST_CURVES, _MOST_MARKERS, _MOST_TICKS, _MOST_PIXELS = 2 * len(PALETTE), 30, 12, 2**22
