@@ -6,19 +6,17 @@ It needs Linux or macOS, and runs unchanged on a GPU.
 import functools
 import logging.handlers
 import os
-import platform
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import jax
 import numpy as np
 from cases import Case, read_cases
 from poisson_limit import Floats
-from timing import medians, peak_gigabytes, simulate
+from timing import machine, medians, peak_gigabytes, simulate, write_report
 
 import jaxbound as jb
 
@@ -131,13 +129,11 @@ def main() -> None:
     start_up = start_up_rows()
     memory = memory_rows()
     changing = changing_rows()
-    device = jax.devices()[0]
     lines = [
         "# Speed",
         "",
-        f"Written by `scripts/benchmark.py` on {os.cpu_count()} {platform.machine()} cores "
-        f"(device: {device.device_kind}), with Python {platform.python_version()} and jax "
-        f"{jax.__version__}. Times are medians of wall time. The targets are for 2 cores.",
+        f"Written by `scripts/benchmark.py` {machine()}. Times are medians of wall time. The "
+        "targets are for 2 cores.",
         "",
         "## The bracket against simulation",
         "",
@@ -181,10 +177,7 @@ def main() -> None:
         "|---|---|---|---|",
         *start_up,
     ]
-    text = "\n".join(lines) + "\n"
-    path = Path(__file__).parent.parent / "results" / f"speed-{device.platform}.md"
-    path.write_text(text, encoding="utf-8")
-    print(text)
+    write_report("speed", lines)
 
 
 if __name__ == "__main__":

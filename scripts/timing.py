@@ -1,13 +1,17 @@
-"""How the benchmark measures time and memory, and the simulation that it compares with."""
+"""How the benchmarks measure and report, and the simulation that they compare with."""
 
 import multiprocessing
+import os
+import platform
 import resource
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
+import jax
 import numpy as np
 from poisson_limit import Floats
 from scipy import special
@@ -42,5 +46,23 @@ def peak_gigabytes(call: Callable[[], object]) -> float:
 
 def _peak_after(call: Callable[[], object]) -> float:
     call()
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return gigabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def gigabytes(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def machine() -> str:
+    return (
+        f"on {os.cpu_count()} {platform.machine()} cores (device: {jax.devices()[0].device_kind}), "
+        f"with Python {platform.python_version()} and jax {jax.__version__}"
+    )
+
+
+def write_report(name: str, lines: list[str]) -> None:
+    """Print the lines, and write them to results/NAME-PLATFORM.md."""
+    text = "\n".join(lines) + "\n"
+    path = Path(__file__).parent.parent / "results" / f"{name}-{jax.devices()[0].platform}.md"
+    path.write_text(text, encoding="utf-8")
+    print(text)

@@ -11,8 +11,8 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._inputs import Counts, Floats
 from jaxbound._sweep.faults import Texts, find_faults, first_fault
-from jaxbound.io._pmf import ROW_OF_STACK, is_name, load_pmf
-from jaxbound.io._stacks import Stack, open_stack
+from jaxbound.io._pmf import is_name, load_pmf
+from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
 _UNNAMED = "pmfs"

@@ -46,7 +46,17 @@ def join_cluster(args: argparse.Namespace) -> None:
         return
     import jax
 
+    from jaxbound._sweep.cluster import Cluster
+
     try:
         jax.distributed.initialize(*given, **options)
     except (ValueError, RuntimeError) as error:
         raise InputError(f"cannot join the cluster: {error}") from None
+    # At the first exchange, Gloo greets its peers on standard output.
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        Cluster()
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -49,8 +49,10 @@ def harden_params(
     """Harden stacked parameters with their whole boxes, and then each box alone."""
     covers = jax.vmap(as_cover, (0, 0, None))(params, boxes, problem)
     alone = jax.vmap(box_alone, (0, None))(covers, problem)
-    both = jax.tree.map(lambda *pair: jnp.concatenate(pair), (covers, estimates), alone)
-    return harden_best(proved_threshold, *both, problem)
+    candidates, estimates = jax.tree.map(
+        lambda *pair: jnp.concatenate(pair), (covers, estimates), alone
+    )
+    return harden_best(proved_threshold, candidates, estimates, problem)
 
 
 def search(problem: Problem, rho: Array, *settings: Any) -> CoverSolution:

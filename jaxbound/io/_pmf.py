@@ -1,7 +1,6 @@
 """Tell a name from an inline list from a file, and read it."""
 
 import os
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from jaxbound._errors import InputError
 from jaxbound.io._named import FAMILIES, named_pmf
 from jaxbound.io._numbers import is_number, parse_number
-from jaxbound.io._stacks import Stack, open_stack
+from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
 from jaxbound.io._table import parse_table
 from jaxbound.io._text_file import parse_file
 
 _MAX_BYTES = 2**25
-ROW_OF_STACK = re.compile(r"(.+)\[(\d{1,18})\]")
 
 
 def load_pmf(source: str | os.PathLike[str]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from jaxbound._errors import InputError
 from jaxbound._inputs import MAX_ROWS, Counts, Floats, checked_k, checked_whole
 from jaxbound.io._numbers import parse_number
 
-DIRICHLET = "dirichlet:K:COUNT[:ALPHA[:SEED]]"
+ROW_OF_STACK = re.compile(r"(.+)\[(\d{1,18})\]")
+_DIRICHLET = "dirichlet:K:COUNT[:ALPHA[:SEED]]"
 _ALPHA_RANGE = (0.01, 1e12)
 # Part of the family's definition: each run of this many weights has its own generator.
 _WEIGHTS_PER_SEED = 4096
@@ -28,6 +30,8 @@ class Stack(NamedTuple):
 
 def open_stack(source: str) -> Stack | None:
     """Open the stack that `source` names, if it names one."""
+    if ROW_OF_STACK.fullmatch(source):
+        return None
     if source.strip().partition(":")[0] == "dirichlet":
         return _dirichlet(source.strip())
     return _npy(source) if source.lower().endswith(".npy") else None
@@ -36,7 +40,7 @@ def open_stack(source: str) -> Stack | None:
 def _dirichlet(text: str) -> Stack:
     fields = [parse_number(field, "an argument of dirichlet") for field in text.split(":")[1:]]
     if len(fields) not in range(2, 5):
-        raise InputError(f"{text!r} must have the form {DIRICHLET}")
+        raise InputError(f"{text!r} must have the form {_DIRICHLET}")
     k, count, alpha, seed = fields + [1.0, 0.0][len(fields) - 2 :]
     width, rows = int(checked_k(k)), int(checked_whole(count, "dirichlet's count", MAX_ROWS))
     if not _ALPHA_RANGE[0] <= alpha <= _ALPHA_RANGE[1]:

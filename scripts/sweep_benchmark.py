@@ -1,0 +1,185 @@
+"""Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
+
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 20 minutes.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from one_by_one import Rival
+from poisson_limit import Floats, poisson_limit
+from timing import gigabytes, machine, medians, simulate, write_report
+
+import jaxbound as jb
+
+DELTA, SAMPLES = 0.01, 100_000
+LEAST_SECONDS, ROWS_JUDGED, ROWS_FOR_RIVALS = 3.0, 3000, 40
+
+
+def problems(rows: int, k: int = 10, n: float | None = None) -> tuple[Floats, Floats]:
+    """Return distinct Dirichlet pmfs, each with its own N from 100 to 1e6 unless one is given."""
+    w = np.random.default_rng(0).dirichlet(np.ones(k), rows)
+    return w, np.full(rows, n) if n else np.round(
+        10 ** np.random.default_rng(1).uniform(2, 6, rows)
+    )
+
+
+def sweep(w: Floats, n: Floats, **options: Any) -> tuple[Floats, float]:
+    began = time.perf_counter()
+    rows = jb.sweep(w, n, DELTA, paired=True, progress=False, **options)
+    return rows["xi"].to_numpy(), time.perf_counter() - began
+
+
+class Speed(NamedTuple):
+    rate: float
+    compiling: float
+    worst: float
+    """The largest ratio to the Poisson limit."""
+
+    def cells(self, unit: "Speed") -> str:
+        ratio = self.rate / unit.rate
+        return f"{self.rate:,.0f} | {ratio:.3g} | {self.compiling:.1f} s | {self.worst:.4f}"
+
+
+def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any) -> Speed:
+    """Time a warm sweep, with the rows doubled until it runs for long enough."""
+    jax.clear_caches()
+    rows = 2
+    cold, seconds = (sweep(*problems(rows, k, n), **options)[1] for _ in range(2))
+    compiling = max(cold - seconds, 0.0)
+    while seconds < LEAST_SECONDS or rows == 2:
+        rows *= 8 if seconds < LEAST_SECONDS / 8 else 2
+        w, draws = problems(rows, k, n)
+        xi, seconds = sweep(w, draws, **options)
+    some = zip(w[: max(judged * 10 // k, 1)], draws, xi, strict=False)
+    worst = max(n * xi / poisson_limit(w, n, DELTA) for w, n, xi in some)
+    return Speed(rows / seconds, compiling, worst)
+
+
+def rival_rows(ours: Speed) -> list[str]:
+    w, n = problems(ROWS_FOR_RIVALS)
+    with jax.enable_x64(True):
+        rival = Rival(10)
+        targets = zip(w, n, sweep(w, n)[0], strict=True)
+        runs = [rival.seconds(p, draws, DELTA, xi) for p, draws, xi in targets]
+    seconds, reached = np.mean(runs, axis=0)
+    (simulated,) = medians(
+        [lambda: [simulate(p, int(draws), DELTA, SAMPLES) for p, draws in zip(w, n, strict=True)]],
+        rounds=3,
+    )
+    rates = {
+        f"(a) L-BFGS-B, as tight in {reached:.0%} of the rows | ": 1 / seconds,
+        f"(b) NumPy's {SAMPLES:,} samples, which prove nothing | 100": len(w) / simulated,
+    }
+    return [f"| {name} | {rate:.3g} | {ours.rate / rate:.0f} |" for name, rate in rates.items()]
+
+
+def command(rows: int, method: str, cache: str) -> tuple[float, float]:
+    """Return the wall time and peak memory of a whole `jaxbound sweep`."""
+    with tempfile.TemporaryDirectory() as out:
+        line = [sys.executable, "-m", "jaxbound", "sweep", "--pmf", f"dirichlet:10:{rows // 5}"]
+        line += ["-n", "100:1e6:5", "--delta", str(DELTA), "--method", method]
+        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
+        began = time.perf_counter()
+        with subprocess.Popen(
+            [*line, "--out", out, "--json"], env=environment, stdout=subprocess.PIPE
+        ) as child:
+            usage = os.wait4(child.pid, 0)[2]
+            seconds, statuses = time.perf_counter() - began, json.loads(child.communicate()[0])
+    if statuses["statuses"] != {"ok": rows}:
+        raise RuntimeError(f"not every row is ok: {statuses}")
+    return seconds, gigabytes(usage)
+
+
+def growth_rows(most: int) -> list[str]:
+    sizes = [("cover", most // 100), ("cover", most // 10), ("cover", most), ("sanov", most)]
+    with tempfile.TemporaryDirectory() as cache:
+        command(5, "cover", cache)
+        runs = [command(rows, method, cache) for method, rows in sizes]
+    lines = []
+    for place, ((method, rows), (seconds, memory)) in enumerate(zip(sizes, runs, strict=True)):
+        last_seconds, last_memory = runs[place - 1]
+        ratios = f"{seconds / last_seconds:.2f} | {memory / last_memory:.2f}"
+        lines.append(
+            f"| {method} | {rows:,} | {seconds:.1f} s | {rows / seconds:,.0f} | {memory:.2f} GB "
+            f"| {ratios if place in (1, 2) else ' | '} |"
+        )
+    return lines
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--rows", type=int, default=10**6, help="a multiple of 500, for the longest"
+    )
+    # Child processes go first: on a GPU this one takes most of the memory once it computes.
+    growth = growth_rows(parser.parse_args().rows)
+    ours = speed(judged=ROWS_JUDGED)
+    rivals = rival_rows(ours)
+    device = jax.devices()[0]
+    batches = (1, 4, 16, 64, 256, 1024) if device.platform == "cpu" else (16, 256, 4096, 32768)
+    changes: dict[str, dict[str, Any]] = {
+        "search in float32": {"precision": "float32", "judged": ROWS_JUDGED},
+        **{f"{steps} steps": {"steps": steps} for steps in (0, 10, 50)},
+        **{f"batches of {rows}": {"batch_rows": rows} for rows in batches},
+        **{f"k = {k}": {"k": k} for k in (3, 30, 100, 1000)},
+        **{f"N = {n:g}": {"n": n} for n in (1e2, 1e4, 1e6, 1e12)},
+        **{f"`{name}`": {"method": name} for name in ("cells", "guo_richardson", "radius")},
+    }
+    varied = [f"| {name} | {speed(**change).cells(ours)} |" for name, change in changes.items()]
+    if peak := (device.memory_stats() or {}).get("peak_bytes_in_use"):
+        varied += ["", f"The device's memory peaked at {peak / 1e9:.2f} GB."]
+    lines = [
+        "# Sweeps",
+        "",
+        f"Written by `scripts/sweep_benchmark.py` {machine()}. Unless a row says otherwise, the "
+        f"method is `cover`, k = 10, δ = {DELTA}, and each problem has its own Dirichlet(1) pmf "
+        "and its own N, spread evenly in the logarithm from 100 to 1e6.",
+        "",
+        "## Rows a second",
+        "",
+        f"A warm `jb.sweep` of at least {LEAST_SECONDS:g} s, from checking the input to the "
+        "hardened rows. Compiling is the first call's extra time. The last column is the largest "
+        f"ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines and about "
+        "2000/k for the others. Its target is 1.02.",
+        "",
+        "| change | rows a second | ratio | compiling | ξ/limit |",
+        "|---|---|---|---|---|",
+        f"| none | {ours.cells(ours)} |",
+        *varied,
+        "",
+        "## Rivals",
+        "",
+        f"Each takes the first {ROWS_FOR_RIVALS} problems in turn, in one Python thread. (a) has "
+        "the same objective and start, a compiled gradient and one hardening. It is timed to the "
+        "iteration that first proves the sweep's ξ, or else comes nearest, which an untimed run "
+        "has found.",
+        "",
+        "| rival | target | rows a second | the sweep's ratio |",
+        "|---|---|---|---|",
+        *rivals,
+        "",
+        "## The whole command",
+        "",
+        "`jaxbound sweep --pmf dirichlet:10:COUNT -n 100:1e6:5`, with a warm compilation cache, "
+        "from start-up to results.csv. The ratios are to the line above, and their targets are 11 "
+        "and 1. `sanov` costs next to nothing, so its line is the most that this host can feed a "
+        "device and store.",
+        "",
+        "| method | rows | time | rows a second | peak resident | time ratio | memory ratio |",
+        "|---|---|---|---|---|---|---|",
+        *growth,
+    ]
+    write_report("sweep", lines)
+
+
+if __name__ == "__main__":
+    main()

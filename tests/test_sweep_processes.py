@@ -1,0 +1,130 @@
+"""Sweeps in processes of their own: on several devices, on several hosts, and killed."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import jax
+import numpy as np
+import oracles
+import pandas as pd
+import pytest
+
+import jaxbound as jb
+
+PATIENCE = 240
+COVER = ["--pmf", "dirichlet:5:500:0.5", "-n", "5,12,25", "--delta", "0.05,1e-4", "--steps", "12"]
+JOIN_AND_SWEEP = """
+import sys, jax, jaxbound as jb
+address, index = sys.argv[1], int(sys.argv[2])
+jax.distributed.initialize(
+    address, 2, index, cluster_detection_method="deactivate", coordinator_bind_address=address
+)
+for out in (None, "shared"):
+    print(jb.sweep("dirichlet:3:50", [5, 9], 0.1, "radius", out).xi.tolist())
+for arguments in (("benford", 10 + index, 0.1, "sanov"), ("benford", 10, 0.1, "sanov", "shared")):
+    try:
+        jb.sweep(*arguments)
+    except ValueError as error:
+        print(repr(str(error)))
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    children = []
+
+    def start(*arguments, devices=1):
+        environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_PLATFORMS": "cpu"}
+        environment["JAX_COMPILATION_CACHE_DIR"] = jax.config.jax_compilation_cache_dir
+        line = [sys.executable, *arguments]
+        children.append(
+            subprocess.Popen(line, cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
+        )
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.kill()
+        child.wait()
+
+
+def command(*more):
+    return "-m", "jaxbound", "sweep", *COVER, "--json", *more
+
+
+def output(child):
+    out = child.communicate(timeout=PATIENCE)[0].decode()
+    assert child.returncode == 0
+    return out
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def batch():
+    return jb.sweep("dirichlet:5:500:0.5", [5, 12, 25], [0.05, 1e-4], steps=12)
+
+
+def assert_agrees_and_is_valid(folder, batch):
+    rows = pd.read_csv(folder / "results.csv")
+    assert rows[["pmf", "n", "delta"]].equals(batch[["pmf", "n", "delta"]])
+    assert np.allclose(rows.xi, batch.xi, rtol=1e-3, atol=0)
+    for row in rows[::47].itertuples():
+        w = list(jb.io.load_pmf(row.pmf).values())
+        assert oracles.exact_tail(w, row.n, row.xi) <= row.delta
+
+
+def test_four_devices(start, tmp_path, batch):
+    summary = json.loads(output(start(*command("--out", "o"), devices=4)))
+    assert summary["devices"] == "4 x cpu"
+    assert_agrees_and_is_valid(tmp_path / "o", batch)
+
+
+def test_two_processes_need_no_shared_folder(start, tmp_path, batch):
+    cluster = "--coordinator", free_address(), "--processes", "2", "--process-id"
+    children = [start(*command("--out", f"o{i}", *cluster, str(i))) for i in range(2)]
+    first, second = map(output, children)
+    assert (json.loads(first)["processes"], second) == (2, "")
+    assert not (tmp_path / "o1").exists()
+    assert_agrees_and_is_valid(tmp_path / "o0", batch)
+
+
+def test_in_python_every_process_gets_the_rows_or_the_error(start):
+    address = free_address()
+    children = [start("-c", JOIN_AND_SWEEP, address, str(i)) for i in range(2)]
+    alone = str(jb.sweep("dirichlet:3:50", [5, 9], 0.1, "radius").xi.tolist())
+    for text in map(output, children):
+        kept, stored, differing, refused = text.splitlines()[-4:]
+        assert kept == stored == alone
+        assert "was given another sweep" in differing
+        assert "holds another sweep" in refused
+
+
+def test_a_killed_run_resumes_with_the_same_rows(start, tmp_path):
+    line = command("--out", "o", "-n", "100:1e6:5")
+    child, deadline = start(*line), time.monotonic() + PATIENCE
+    while not list(tmp_path.glob("o/chunks/*.npz")):
+        assert child.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    child.kill()
+    child.wait()
+    stored = {path: path.read_bytes() for path in tmp_path.glob("o/chunks/*.npz")}
+    (tmp_path / "o/chunks/.jaxbound-1.part").write_bytes(b"half a chunk")
+
+    summary = json.loads(output(start(*line)))
+    assert 0 < summary["resumed"] < summary["rows"]
+    assert stored == {path: path.read_bytes() for path in stored}
+    assert not list(tmp_path.glob("o/chunks/.*"))
+    with jax.default_device("cpu"):
+        whole = jb.sweep("dirichlet:5:500:0.5", "5,12,25,100:1e6:5", [0.05, 1e-4], steps=12)
+    pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o"), whole, check_exact=True)
+    assert len(pd.read_csv(tmp_path / "o/results.csv")) == len(whole)

@@ -1,0 +1,149 @@
+import csv
+import errno
+import json
+import os
+import shutil
+from fractions import Fraction
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import jaxbound as jb
+from jaxbound._sweep import plan
+
+SWEEP = (["benford", [3, 2, 1], [1, -1]], [10, 100, 1e15], [0.01, 1e-300], "agrawal")
+STORED = Path(__file__).parent / "stored" / "sweep-1"
+
+
+@pytest.fixture(autouse=True)
+def _chunks_of_four_rows(monkeypatch):
+    monkeypatch.setattr(plan, "_PUBLISHED_ROWS", 4)
+
+
+def files(folder):
+    found = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in found}
+
+
+def lines(folder):
+    with (folder / "results.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_folder_holds_what_is_returned(tmp_path):
+    rows = jb.sweep(*SWEEP, out=tmp_path / "a/b")
+    pd.testing.assert_frame_equal(rows, jb.sweep(*SWEEP), check_exact=True)
+    pd.testing.assert_frame_equal(rows, jb.io.load_sweep(tmp_path / "a/b"), check_exact=True)
+    manifest = json.loads((tmp_path / "a/b/manifest.json").read_text(), parse_constant=pytest.fail)
+    assert (manifest["version"], manifest["package_version"]) == (1, jb.__version__)
+    assert manifest["inputs"]["delta"] == SWEEP[2]
+    assert manifest["settings"]["normalize"] is False
+    assert len(list(tmp_path.glob("a/b/chunks/*"))) == 5
+
+
+def test_the_csv_rounds_outwards_in_the_digits_that_a_spreadsheet_keeps(tmp_path):
+    rows = jb.sweep("dirichlet:2:20", [7, 30, 1e15], [0.1, 1 / 3], "radius", tmp_path)
+    for row, line in zip(rows.itertuples(), lines(tmp_path), strict=True):
+        assert (line["pmf"], int(line["n"]), float(line["delta"])) == (row.pmf, row.n, row.delta)
+        xi = Fraction(row.xi)
+        assert xi <= Fraction(line["xi"]) <= xi * (1 + Fraction(1, 10**13))
+        assert Fraction(line["n_xi"]) >= xi * row.n
+        assert 0.99 * row.lower <= Fraction(line["lower"]) <= Fraction(row.lower)
+        assert len(line["xi"].partition("e")[0]) <= 16
+
+
+def test_labels_stay_text(tmp_path):
+    marked = ["=1+1", "+a", "-a", "@a", " =a", "'a", "007", "1e5", "315,108", "1/2", "5%", "TRUE"]
+    marked += ["2024-01-31", "12:30", "SEPT2", "1-Mar", "#N/A"]
+    plain = ["uniform:10", "0.5,0.3,0.2", "1/2,1/2", 'a "b"; =c', "é", "marker", "may", "NA"]
+    labels = [*marked, *plain, "\t=a\r\n\x1b", "\udcff"]
+    rows = jb.sweep({label: [1, 1] for label in labels}, 10, 0.1, "sanov", tmp_path)
+    assert rows.pmf.tolist() == labels
+    expected = [*(f"'{label}" for label in marked), *plain, r"\t=a\r\n\x1b", r"\udcff"]
+    assert [line["pmf"] for line in lines(tmp_path)] == expected
+
+
+@pytest.mark.parametrize("failing", [2, 4, 7])
+def test_a_failed_write_leaves_earlier_chunks_whole(tmp_path, monkeypatch, failing):
+    calls = []
+
+    def fsync(descriptor):
+        calls.append(descriptor)
+        if len(calls) == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="No space left"):
+        jb.sweep(*SWEEP, out=tmp_path)
+    before, whole = files(tmp_path), jb.sweep(*SWEEP)
+    # The manifest is the first write, and results.csv the seventh.
+    assert len(before) == failing - 1
+    if failing > 2:
+        pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path), whole[: 4 * (failing - 2)])
+    pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=tmp_path), whole)
+    assert before.items() < files(tmp_path).items()
+
+
+def test_a_machine_with_other_chunks_fills_the_gaps(tmp_path, monkeypatch):
+    whole = jb.sweep(*SWEEP, out=tmp_path)
+    chunks = sorted(tmp_path.glob("chunks/*"))
+    chunks[1].write_bytes(chunks[1].read_bytes()[:-40])
+    with pytest.raises(ValueError, match=f"{chunks[1].name}' is damaged"):
+        jb.io.load_sweep(tmp_path)
+    for lost in (chunks[1], chunks[3]):
+        lost.unlink()
+    assert jb.io.load_sweep(tmp_path).index.tolist() == [0, 1, 2, 3, 8, 9, 10, 11, 16, 17]
+    monkeypatch.setattr(plan, "_PUBLISHED_ROWS", 3)
+    pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=tmp_path), whole)
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"n": [10, 100, 1e14]}, "differs in n"),
+        ({"method": "sanov"}, "differs in method"),
+        ({"pmfs": ["benford", [3, 2, 2], [1, -1]]}, "the values of its inputs"),
+        ({"steps": 3}, "differs in steps"),
+    ],
+)
+def test_another_sweep_is_refused_and_the_same_one_changes_nothing(tmp_path, other, cause):
+    jb.sweep(*SWEEP, out=tmp_path)
+    before = files(tmp_path)
+    with pytest.raises(ValueError, match=cause):
+        jb.sweep(
+            **dict(zip(("pmfs", "n", "delta", "method"), SWEEP, strict=True)) | other, out=tmp_path
+        )
+    jb.sweep(*SWEEP, out=tmp_path)
+    assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("results.csv", "mine", "not this sweep's"),
+        ("manifest.json", "{", "not JSON"),
+        ("manifest.json", '{"name": "my app"}', "not a sweep's"),
+        ("manifest.json", '{"format": "jaxbound-sweep", "version": 2}', "format version 2"),
+    ],
+)
+def test_other_files_are_never_overwritten(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        jb.sweep(*SWEEP, out=tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, text)]
+
+
+def test_two_runs_cannot_share_a_folder(tmp_path):
+    with pytest.raises(ValueError, match="another run"):
+        jb.sweep(*SWEEP, out=tmp_path, progress=lambda *_: jb.sweep(*SWEEP, out=tmp_path))
+
+
+def test_a_folder_of_format_1_opens_and_resumes(tmp_path):
+    stored = jb.io.load_sweep(STORED)
+    written = pd.read_csv(STORED / "results.csv")
+    assert stored.pmf.tolist() == written.pmf.tolist()
+    assert stored.xi.tolist() == pytest.approx(written.xi.tolist(), rel=1e-13, nan_ok=True)
+    folder = shutil.copytree(STORED, tmp_path / "copy")
+    min(folder.glob("chunks/*")).unlink()
+    pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=folder), stored)
