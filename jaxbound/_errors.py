@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class OutputError(InputError, OSError):
     """A file could not be written. What was there before is as it was."""
+
+
+class LostProcessError(RuntimeError):
+    """Another process of the cluster has died, or cannot be reached."""

@@ -42,7 +42,8 @@ def as_floats(value: Any, name: str) -> Floats:
             return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
-    raise InputError(f"{name} must be real numbers, not {array.dtype.name}")
+    kind = "text" if array.dtype.kind in "SU" else array.dtype.name
+    raise InputError(f"{name} must be real numbers, not {kind}")
 
 
 def _row(index: tuple[int, ...]) -> str:
@@ -131,12 +132,15 @@ def broadcast_rows(
     return shape, np.broadcast_to(w, shape + w.shape[-1:]).reshape(size, -1), flat
 
 
+def most_cells(k: Any) -> Any:
+    """The search holds k·cells·3·cells numbers, several times over."""
+    return np.clip(np.floor(np.sqrt(_MAX_CELL_PAIRS // k)), 32, MAX_CELLS)
+
+
 def check_cover_settings(k: int, num_cells: Any, steps: Any) -> None:
     """Refuse settings that are not whole numbers, or that would need too much memory."""
-    # The search holds k·cells·4·cells numbers, several times over.
-    most_cells = min(MAX_CELLS, max(32, math.isqrt(_MAX_CELL_PAIRS // k)))
     if num_cells is not None:
-        check_setting(num_cells, "the number of cells", 1, most_cells)
+        check_setting(num_cells, "the number of cells", 1, int(most_cells(k)))
     if steps is not None:
         check_setting(steps, "steps", 0, MAX_STEPS)
 

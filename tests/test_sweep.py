@@ -185,6 +185,7 @@ def test_many_alphabet_sizes_take_few_widths():
         assert len(widths) < 20
         assert widths[np.searchsorted(widths, sizes)].sum() < 1.5 * sizes.sum()
     assert plan.padded_widths(np.array([10, 19]), np.array([10**6, 1])).tolist() == [10, 19]
+    assert plan.padded_widths(np.array([2, 10**5]), np.ones(2)).tolist() == [2, 10**5]
 
 
 def test_batches_fit_the_memory_of_a_device():
@@ -218,6 +219,11 @@ def test_batches_fit_the_memory_of_a_device():
         ((W, 10, 0.1), {"devices": ["gpu"]}, "devices"),
         (([W, W], [1, 2, 3], 0.1), {"paired": True}, "3 values"),
         ((pd.DataFrame({"pmf": ["benford"], "N": 5}), 10, 0.1), {}, "twice"),
+        ((pd.DataFrame({"symbol": [1, 2], "count": [5, 3]}), 10, 0.1), {}, "look like a symbol"),
+        ((pd.DataFrame({"seen": [5, 3]}), 10, 0.1), {}, "one column"),
+        (({"a": W, "b": W}, pd.Series({"b": 1, "a": 2}), 0.1), {"paired": True}, "another order"),
+        ((W, {10: 1000}, 0.1), {}, "not a dict"),
+        ((W, range(10**30), 0.1), {}, "limit"),
         (("dirichlet:10:1e8", [1, 2], 0.1), {}, "limit is 100,000,000"),
     ],
 )

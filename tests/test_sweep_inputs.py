@@ -44,6 +44,11 @@ def test_forms_of_pmfs(pmfs, labels, sizes):
     assert np.array_equal(rows.xi, jb.published.types(sizes, 10, 0.1))
 
 
+@pytest.mark.parametrize("pmfs", [np.array([[50], [30], [20]]), ["50", "30", "20"]])
+def test_a_column_of_counts_is_not_taken_for_pmfs_of_one_symbol(pmfs):
+    assert set(jb.sweep(pmfs, 10, 0.1, "types").status) == {"bad_input"}
+
+
 def test_forms_of_axes():
     rows = jb.sweep(jnp.ones((1, 3)), range(10, 12), [np.float32(0.1), "1/4"], ("types",))
     assert rows.n.tolist() == [10, 10, 11, 11]
@@ -86,7 +91,8 @@ def test_a_npy_stack(run):
         TABLE,
         "\ufeff" + TABLE.replace("\n", "\r\n") + ",,\r\n",
         "My problems\n# pmf, then the rest\n\n" + TABLE.replace("pmf,n,delta", "PMF, N, Delta"),
-        "id;delta;pmf;n\n1;0.01;benford;1000\n2;0.05;3,2,1;1E+06\n3;0.1;counts.csv;30.0\n",
+        "id;delta;pmf;n\n#1;0.01;benford;1000\n# a note;;;\n2;0.05;3,2,1;1E+06\n"
+        "3;0.1;counts.csv;30.0\n",
         "\tpmf\tn\tdelta\n0\tbenford\t1000\t.01\n1\t3,2,1\t1e6\t.05\n2\tcounts.csv\t30\t.1\n",
     ],
 )
@@ -116,7 +122,8 @@ def test_a_table_names_each_bad_row_and_takes_axes(run, tmp_path):
 def test_a_data_frame_with_a_problem_a_row():
     table = pd.DataFrame({"pmf": ["benford", [3, 2, 1], {"h": 6, "t": 4}], "N": [1000, 1e6, 30]})
     table = table.assign(delta=[0.01, 0.05, 0.1], method="types")[::-1]
-    assert np.array_equal(jb.sweep(table).xi, ANSWERS[::-1])
+    for form in (table, table.to_dict("list")):
+        assert np.array_equal(jb.sweep(form).xi, ANSWERS[::-1])
 
 
 @pytest.mark.parametrize(
@@ -126,6 +133,7 @@ def test_a_data_frame_with_a_problem_a_row():
         ("--pmf 1,-1 -n 10 --delta 0.1", "negative"),
         ("--pmf benford -n 0 --delta 0.1", "N must be"),
         ("--pmf benford -n 10,x --delta 0.1", "'x'"),
+        ("--pmf benford -n 10,000 --delta 0.1", "thousands separators"),
         ("--pmf benford -n 10:100 --delta 0.1", "FIRST:LAST:COUNT"),
         ("--pmf benford -n 1:9:1e12 --delta 0.1", "at most"),
         ("--pmf benford -n 10", "needs delta"),

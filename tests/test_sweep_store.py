@@ -55,7 +55,7 @@ def test_the_csv_rounds_outwards_in_the_digits_that_a_spreadsheet_keeps(tmp_path
 
 def test_labels_stay_text(tmp_path):
     marked = ["=1+1", "+a", "-a", "@a", " =a", "'a", "007", "1e5", "315,108", "1/2", "5%", "TRUE"]
-    marked += ["2024-01-31", "12:30", "SEPT2", "1-Mar", "#N/A"]
+    marked += ["2024-01-31", "12:30", "SEPT2", "1-Mar", "#N/A", "1-Jan-20 10:00", "5-", "1.000,5"]
     plain = ["uniform:10", "0.5,0.3,0.2", "1/2,1/2", 'a "b"; =c', "é", "marker", "may", "NA"]
     labels = [*marked, *plain, "\t=a\r\n\x1b", "\udcff"]
     rows = jb.sweep({label: [1, 1] for label in labels}, 10, 0.1, "sanov", tmp_path)
@@ -132,6 +132,24 @@ def test_other_files_are_never_overwritten(tmp_path, name, text, cause):
     with pytest.raises(ValueError, match=cause):
         jb.sweep(*SWEEP, out=tmp_path)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, text)]
+
+
+def test_a_chunk_of_another_sweep_is_never_read(tmp_path):
+    jb.sweep([1, 1], 10, 0.1, "sanov", tmp_path / "coin")
+    die = jb.sweep([1] * 6, 10, 0.1, "sanov", tmp_path / "die")
+    shutil.rmtree(tmp_path / "die/chunks")
+    shutil.copytree(tmp_path / "coin/chunks", tmp_path / "die/chunks")
+    assert jb.sweep([1] * 6, 10, 0.1, "sanov", tmp_path / "die").equals(die)
+
+
+def test_a_folder_that_loses_chunks_in_mid_run_gets_no_results(tmp_path):
+    def tidy(done, total):
+        if done == 8:
+            min(tmp_path.glob("chunks/*")).unlink()
+
+    with pytest.raises(ValueError, match="changed while"):
+        jb.sweep(*SWEEP, out=tmp_path, progress=tidy)
+    assert not (tmp_path / "results.csv").exists()
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

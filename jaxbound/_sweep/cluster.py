@@ -8,9 +8,17 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, LostProcessError
 
 _LEAST_BYTES = 2**16
+
+
+def _exchange(array: Any) -> Any:
+    try:
+        with jax.enable_x64(False):
+            return multihost_utils.process_allgather(array)
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        raise LostProcessError(f"lost another process, so run the sweep again: {error}") from None
 
 
 class Cluster:
@@ -29,12 +37,10 @@ class Cluster:
         """Give every process the bytes of each."""
         if self.size == 1:
             return [data]
-        with jax.enable_x64(False):
-            lengths = multihost_utils.process_allgather(np.int32(len(data)))
-            # Powers of 2 keep the compiled shapes few.
-            room = max(1 << int(lengths.max()).bit_length(), _LEAST_BYTES)
-            padded = np.frombuffer(data.ljust(room, b"\0"), np.uint8)
-            everyone = multihost_utils.process_allgather(padded)
+        lengths = _exchange(np.int32(len(data)))
+        # Powers of 2 keep the compiled shapes few.
+        room = max(1 << int(lengths.max()).bit_length(), _LEAST_BYTES)
+        everyone = _exchange(np.frombuffer(data.ljust(room, b"\0"), np.uint8))
         return [row[:length].tobytes() for row, length in zip(everyone, lengths, strict=True)]
 
     def each(self, work: Callable[[], Any]) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +57,9 @@ def from_argument(name: str, value: Any) -> Column:
 
 
 def _listed(name: str, value: Any) -> Any:
-    if isinstance(value, range) and len(value) > _inputs.MAX_ROWS:
+    if isinstance(value, Mapping | Set):
+        raise InputError(f"{name} must be a list or an array, not a {type(value).__name__}")
+    if isinstance(value, range) and value[_inputs.MAX_ROWS :]:
         raise InputError(f"{name} has more than the limit of {_inputs.MAX_ROWS:,} values")
     if hasattr(value, "__array__"):
         value = np.atleast_1d(np.asarray(value))

@@ -12,7 +12,7 @@ from jaxbound.cover._search import DEFAULT_CELLS
 
 # A width is worth compiling once padding would waste about as long as compiling takes.
 _SYMBOLS_PER_COMPILATION = 100_000
-_LEAST_SHRINKING = 0.8
+_LEAST_SHRINKING, _MOST_PADDING = 0.8, 64
 _BATCHES_PER_CHUNK = 16
 _SYMBOLS_PER_CHUNK = 2**20
 _PUBLISHED_ROWS, _BRACKET_ROWS = 2**14, 2**5
@@ -24,7 +24,8 @@ def padded_widths(widths: Counts, rows: Counts) -> Counts:
     chosen, waste = [sizes[-1]], 0
     for size, count in zip(sizes[::-1], np.bincount(codes, rows)[::-1], strict=True):
         waste += count * (chosen[-1] - size)
-        if waste > _SYMBOLS_PER_COMPILATION and size <= _LEAST_SHRINKING * chosen[-1]:
+        wasteful = waste > _SYMBOLS_PER_COMPILATION and size <= _LEAST_SHRINKING * chosen[-1]
+        if wasteful or size * _MOST_PADDING < chosen[-1]:
             chosen.append(size)
             waste = 0
     return np.array(chosen[::-1])

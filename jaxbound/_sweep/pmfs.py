@@ -11,11 +11,13 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._inputs import Counts, Floats
 from jaxbound._sweep.faults import Texts, find_faults, first_fault
+from jaxbound.io._numbers import is_number
 from jaxbound.io._pmf import is_name, load_pmf
 from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
 _UNNAMED = "pmfs"
+_ONE_COLUMN = "each pmf is a row, and these have one column; flatten them if they are one pmf"
 
 
 class Source(NamedTuple):
@@ -89,12 +91,14 @@ class Pmfs:
 def from_argument(pmfs: Any) -> Pmfs:
     """Read one pmf or stack, or a list, dict, Series or DataFrame of many."""
     if isinstance(pmfs, pd.DataFrame):
+        if pmfs.shape[1] == 1:
+            raise InputError(_ONE_COLUMN)
         pairs = [(str(i), row) for i, row in zip(pmfs.index, pmfs.to_numpy(), strict=True)]
     elif isinstance(pmfs, Mapping | pd.Series):
         pairs = [(str(label), value) for label, value in pmfs.items()]
     elif isinstance(pmfs, str | os.PathLike) or _is_numeric(pmfs):
         return Pmfs([source_of(pmfs, _label(pmfs, _UNNAMED))])
-    elif isinstance(pmfs, Iterable):
+    elif isinstance(pmfs, Iterable) and getattr(pmfs, "ndim", 1) > 0:
         pairs = [(_label(each, f"{_UNNAMED}[{i}]"), each) for i, each in enumerate(pmfs)]
     else:
         raise InputError(f"pmfs must be a pmf, or a list or dict of them, not {pmfs!r}")
@@ -136,12 +140,22 @@ def source_of(value: Any, label: str) -> Source:
         name = value.strip() if isinstance(value, str) and is_name(value) else ""
         if isinstance(value, str | os.PathLike):
             if stack := open_stack(os.fspath(value)):
-                return Source(label, stack, True, name)
+                return _stacked(label, stack, name)
+            if is_number(os.fspath(value)):
+                raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
             value = load_pmf(value)
         weights = _inputs.as_pmf(value).weights
     except InputError as error:
         return _unread(label, error)
-    return Source(label, _in_memory(weights), weights.ndim > 1, name)
+    if weights.ndim > 1:
+        return _stacked(label, _in_memory(weights), name)
+    return Source(label, _in_memory(weights), False, name)
+
+
+def _stacked(label: str, stack: Stack, name: str) -> Source:
+    if stack.width == 1 and stack.rows > 1:
+        return _unread(label, _ONE_COLUMN)
+    return Source(label, stack, True, name)
 
 
 def _in_memory(weights: Floats) -> Stack:

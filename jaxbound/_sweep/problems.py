@@ -21,6 +21,7 @@ from jaxbound._sweep.faults import Texts, first_fault
 from jaxbound._sweep.pmfs import Pmfs
 
 _MOST_LISTED = 100
+_NO_SYMBOLS = {"delta", "symbol", "count", "counts", "weight", "probability"}
 
 _log = logging.getLogger("jaxbound")
 
@@ -107,10 +108,21 @@ class Problems:
 
 def from_arguments(given: Any, arguments: dict[str, Any], paired: bool) -> Problems:
     """Read the arguments of `jaxbound.sweep`."""
-    if isinstance(given, pd.DataFrame) and "pmf" in map(_title, given.columns):
-        if given.columns.map(_title).has_duplicates:
-            raise InputError(f"the table names a column twice: {list(given.columns)}")
-        return from_table({_title(name): given[name] for name in given}, arguments, paired)
+    is_frame = isinstance(given, pd.DataFrame)
+    titles = [_title(name) for name in given] if is_frame or isinstance(given, Mapping) else []
+    if "pmf" in titles and (is_frame or set(titles) & set(NAMES)):
+        if len(set(titles)) < len(titles):
+            raise InputError(f"the table names a column twice: {titles}")
+        try:
+            frame = pd.DataFrame(given)
+        except ValueError as error:
+            raise InputError(f"the table's columns do not fit together: {error}") from None
+        return from_table({_title(name): frame[name] for name in frame}, arguments, paired)
+    if is_frame and (odd := _NO_SYMBOLS.intersection(titles)):
+        raise InputError(
+            f"a DataFrame needs a column called pmf, or else a pmf in each row; {min(odd)!r} does "
+            "not look like a symbol (pass .to_numpy() if it is one)"
+        )
     return from_pmfs(pmfs.from_argument(given), arguments, paired)
 
 
@@ -151,10 +163,18 @@ def _joined(
             name, "cover" if name == "method" and value is None else value
         )
         count = len(column.values)
+        if paired and isinstance(value, pd.Series):
+            _require_same_order(name, value, listed)
         if paired and count not in (1, lines):
             raise InputError(f"to be paired with {lines} pmfs, {name} cannot have {count} values")
         (own if paired and count > 1 else axes)[name] = column
     return Problems(listed, order, own, axes)
+
+
+def _require_same_order(name: str, values: pd.Series, listed: Pmfs) -> None:
+    ours, theirs = [source.label for source in listed.sources], list(map(str, values.index))
+    if ours != theirs and set(ours) == set(theirs):
+        raise InputError(f"pairs go by position, and {name} has the pmfs' labels in another order")
 
 
 def _for_json(value: str | float) -> str | float | None:

@@ -41,14 +41,11 @@ class Run:
             missing = self.cluster.lead(lambda: self._open(identity, stack))
             spans = [Span(*span) for span in missing]
             done = self.resumed = self.rows - sum(stop - start for start, stop in spans)
-            progress(done, self.rows)
+            self._everywhere(functools.partial(progress, done, self.rows))
             solved = stack.enter_context(contextlib.closing(self._solved(spans)))
             for span, data in zip(spans, solved, strict=True):
-                if self._out is None:
-                    self._kept.append(data)
-                self._with_folder(functools.partial(store.Folder.write, span=span, data=data))
                 done += span.stop - span.start
-                progress(done, self.rows)
+                self._everywhere(functools.partial(self._keep, span, data, done, progress))
             self._with_folder(store.Folder.finish)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -61,6 +58,13 @@ class Run:
             if self.cluster.size > 1:
                 chunk = decode(self.cluster.gather(encode(chunk) if chunk else b"")[0])
             yield chunk
+
+    def _keep(self, span: Span, data: bytes, done: int, progress: Progress) -> None:
+        if self._out is None:
+            self._kept.append(data)
+        elif self._folder:
+            self._folder.write(span, data)
+        progress(done, self.rows)
 
     def _read(self, span: Span) -> Chunk:
         return self._folder.read(span) if self._folder else {}
@@ -78,7 +82,9 @@ class Run:
         missing = [Span(0, self.rows)]
         if self._out is not None:
             hardware = self.solver.hardware.describe()
-            self._folder = stack.enter_context(store.claimed(Path(self._out), identity, hardware))
+            self._folder = stack.enter_context(
+                store.claimed(Path(os.path.expanduser(self._out)), identity, hardware)
+            )
             missing = self._folder.missing()
         return [span for gap in missing for span in self.solver.plan.cut(gap)]
 

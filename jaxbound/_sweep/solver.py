@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -65,11 +64,14 @@ class Solver:
         pmf, values, faults = self.problems.take(span)
         distinct, codes = np.unique(pmf, return_inverse=True)
         widths = pmfs.widths[pmfs.source_of(pmf)]
-        for at, fault in _too_many_cells(widths, values["num_cells"], faults == ""):
-            faults[at] = fault
+        cells, most = values["num_cells"], _inputs.most_cells(widths)
+        for row in np.flatnonzero((cells > most) & (faults == "")):
+            faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
+        padded = self.plan.padded(widths)
+        padded = np.where(cells > _inputs.most_cells(padded), widths, padded)
 
         k, notes, groups = np.zeros(count, np.int64), np.full(count, "", object), []
-        for (width,), at in methods.groups(self.plan.padded(widths)):
+        for (width,), at in methods.groups(padded):
             some, which = np.unique(pmf[at], return_inverse=True)
             weights = pmfs.read(some, width, self.settings.normalize)
             k[at] = np.where(weights.faults == "", np.sum(weights.values > 0, axis=1), 0)[which]
@@ -86,12 +88,3 @@ class Solver:
             "status": np.full(count, BAD_INPUT, object),
             "note": notes,
         }, groups
-
-
-def _too_many_cells(widths: Counts, cells: Floats, good: Any) -> Iterator[tuple[Counts, str]]:
-    asked = np.flatnonzero(good & ~np.isnan(cells))
-    for (width, count), members in methods.groups(widths[asked], cells[asked]):
-        try:
-            _inputs.check_cover_settings(width, count, None)
-        except InputError as error:
-            yield asked[members], str(error)

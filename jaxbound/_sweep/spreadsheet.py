@@ -13,11 +13,11 @@ from jaxbound._text import printable
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _MONTH += r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_NUMBER = r"(\d+(,\d{3,})*(\.\d*)?|\.\d+|\d+,\d+)(e[+-]?\d+)?"
+_NUMBER = r"(\d+(,\d{2,})*(\.\d*)?|\.\d+|\d+(\.\d{3})*,\d+)(e[+-]?\d+)?-?"
 _DATE_OR_TIME = r"\d+([-/:. t]\d+)+ ?(am|pm|z)?|\d+ ?[ap]m"
 _NOT_LEFT_AS_TEXT = re.compile(
     rf"[=+\-@#'＝＋－＠].*|true|false|[($€£¥ ]*{_NUMBER}[ %$€£¥)]*|{_DATE_OR_TIME}"
-    rf"|\d+[-/. ]*{_MONTH}[-/., \d]*|{_MONTH}[-/. ]*\d[-/., \d]*",
+    rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*",
     re.IGNORECASE,
 )
 # A spreadsheet keeps 15 digits. This is twice the most that rounding to them can take away.

@@ -1,6 +1,7 @@
 """A sweep's folder: a manifest, chunks that are written once, and results.csv."""
 
 import contextlib
+import hashlib
 import json
 import logging
 import os
@@ -26,7 +27,7 @@ FORMAT_VERSION = 1
 RESULTS = "results.csv"
 _FORMAT = "jaxbound-sweep"
 _MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
-_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})\.npz")
+_CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
 _DAMAGE = (ValueError, KeyError, IndexError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
 
 _log = logging.getLogger("jaxbound")
@@ -39,14 +40,18 @@ class Folder:
         self.path = Path(path)
         self.manifest = _read_manifest(self.path)
         self.rows: int = self.manifest["inputs"]["rows"]
+        # A chunk's name ties it to its sweep, so one that strays here is never read.
+        identity = json.dumps([self.manifest["inputs"], self.manifest["settings"]], sort_keys=True)
+        self._ending = f"-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
 
     def spans(self) -> list[Span]:
         """Return the stored chunks, in order."""
-        found = (_CHUNK_NAME.fullmatch(file.name) for file in self.path.glob(f"{_CHUNKS}/*.npz"))
+        files = (self.path / _CHUNKS).glob(f"*{self._ending}")
+        found = (_CHUNK_NAME.fullmatch(file.name) for file in files)
         spans = sorted(Span(int(name[1]), int(name[2])) for name in found if name)
         edges = [0, *(edge for span in spans for edge in span), self.rows]
         if edges != sorted(edges):
-            raise InputError(f"{str(self.path)!r} has chunks that overlap, or are not its own")
+            raise InputError(f"{str(self.path)!r} has chunks that overlap; delete one of each pair")
         return spans
 
     def missing(self) -> list[Span]:
@@ -79,11 +84,13 @@ class Folder:
 
     def finish(self) -> None:
         """Write results.csv, unless it is there: the user may have added to it."""
+        if self.missing() or _read_manifest(self.path) != self.manifest:
+            raise InputError(f"{str(self.path)!r} was changed while the sweep ran; run it again")
         if not (self.path / RESULTS).exists():
             write_whole(self.path / RESULTS, csv_lines(map(self.read, self.spans())))
 
     def _file(self, span: Span) -> Path:
-        return self.path / _CHUNKS / f"{span.start:09}-{span.stop:09}.npz"
+        return self.path / _CHUNKS / f"{span.start:09}-{span.stop:09}{self._ending}"
 
 
 @contextlib.contextmanager

@@ -9,12 +9,13 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, LostProcessError
 from jaxbound._text import printable
 from jaxbound.cli._parser import parse
 
 _BAD_INPUT = 2
 _INTERNAL_ERROR = 3
+_LOST_PROCESS = 4
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
@@ -25,6 +26,10 @@ def console() -> NoReturn:
     # takes a third of a short run.
     gc.set_threshold(500_000)
     status = main()
+    if status in (_INTERRUPTED, _LOST_PROCESS):
+        # On its way out JAX would wait for the rest of a cluster, who are not coming.
+        sys.stderr.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 
@@ -36,9 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parse(sys.argv[1:] if argv is None else argv)
         importlib.import_module(f"jaxbound.cli._{args.command}").run(args)
         sys.stdout.flush()
-    except InputError as error:
+    except (InputError, LostProcessError) as error:
         print(f"jaxbound: error: {printable(str(error))}", file=sys.stderr)
-        return _BAD_INPUT
+        return _BAD_INPUT if isinstance(error, InputError) else _LOST_PROCESS
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

@@ -147,6 +147,6 @@ def _plot(command: argparse.ArgumentParser) -> None:
     axes = ", ".join(SWEEP_AXES)
     add("folder", metavar="DIR", help="the --out of a sweep, finished or not")
     add("--out", required=True, metavar="FILE", help="the picture (.png, .pdf or .svg)")
-    add("--x", metavar="AXIS", help=f"{axes} (default: n, or else what varies)")
-    add("--y", metavar="AXIS", help="draw a heat map, with this as its second axis")
+    add("--x", type=str.lower, metavar="AXIS", help=f"{axes} (default: n, or else what varies)")
+    add("--y", type=str.lower, metavar="AXIS", help="draw a heat map, with this as its second axis")
     add("--where", action="append", default=[], metavar="AXIS=VALUE", help="keep only such rows")

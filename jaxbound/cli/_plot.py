@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _where(rows: pd.DataFrame, condition: str) -> pd.DataFrame:
     axis, equals, text = condition.partition("=")
+    axis = axis.lower()
     if not equals or axis not in SWEEP_AXES:
         raise InputError(f"--where takes AXIS=VALUE, with one of {', '.join(SWEEP_AXES)}")
     column = rows["asked" if axis == "method" else axis]
@@ -37,7 +38,8 @@ def _where(rows: pd.DataFrame, condition: str) -> pd.DataFrame:
         # A stack's name stands for all its rows.
         kept = (column == text) | column.str.startswith(f"{text}[")
     else:
-        kept = np.isclose(column, parse_number(text, axis), rtol=1e-9, atol=0)
+        value = np.nan if text == "default" else parse_number(text, axis)
+        kept = np.isclose(column, value, rtol=1e-9, atol=0, equal_nan=True)
     if not kept.any():
         raise InputError(f"no row has {condition}; some have {column.unique()[:5].tolist()}")
     return rows[kept]

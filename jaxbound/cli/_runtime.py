@@ -48,6 +48,8 @@ def join_cluster(args: argparse.Namespace) -> None:
 
     from jaxbound._sweep.cluster import Cluster
 
+    # That service would swallow SIGTERM. A sweep can be stopped at any moment anyway.
+    jax.config.update("jax_enable_preemption_service", False)
     try:
         jax.distributed.initialize(*given, **options)
     except (ValueError, RuntimeError) as error:

@@ -32,7 +32,7 @@ def parse_draws(text: str) -> float:
     n = parse_number(text, "N")
     if THOUSANDS.fullmatch(text.strip()):
         raise InputError(f"the point in N = {text.strip()} may group thousands; remove it")
-    if n.is_integer() and n < 2**53 and "/" not in text and decimal.Decimal(text) != n:
+    if n.is_integer() and 1 <= n < 2**53 and "/" not in text and decimal.Decimal(text) != n:
         raise InputError(f"N must be a positive whole number, not {text.strip()}")
     return n
 
@@ -43,6 +43,11 @@ def parse_list(text: str, name: str, whole: bool) -> Floats:
 
 
 def _parse_item(item: str, name: str, whole: bool) -> Floats:
+    if re.fullmatch(r"0\d+", item):
+        raise InputError(
+            f"the list of {name} has the item {item}; commas part its values, so use a decimal "
+            "point and no thousands separators"
+        )
     if ":" not in item:
         return np.array([parse_draws(item) if name == "N" else parse_number(item, name)])
     fields = [parse_number(field, f"a part of the range of {name}") for field in item.split(":")]
@@ -51,6 +56,8 @@ def _parse_item(item: str, name: str, whole: bool) -> Floats:
             f"a range of {name} is FIRST:LAST:COUNT with positive ends, not {item.strip()!r}"
         )
     count = int(checked_whole(fields[2], f"the count in the range of {name}", _MOST_IN_A_RANGE))
+    if count == 1 and fields[0] != fields[1]:
+        raise InputError(f"the range {item.strip()!r} needs a count of 2 or more, for its two ends")
     values = np.geomspace(fields[0], fields[1], count)
     # So that the decades are what the user means, on any machine.
     values[1:-1] = [float(f"{value:.11e}") for value in values[1:-1]]

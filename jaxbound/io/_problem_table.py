@@ -35,11 +35,16 @@ def _parse(text: str) -> dict[str, list[Cell]]:
             raise InputError(f"line {above + 1} must name pmf, and no column twice: {titles}")
         for row in reader:
             cells = [sys.intern(cell.strip()) for cell in row]
-            if any(cells) and not cells[0].startswith("#"):
+            if any(cells) and not _is_comment(cells, titles):
                 _add(columns, titles, cells, above + reader.line_num)
     except csv.Error as error:
         raise InputError(f"line {above + reader.line_num} is not CSV: {error}") from None
     return columns
+
+
+def _is_comment(cells: list[str], titles: list[str]) -> bool:
+    """A row that fills the table is a problem, even if its first cell is #1 or #N/A."""
+    return cells[0].startswith("#") and (len(cells) != len(titles) or not any(cells[1:]))
 
 
 def _add(columns: dict[str, list[Cell]], titles: list[str], cells: list[str], line: int) -> None:
