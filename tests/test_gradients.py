@@ -9,6 +9,7 @@ import jaxbound as jb
 SKEWED = (np.array([0.55, 0.25, 0.1, 0.05, 0.03, 0.012, 0.006, 0.002]), 700.0, 0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [jb.cells, jb.cover], ids=["cells", "cover"])
 def test_objective_gradients_match_finite_differences_and_are_not_zero(method):
     start = method.initial_params(*SKEWED)
@@ -53,6 +54,7 @@ def value_and_grad():
     return jax.jit(jax.value_and_grad(jb.tuned_xi, argnums=(0, 1, 2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "delta"), [(1e5, 0.01), (1e6, 0.05), (1e9, 1e-6)])
 def test_tuned_xi_gradients_match_retuning(value_and_grad, n, delta):
     w = SKEWED[0]

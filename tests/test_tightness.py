@@ -45,6 +45,7 @@ def test_paper_tuned_finds_a_distant_optimum():
     assert 1e4 * stage.xi == pytest.approx(504.63, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("k", "count"), [(3, 64), (10, 64), (100, 16), (1000, 4)])
 def test_cover_is_within_2_percent_of_the_poisson_limit(k, count):
     w, n, delta = survey_problems(k, count, seed=k)
@@ -52,6 +53,7 @@ def test_cover_is_within_2_percent_of_the_poisson_limit(k, count):
     assert np.max(n * jb.tune(w, n, delta, stages="cover").xi / limits) <= 1.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [50, 2500, 25_000, 500_000, 1e12])
 def test_the_poisson_limit_holds_where_lambda_is_least(n):
     w = np.ones(5000)
