@@ -1,6 +1,6 @@
 """Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
 
-It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 20 minutes.
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 25 minutes.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from timing import gigabytes, machine, medians, simulate, write_report
 import jaxbound as jb
 
 DELTA, SAMPLES = 0.01, 100_000
+OTHER_METHODS = ("cells", "guo_richardson", "radius")
 LEAST_SECONDS, ROWS_JUDGED, ROWS_FOR_RIVALS = 3.0, 3000, 40
 
 
@@ -46,19 +47,21 @@ class Speed(NamedTuple):
 
     def cells(self, unit: "Speed") -> str:
         ratio = self.rate / unit.rate
-        return f"{self.rate:,.0f} | {ratio:.3g} | {self.compiling:.1f} s | {self.worst:.4f}"
+        return f"{self.rate:,.{int(self.rate < 100)}f} | {ratio:.3g} | {self.compiling:.1f} s | {self.worst:.4f}"
 
 
 def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any) -> Speed:
-    """Time a warm sweep, with the rows doubled until it runs for long enough."""
+    """Time a warm sweep, with enough rows to run for a while. Keep the faster of two runs."""
     jax.clear_caches()
     rows = 2
     cold, seconds = (sweep(*problems(rows, k, n), **options)[1] for _ in range(2))
     compiling = max(cold - seconds, 0.0)
-    while seconds < LEAST_SECONDS or rows == 2:
+    while seconds < LEAST_SECONDS or rows < judged * 10 // k:
         rows *= 8 if seconds < LEAST_SECONDS / 8 else 2
-        w, draws = problems(rows, k, n)
-        xi, seconds = sweep(w, draws, **options)
+        seconds = sweep(*problems(rows, k, n), **options)[1]
+    w, draws = problems(rows, k, n)
+    xi, again = sweep(w, draws, **options)
+    seconds = min(seconds, again)
     some = zip(w[: max(judged * 10 // k, 1)], draws, xi, strict=False)
     worst = max(n * xi / poisson_limit(w, n, DELTA) for w, n, xi in some)
     return Speed(rows / seconds, compiling, worst)
@@ -128,11 +131,11 @@ def main() -> None:
     batches = (1, 4, 16, 64, 256, 1024) if device.platform == "cpu" else (16, 256, 4096, 32768)
     changes: dict[str, dict[str, Any]] = {
         "search in float32": {"precision": "float32", "judged": ROWS_JUDGED},
-        **{f"{steps} steps": {"steps": steps} for steps in (0, 10, 50)},
+        **{f"{steps} steps": {"steps": steps} for steps in (0, 8, 50)},
         **{f"batches of {rows}": {"batch_rows": rows} for rows in batches},
         **{f"k = {k}": {"k": k} for k in (3, 30, 100, 1000)},
         **{f"N = {n:g}": {"n": n} for n in (1e2, 1e4, 1e6, 1e12)},
-        **{f"`{name}`": {"method": name} for name in ("cells", "guo_richardson", "radius")},
+        **{f"`{name}`": {"method": name, "judged": 50} for name in OTHER_METHODS},
     }
     varied = [f"| {name} | {speed(**change).cells(ours)} |" for name, change in changes.items()]
     if peak := (device.memory_stats() or {}).get("peak_bytes_in_use"):
@@ -146,10 +149,10 @@ def main() -> None:
         "",
         "## Rows a second",
         "",
-        f"A warm `jb.sweep` of at least {LEAST_SECONDS:g} s, from checking the input to the "
-        "hardened rows. Compiling is the first call's extra time. The last column is the largest "
-        f"ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines and about "
-        "2000/k for the others. Its target is 1.02.",
+        f"The faster of two warm calls of `jb.sweep`, of {LEAST_SECONDS:g} s or so, from the input "
+        "to the hardened rows. Compiling is the first call's extra time. The last column is the largest "
+        f"ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines, 50 for the other "
+        "methods and 2000/k for the rest. The cover's target is 1.02.",
         "",
         "| change | rows a second | ratio | compiling | ξ/limit |",
         "|---|---|---|---|---|",

@@ -58,7 +58,7 @@ def sweep(
         varpi: Values to hold ϖ at, in "paper_tuned" and "cells".
         num_cells: The cover's cells for each symbol.
         paired: Give each pmf its own value from each list, in place of taking their product.
-        steps: The cover's steps of descent. The default is 20, or 48 below 8 symbols.
+        steps: The cover's steps of descent. The default is 16, or 48 below 8 symbols.
         precision: Of the cover's search: "float64" where the device has it, or "float32".
             Hardening is always in float64.
         tolerance: As for `radius`.

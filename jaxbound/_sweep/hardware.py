@@ -19,11 +19,11 @@ _ACCELERATOR_THREADS = 4
 _MOST_BATCH_ROWS = 2**20
 
 
-def bytes_per_row(width: int, cells: int) -> int:
-    """Estimate the memory of one cover: a few float64 tables to search, and a few to harden."""
+def bytes_per_row(width: int, cells: int, itemsize: int = 8) -> int:
+    """Estimate the memory of one cover: a few tables to search, and a few to harden."""
     searching = 8 * width * cells * 3 * max(cells, 8)
     hardening = 4 * min(width, 2 * BLOCK) * max(cells, 8) * stretch_count(cells)
-    return 8 * max(searching, hardening)
+    return itemsize * max(searching, hardening)
 
 
 def power_of_two(most: float) -> int:
@@ -41,9 +41,10 @@ class Pool(NamedTuple):
     def on_host(self) -> bool:
         return self.devices[0].platform == "cpu"
 
-    def batch_rows(self, width: int, cells: int) -> int:
+    def batch_rows(self, width: int, cells: int, itemsize: int = 8) -> int:
         """Return the rows for each device. They never depend on how many there are to do."""
-        return self.fixed_rows or power_of_two(self._budget() / bytes_per_row(width, cells))
+        fitting = self._budget() / bytes_per_row(width, cells, itemsize)
+        return self.fixed_rows or power_of_two(fitting)
 
     def _budget(self) -> float:
         limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in self.devices]

@@ -23,8 +23,8 @@ from jaxbound.cover import _float32
 from jaxbound.cover import _search as cover_search
 from jaxbound.paper import _search as paper_search
 
-# `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.3%.
-_FEW_SYMBOLS, _STEPS_WITH_FEW, _STEPS = 8, 48, 20
+# `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
+_FEW_SYMBOLS, _STEPS_WITH_FEW, _STEPS = 8, 48, 16
 
 
 class Job(NamedTuple):
@@ -67,7 +67,7 @@ def _by_group(run: Callable[..., Any], rows: Rows, *keys: Any) -> dict[str, Any]
 
 
 def _map(
-    pool: Pool, shape: tuple[int, int], kernel: Any, settings: Any, rows: Any, x64: bool = True
+    pool: Pool, shape: tuple[int, ...], kernel: Any, settings: Any, rows: Any, x64: bool = True
 ) -> Any:
     with jax.enable_x64(x64), jax.default_device(pool.devices[0]):
         return map_rows(kernel, settings, rows, pool.batch_rows(*shape), pool.devices)
@@ -80,8 +80,9 @@ def _cover(job: Job) -> dict[str, Any]:
         shape = (rows.w.shape[1], cells)
         if not in_float32:
             return _map(exact, shape, on_problem, (_cover_kernel, cells, steps), rows)
-        wide, narrow = _map(exact, shape, on_problem, (_float32.describe,), rows)
-        descent = _map(search, shape, _float32.explore, (cells, steps), narrow, x64=False)
+        # At 4 bytes a number, twice the rows fit.
+        wide, narrow = _map(exact, (*shape, 4), on_problem, (_float32.describe,), rows)
+        descent = _map(search, (*shape, 4), _float32.explore, (cells, steps), narrow, x64=False)
         return _map(exact, shape, _float32.conclude, (), (descent, wide))
 
     cells = np.where(np.isnan(num_cells), cover_search.default_cells(rows.delta), num_cells)

@@ -130,7 +130,7 @@ def _sweep(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--out", required=True, metavar="DIR", help="the folder for results.csv and its chunks")
     add("--paired", action="store_true", help="give each pmf its own value from each list")
-    add("--steps", type=int, metavar="S", help="the cover's steps (default: 20, or 48 if k < 8)")
+    add("--steps", type=int, metavar="S", help="the cover's steps (default: 16, or 48 if k < 8)")
     add("--precision", choices=PRECISIONS, help="of the cover's search; proofs are in float64")
     add("--batch-rows", type=int, metavar="B", help="the rows that each device takes at once")
     _work_limits(command, "0.01, for the method radius")
