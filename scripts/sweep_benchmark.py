@@ -1,6 +1,6 @@
 """Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
 
-It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 25 minutes.
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 20 minutes.
 """
 
 import argparse
@@ -46,8 +46,8 @@ class Speed(NamedTuple):
     """The largest ratio to the Poisson limit."""
 
     def cells(self, unit: "Speed") -> str:
-        ratio = self.rate / unit.rate
-        return f"{self.rate:,.{int(self.rate < 100)}f} | {ratio:.3g} | {self.compiling:.1f} s | {self.worst:.4f}"
+        rate, ratio = f"{self.rate:,.{int(self.rate < 100)}f}", self.rate / unit.rate
+        return f"{rate} | {ratio:.3g} | {self.compiling:.1f} s | {self.worst:.4f}"
 
 
 def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any) -> Speed:
@@ -150,9 +150,9 @@ def main() -> None:
         "## Rows a second",
         "",
         f"The faster of two warm calls of `jb.sweep`, of {LEAST_SECONDS:g} s or so, from the input "
-        "to the hardened rows. Compiling is the first call's extra time. The last column is the largest "
-        f"ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines, 50 for the other "
-        "methods and 2000/k for the rest. The cover's target is 1.02.",
+        "to the hardened rows. Compiling is the first call's extra time. The last column is the "
+        f"largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines, "
+        "50 for the other methods and 2000/k for the rest. The cover's target is 1.02.",
         "",
         "| change | rows a second | ratio | compiling | ξ/limit |",
         "|---|---|---|---|---|",
