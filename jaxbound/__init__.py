@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from jaxbound._sweep.api import sweep
     from jaxbound._tail import tail
     from jaxbound._tuning import tune
+    from jaxbound._verify import verify
     from jaxbound.certificate import Certificate
     from jaxbound.cover._tuned_xi import tuned_xi
 
@@ -37,6 +38,7 @@ __all__ = [
     "tune",
     "tuned_xi",
     "uniform_radius",
+    "verify",
 ]
 
 # Names load on first use, so that `jaxbound --help` and certificates need no JAX.
@@ -54,6 +56,7 @@ _HOMES = {
     "tune": "_tuning",
     "tuned_xi": "cover._tuned_xi",
     "uniform_radius": "_radius",
+    "verify": "_verify",
 }
 
 

@@ -20,6 +20,8 @@ MIN_DELTA = 1e-300
 MAX_CELLS = 128
 MAX_STEPS = 1_000_000
 MAX_ROWS = 10**8
+# In all the rows of a batch, whose results are held at once.
+_MAX_BATCH_SYMBOLS = 2**24
 _MAX_CELL_PAIRS = 2**25
 _TOLERANCE_RANGE = (1e-6, 1.0)
 _EFFORT_RANGE = (1e-3, 1e3)
@@ -35,15 +37,23 @@ class Pmf(NamedTuple):
     symbols: tuple[str, ...] | None
 
 
-def as_floats(value: Any, name: str) -> Floats:
+def as_floats(value: Any, name: str, most: int = MAX_ROWS) -> Floats:
+    # A range or a broadcast view can be huge and cost nothing, until it is converted.
+    if value[most:] if isinstance(value, range) else getattr(value, "size", 0) > most:
+        raise InputError(f"{name} has more than the limit of {most:,} values")
     try:
         array = np.asarray(value)
-        if array.dtype.kind not in "bcSUmM":
-            return array.astype(np.float64)
+        if array.dtype.kind in "bcSUmM":
+            kind = "text" if array.dtype.kind in "SU" else array.dtype.name
+            raise TypeError(f"it has {kind}")
+        with np.errstate(over="ignore"):
+            floats = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
-    kind = "text" if array.dtype.kind in "SU" else array.dtype.name
-    raise InputError(f"{name} must be real numbers, not {kind}")
+    # A zero would declare a symbol impossible.
+    if not np.can_cast(array.dtype, np.float64) and np.any((floats == 0) & (array != 0)):
+        raise InputError(f"{name} has a value below float64's least, {math.ulp(0)}")
+    return floats
 
 
 def _row(index: tuple[int, ...]) -> str:
@@ -116,6 +126,14 @@ def _one_number(value: Any, name: str, least: float, most: float) -> float:
     return float(values)
 
 
+def check_batch(rows: int, k: int) -> None:
+    if rows * k > _MAX_BATCH_SYMBOLS:
+        raise InputError(
+            f"the batch has {rows:,} rows of {k:,}, past the limit of {_MAX_BATCH_SYMBOLS:,} "
+            "values in all; jaxbound.sweep takes more"
+        )
+
+
 def broadcast_rows(
     w: Floats, columns: dict[str, Floats]
 ) -> tuple[tuple[int, ...], Floats, list[Floats]]:
@@ -128,6 +146,7 @@ def broadcast_rows(
     size = math.prod(shape)
     if size == 0:
         raise InputError("the batch is empty: there are no rows")
+    check_batch(size, w.shape[-1])
     flat = [np.broadcast_to(column, shape).ravel() for column in columns.values()]
     return shape, np.broadcast_to(w, shape + w.shape[-1:]).reshape(size, -1), flat
 
@@ -139,6 +158,7 @@ def most_cells(k: Any) -> Any:
 
 def check_cover_settings(k: int, num_cells: Any, steps: Any) -> None:
     """Refuse settings that are not whole numbers, or that would need too much memory."""
+    checked_k(k)
     if num_cells is not None:
         check_setting(num_cells, "the number of cells", 1, int(most_cells(k)))
     if steps is not None:
@@ -161,13 +181,13 @@ def checked_pmf(w: Any, normalize: bool = False) -> Pmf:
     return pmf
 
 
-def as_pmf(w: Any) -> Pmf:
+def as_pmf(w: Any, most: int = _MAX_BATCH_SYMBOLS) -> Pmf:
     """Check the form of the weights, but not their values."""
     symbols = None
     if isinstance(w, Mapping) or (hasattr(w, "items") and np.ndim(w) == 1):
         pairs = list(w.items())
         symbols, w = tuple(str(symbol) for symbol, _ in pairs), [value for _, value in pairs]
-    weights = as_floats(w, "the pmf")
+    weights = as_floats(w, "the pmf", most)
     if weights.ndim == 0:
         raise InputError("the pmf must be a list with a value for each symbol, not one number")
     if weights.shape[-1] == 0:

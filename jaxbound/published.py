@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxbound._bracket.bounds import log_sum
-from jaxbound._inputs import Floats, checked_delta, checked_k, checked_n
+from jaxbound._inputs import Floats, check_batch, checked_delta, checked_k, checked_n
 from jaxbound._prefactors import log_sanov, log_two_halfspaces, log_types
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
@@ -31,6 +31,7 @@ def _radius(
         return 0.0 if k == 1 else threshold(int(k), n, -math.log(delta)) / n * _ROUND_UP
 
     problems = np.broadcast(checked_k(k), checked_n(n), checked_delta(delta))
+    check_batch(problems.size, 1)
     return np.array([one(*map(float, problem)) for problem in problems]).reshape(problems.shape)[()]
 
 

@@ -1,4 +1,4 @@
-"""What `jaxbound.tune`, `radius`, `uniform_radius` and `tail` return.
+"""What `jaxbound.tune`, `radius`, `uniform_radius`, `tail` and `verify` return.
 
 With a batch of problems, every field has the batch's shape in front. With one problem,
 scalars are NumPy floats and statuses are strings. Every bound is proved, whatever the status.
@@ -24,6 +24,7 @@ __all__ = [
     "Stage",
     "TailResult",
     "TuneResult",
+    "Verdict",
 ]
 
 
@@ -182,3 +183,20 @@ class TailResult:
             lower = np.nextafter(np.exp(self.log_lower) * (1 - 2.0**-50), 0)
         object.__setattr__(self, "upper", np.where(self.log_upper == -np.inf, 0.0, upper)[()])
         object.__setattr__(self, "lower", np.where(self.log_lower == 0, 1.0, lower)[()])
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """Whether a certificate proves its claim. Its truth value is `valid`."""
+
+    valid: bool
+    reason: str
+    """The name of the check that failed, a colon, and what was wrong. It is empty if valid."""
+    xi: float
+    """The radius claimed, which is proved only if `valid`. The rest of the claim follows."""
+    k: int
+    n: int
+    delta: float
+
+    def __bool__(self) -> bool:
+        return self.valid

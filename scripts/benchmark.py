@@ -4,6 +4,7 @@ It needs Linux or macOS, and runs unchanged on a GPU.
 """
 
 import functools
+import importlib.util
 import logging.handlers
 import os
 import subprocess
@@ -123,6 +124,18 @@ def cover_rows() -> list[str]:
     ]
 
 
+def verify_rows() -> list[str]:
+    cases = [(10, n, DELTA) for n in (1e3, 1e6, 1e15)] + [(10, 1e15, 1e-100)]
+    cases += [(k, 1e6 * k, DELTA) for k in (100, 1000)]
+    tuned = [jb.tune(zipf(k), n, d, stages="cover", normalize=True) for k, n, d in cases]
+    checks = [functools.partial(jb.verify, result.certificate) for result in tuned]
+    times = medians([*checks], rounds=3)
+    return [
+        f"| {k} | {n:g} | {delta:g} | {seconds:.2f} s | {seconds / k / (times[2] / 10):.2f} |"
+        for (k, n, delta), seconds in zip(cases, times, strict=True)
+    ]
+
+
 def main() -> None:
     cases = read_cases(__doc__)
     # Child processes go first: on a GPU this one takes most of the memory once it computes.
@@ -162,6 +175,15 @@ def main() -> None:
         "| call | target | time | ratio | ratio for each symbol |",
         "|---|---|---|---|---|",
         *cover_rows(),
+        "",
+        "## Verifying a certificate",
+        "",
+        "`jb.verify` for a Zipf pmf. The targets are 1 s at k = 10 for any N, and a time linear in "
+        "k. The ratios are to the third row.",
+        "",
+        "| k | N | δ | time | ratio for each symbol |",
+        "|---|---|---|---|---|",
+        *(verify_rows() if importlib.util.find_spec("flint") else []),
         "",
         "## Peak memory of the process",
         "",

@@ -19,12 +19,16 @@ from scipy import special
 _COUNTS_AT_ONCE = 10**6
 
 
-def simulate(w: Floats, n: int, delta: float, samples: int) -> object:
-    """Estimate the least valid N·ξ with NumPy, which proves nothing."""
+def simulated(w: Floats, n: int, samples: int) -> Floats:
+    """Draw values of N·D with NumPy."""
     rng, p, each = np.random.default_rng(0), w / w.sum(), _COUNTS_AT_ONCE // w.size
     batches = (rng.multinomial(n, p, min(each, samples - at)) for at in range(0, samples, each))
-    values = [special.kl_div(counts, n * p).sum(axis=1) for counts in batches]
-    return np.quantile(np.concatenate(values), 1 - delta)
+    return np.concatenate([special.kl_div(counts, n * p).sum(axis=1) for counts in batches])
+
+
+def simulate(w: Floats, n: int, delta: float, samples: int) -> object:
+    """Estimate the least valid N·ξ, which proves nothing."""
+    return np.quantile(simulated(w, n, samples), 1 - delta)
 
 
 def medians(calls: list[Callable[[], object]], rounds: int) -> list[float]:

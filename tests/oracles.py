@@ -1,63 +1,20 @@
 """Right answers that share no code with the package."""
 
-import functools
-import itertools
 from fractions import Fraction
 
 import mpmath as mp
 import numpy as np
-from scipy import special
+from enumeration import ExactLaw
 
 mp.mp.dps = 50
 
 
-@functools.cache
-def compositions(n, k):
-    """Every vector of k counts that sums to n."""
-    if k == 1:
-        return np.array([[n]])
-    bars = np.array(list(itertools.combinations(range(n + k - 1), k - 1)))
-    return np.diff(bars, axis=1, prepend=-1, append=n + k - 1) - 1
-
-
-def outcomes(w, n):
-    """Every count vector, with its divergence and its probability."""
-    p = np.asarray(w, dtype=np.longdouble)
-    p = p[p > 0] / p.sum()
-    counts = compositions(int(n), p.size)
-    q = counts.astype(np.longdouble) / n
-    # In this form the rounding of p cancels, which matters when w is near 1.
-    divergence = np.sum(q * np.log1p(np.where(counts > 0, q - p, 0) / p) - (q - p), axis=1)
-    log_ways = special.gammaln(n + 1) - special.gammaln(counts + 1).sum(axis=1)
-    return counts, divergence, np.exp(log_ways + counts @ np.log(p))
-
-
 def exact_tail(w, n, xi):
-    """P{D > xi}."""
-    _, divergence, probability = outcomes(w, n)
-    return min(float(probability[divergence > xi].sum()), 1.0)
+    return ExactLaw(w, n).tail(xi)
 
 
 def truth(w, n, delta):
-    """The least valid radius."""
-    _, divergence, probability = outcomes(w, n)
-    order = np.argsort(-divergence)
-    return float(divergence[order][np.searchsorted(np.cumsum(probability[order]), delta, "right")])
-
-
-def small_problems(seed, count, k=5):
-    """Problems that can be enumerated: skewed, with rare and impossible symbols, N from 1 up."""
-    rng = np.random.default_rng(seed)
-    w, n = np.zeros((count, k)), np.zeros(count, dtype=int)
-    for row in range(count):
-        live = rng.integers(2, k + 1)
-        weights = rng.dirichlet(np.full(live, rng.choice([0.2, 1, 30]))) + 1e-30
-        if rng.random() < 0.3:
-            weights[np.argmin(weights)] = 10 ** rng.uniform(-14, -2)
-        w[row, rng.permutation(k)[:live]] = weights / weights.sum()
-        n[row] = np.exp(rng.uniform(0, np.log({2: 3000, 3: 250, 4: 60, 5: 30}[live])))
-    delta = np.where(rng.random(count) < 0.4, rng.random(count), 10 ** rng.uniform(-11, -1, count))
-    return w, n, delta
+    return ExactLaw(w, n).truth(delta)
 
 
 def phi(count, mean):

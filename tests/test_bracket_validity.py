@@ -1,5 +1,6 @@
 """No route ever puts the truth outside its bracket."""
 
+import enumeration
 import numpy as np
 import oracles
 import pytest
@@ -24,7 +25,7 @@ def large_mean_problems(seed, count):
 def problems(method):
     if method == "coupling":
         return large_mean_problems(seed=3, count=60)
-    return zip(*oracles.small_problems(seed=len(method), count=150), strict=True)
+    return zip(*enumeration.small_problems(seed=len(method), count=150), strict=True)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def problems(method):
 def test_tails_against_enumeration_at_and_beside_atoms(method, each, effort):
     rng, informative = np.random.default_rng(0), []
     for w, n, delta in problems(method):
-        _, divergence, probability = oracles.outcomes(w, n)
+        _, divergence, probability = enumeration.outcomes(w, n)
         odds = probability.astype(float) ** 0.5
         atoms = np.append(
             rng.choice(divergence, each - 1, p=odds / odds.sum()), oracles.truth(w, n, delta)

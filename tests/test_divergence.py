@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import enumeration
 import jax
 import jax.numpy as jnp
 import mpmath as mp
@@ -82,7 +83,7 @@ def test_pythagorean_gap_is_the_slack_of_eq_20():
 def test_halfspace_and_sanov_bounds_against_enumeration(seed):
     star, w = np.random.default_rng(seed).dirichlet(np.ones(3), 2)
     star[0] *= seed % 3 > 0
-    counts, divergence, probability = oracles.outcomes(w, 40)
+    counts, divergence, probability = enumeration.outcomes(w, 40)
     beyond = probability[~np.asarray(jb.in_halfspace(counts, star, w))].sum()
     level = float(jb.kl(star, w))
     bound = float(jb.halfspace_bound(star, w, 40))

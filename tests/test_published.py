@@ -1,6 +1,7 @@
 import math
 from pathlib import Path
 
+import enumeration
 import mpmath as mp
 import numpy as np
 import oracles
@@ -73,7 +74,7 @@ def test_guo_richardson_tends_to_agrawal_from_below(k, delta):
 
 @pytest.mark.parametrize("bound", BOUNDS)
 def test_valid_against_enumeration(bound):
-    w, n, delta = oracles.small_problems(seed=5, count=100)
+    w, n, delta = enumeration.small_problems(seed=5, count=100)
     radii = bound(np.sum(w > 0, axis=1), n, delta)
     for row in range(100):
         assert oracles.exact_tail(w[row], n[row], radii[row]) <= delta[row]

@@ -1,5 +1,6 @@
 """`jb.sweep` in one process. Most covers here have 5 symbols and 12 steps, to share a shape."""
 
+import enumeration
 import jax
 import numpy as np
 import oracles
@@ -18,7 +19,7 @@ W = [5, 4, 3, 2, 1]
 
 @pytest.fixture(scope="module")
 def small():
-    w, n, delta = oracles.small_problems(seed=4, count=150)
+    w, n, delta = enumeration.small_problems(seed=4, count=150)
     return w, n, np.maximum(delta, 1e-5)
 
 

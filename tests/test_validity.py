@@ -1,5 +1,6 @@
 """No radius may be exceeded with probability above δ, however it was reached."""
 
+import enumeration
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -24,7 +25,7 @@ def trivial(w):
 
 @pytest.fixture(scope="module")
 def problems():
-    return oracles.small_problems(seed=0, count=COUNT)
+    return enumeration.small_problems(seed=0, count=COUNT)
 
 
 @pytest.fixture(scope="module")

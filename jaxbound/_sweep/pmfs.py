@@ -16,6 +16,7 @@ from jaxbound.io._pmf import is_name, load_pmf
 from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
+_MOST_WEIGHTS = 2**30
 _UNNAMED = "pmfs"
 _ONE_COLUMN = "each pmf is a row, and these have one column; flatten them if they are one pmf"
 
@@ -144,7 +145,7 @@ def source_of(value: Any, label: str) -> Source:
             if is_number(os.fspath(value)):
                 raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
             value = load_pmf(value)
-        weights = _inputs.as_pmf(value).weights
+        weights = _inputs.as_pmf(value, _MOST_WEIGHTS).weights
     except InputError as error:
         return _unread(label, error)
     if weights.ndim > 1:

@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(name)s: %(message)s")
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
-        importlib.import_module(f"jaxbound.cli._{args.command}").run(args)
+        status = importlib.import_module(f"jaxbound.cli._{args.command}").run(args)
         sys.stdout.flush()
     except (InputError, LostProcessError) as error:
         print(f"jaxbound: error: {printable(str(error))}", file=sys.stderr)
@@ -54,4 +54,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         traceback.print_exc()
         print("jaxbound: internal error: this is a bug in jaxbound", file=sys.stderr)
         return _INTERNAL_ERROR
-    return 0
+    return status or 0

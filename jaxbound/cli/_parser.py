@@ -39,13 +39,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         ("radius", "bracket the least valid radius", _radius),
         ("tail", "bracket the false-alarm rate of a threshold", _tail),
         ("tune", "tune a certified radius to a pmf, by gradient descent", _tune),
+        ("verify", "check a certificate, in ball arithmetic", _verify),
         ("sweep", "prove radii over a grid of pmfs, N and delta", _sweep),
         ("plot", "draw a stored sweep", _plot),
     ):
         command = commands.add_parser(name, help=summary)
         define(command)
         add = command.add_argument
-        if name != "plot":
+        if name not in ("verify", "plot"):
             command.epilog = _KNOWN_PMF
             add("--normalize", action="store_true", help="accept weights with any sum")
         add("--json", action="store_true", help="print one JSON object in place of the table")
@@ -106,6 +107,15 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("--varpi", metavar="V", help="hold varpi at this value in (0, 1)")
     add("--certificate", metavar="FILE", help="write the cover's certificate, as JSON")
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
+
+
+def _verify(command: argparse.ArgumentParser) -> None:
+    command.description = (
+        "Prove a certificate's claim from the file alone, trusting neither the tuner nor its "
+        "rounding. The exit status is 0 if it is proved, 1 if not, and 2 if the file is unreadable."
+    )
+    meaning = "a file from jaxbound tune --certificate, or - for standard input"
+    command.add_argument("certificate", metavar="CERTIFICATE", help=meaning)
 
 
 def _sweep(command: argparse.ArgumentParser) -> None:

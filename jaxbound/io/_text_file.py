@@ -15,13 +15,17 @@ def parse_file(path: Path | None, parse: Callable[[str], Parsed], most_bytes: in
     name = "standard input" if path is None else repr(str(path))
     try:
         with sys.stdin.buffer if path is None else path.open("rb") as file:
-            data = file.read(most_bytes + 1)
-        if len(data) > most_bytes:
+            # A pipe has no size, so it has to be read to find out.
+            size = 0 if path is None else path.stat().st_size
+            data = file.read(most_bytes + 1 if size <= most_bytes else 0)
+        if max(size, len(data)) > most_bytes:
             raise InputError(f"it is larger than the limit of {most_bytes >> 20} MiB")
         return parse("\n".join(line.decode("utf-8-sig") for line in data.splitlines()))
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text; save it as CSV in UTF-8") from None
+        raise InputError(
+            f"{name} is not UTF-8 text; save it in UTF-8 (in a spreadsheet, as CSV)"
+        ) from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

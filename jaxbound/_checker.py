@@ -1,0 +1,149 @@
+"""Prove a certificate's claim in ball arithmetic, with no JAX and none of the tuner.
+
+docs/certificate.md lists the checks, and docs/mathematics.md proves that they suffice. A float64
+is taken exactly. Everything computed from it is a rational, or a ball that holds the exact value.
+A comparison of balls is True only if it is certain, so each check is written as what must hold.
+"""
+
+from typing import NamedTuple
+
+from flint import arb, ctx, fmpq
+
+from jaxbound.certificate import Certificate, CoverParameters
+
+_BITS = 192
+# How far each try lets a maximum overshoot. The first usually settles the claim.
+_SLACKS = (2.0**-14, 2.0**-22, 2.0**-36)
+_MOST_STRETCHES = 2**13
+
+
+class NotProvedError(Exception):
+    """A check has failed. The message starts with its name."""
+
+
+def _require(holds: bool, check: str, failure: str) -> None:
+    if not holds:
+        raise NotProvedError(f"{check}: {failure}")
+
+
+def check(certificate: Certificate) -> None:
+    """Return if P{D(ŵ‖w) > xi} ≤ delta is proved, and raise NotProvedError otherwise."""
+    xi, n, delta, w = certificate.xi, certificate.n, certificate.delta, certificate.w.tolist()
+    _require(n >= 1, "claim", "n is below 1")
+    _require(0 < delta <= 1, "claim", "delta is not in (0, 1]")
+    _require(xi >= 0, "claim", "xi is negative")
+    _require(min(w) >= 0 and max(w) > 0, "claim", "w has a negative weight, or no positive one")
+    weights = [_exact(weight) for weight in w]
+    total = sum(weights)
+    means = {y: n * weight / total for y, weight in enumerate(weights) if weight > 0}
+    with ctx.workprec(_BITS):
+        if certificate.cover is not None:
+            _check_cover(certificate.cover, means, n, arb(xi), arb(delta))
+        elif delta < 1:
+            largest = arb(n / min(means.values())).log()
+            _require(largest <= xi, "trivial", f"xi is below ln(1/min w) = {_shown(largest)}")
+
+
+class _Symbol(NamedTuple):
+    mean: arb
+    lo: int
+    hi: int
+    cells: list[tuple[float, float]]
+    """The anchor and share of each cell that has a share."""
+
+
+def _check_cover(
+    cover: CoverParameters, means: dict[int, fmpq], n: int, xi: arb, delta: arb
+) -> None:
+    _require(cover.lam > 0, "lambda", "lam is not positive")
+    lam, beta = arb(cover.lam), arb(cover.beta)
+    symbols, box_risk = [], arb(0)
+    for y, mean in means.items():
+        lo, hi, at = int(cover.lo[y]), int(cover.hi[y]), f"at index {y}"
+        anchors, shares = cover.anchors[y].tolist(), cover.shares[y].tolist()
+        _require(min(anchors) >= 0, "anchors", f"one is negative {at}")
+        _require(min(shares) >= 0, "shares", f"one is negative {at}")
+        _require(sum(map(_exact, shares)) <= 1, "shares", f"their sum is above 1 {at}")
+        _require(0 <= lo <= hi <= n, "box", f"it is not within 0 <= lo <= hi <= n {at}")
+        _require(lo - 1 <= mean <= hi + 1, "box", f"it is on the wrong side of its mean {at}")
+        cells = [cell for cell in zip(anchors, shares, strict=True) if cell[1] > 0]
+        _require(any(c > 0 or hi == 0 for c, _ in cells), "cells", f"L is 0 in the box {at}")
+        box_risk += _tail(hi + 1, n, mean) + _tail(n - lo + 1, n, n - mean)
+        symbols.append(_Symbol(arb(mean), lo, hi, cells))
+    _require(box_risk < delta, "risk", f"the box spends {_shown(box_risk)}, not less than delta")
+
+    level, claimed = -(delta - box_risk).log(), lam * n * xi
+    unit = (claimed / len(symbols)).min(arb(1))
+    for slack in _SLACKS:
+        peaks = [_peak(symbol, lam, beta, slack * unit) for symbol in symbols]
+        reached, proved = (sum(side) + level for side in zip(*peaks, strict=True))
+        # Once the counts tried already pass the claim, no finer try can save it.
+        if proved <= claimed or reached > claimed:
+            break
+    _require(proved <= claimed, "radius", f"the cover proves only xi = {_shown(proved / lam / n)}")
+
+
+def _phi(count: int, mean: arb) -> arb:
+    return count * (count / mean).log() - count + mean if count else mean
+
+
+def _tail(x: int, n: int, mean: fmpq) -> arb:
+    """Enclose inequality (3)'s bound on P{X ≥ x}, for a binomial X of this mean and x ≥ mean."""
+    if x > n or mean == 0:
+        return arb(0)
+    if mean == n:
+        return arb(1)
+    tau, q = 2 * arb.pi(), 1 - mean / n
+    stirling = ((tau * n + fmpq(6, 5)) / (tau * x + 1) / (tau * (n - x) + 1)).sqrt()
+    halfspace = (-_phi(x, arb(mean)) - _phi(n - x, arb(n - mean))).exp()
+    return halfspace * stirling * ((x + 1) * q / (x - mean + q))
+
+
+def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
+    """Bound from below and above C, the maximum over the box of target(n) − ln L(n)."""
+    mean, lo, hi, cells = symbol
+    # Each term of L is exp(intercept + slope·n), but for an anchor at 0, which counts at 0 alone.
+    lines = [(arb(share).log() + mean - c, (c / mean).log()) for c, share in cells if c > 0]
+    targets: dict[int, arb] = {}
+
+    def target(count: int) -> arb:
+        if count not in targets:
+            targets[count] = lam * _phi(count, mean) + beta * (count - mean)
+        return targets[count]
+
+    def bounds(first: int, last: int) -> tuple[arb, arb]:
+        if last == 0:
+            value = target(0) - sum((share * (mean - c).exp() for c, share in cells), arb(0)).log()
+            return value, value
+        middle = (first + last + 1) // 2
+        place = arb(middle)
+        terms = [(intercept + slope * place).exp() for intercept, slope in lines]
+        total = sum(terms, arb(0))
+        log_l = total.log()
+        slope = sum(term * line[1] for term, line in zip(terms, lines, strict=True)) / total
+        # ln L is never below this tangent, and the convex target less a line peaks at an end.
+        left, right = (target(end) - log_l - slope * (end - middle) for end in (first, last))
+        return target(middle) - log_l, left.max(right)
+
+    reached = proved = bounds(lo, lo)[0]
+    stretches = [(lo, hi)]
+    while stretches:
+        found = [(*stretch, *bounds(*stretch)) for stretch in stretches]
+        for _, _, value, _ in found:
+            reached = reached.max(value)
+        stretches = []
+        for first, last, _, top in found:
+            if first == last or top <= reached + slack or len(found) > _MOST_STRETCHES:
+                proved = proved.max(top)
+            else:
+                stretches += [(first, (first + last) // 2), ((first + last) // 2 + 1, last)]
+    return reached, proved
+
+
+def _exact(value: float) -> fmpq:
+    return fmpq(*value.as_integer_ratio())
+
+
+def _shown(value: arb) -> str:
+    """Write 9 digits that are not below the ball."""
+    return (value + abs(value) * 1e-8).upper().str(9, radius=False)

@@ -1,0 +1,54 @@
+"""`jaxbound.verify`: read a certificate, and report what the checker makes of it."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jaxbound._errors import InputError
+from jaxbound.certificate import MAX_BYTES, Certificate
+from jaxbound.io._text_file import parse_file
+from jaxbound.results import Verdict
+
+
+def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]) -> Verdict:
+    """Prove a certificate's claim, P{D(ŵ‖w) > xi} ≤ delta, from the certificate alone.
+
+    The proof is in Arb's ball arithmetic, and trusts neither the tuner nor any rounding.
+
+    Args:
+        certificate: A `Certificate`, its JSON as text or as a dict, or the path of its file.
+
+    Raises:
+        ValueError: If it is malformed, of a newer version, or past the limits.
+
+    >>> import dataclasses
+    >>> claim = Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
+    >>> bool(verify(claim)), verify(dataclasses.replace(claim, xi=0.6)).reason
+    (True, 'trivial: xi is below ln(1/min w) = 0.693147187')
+    """
+    read = _read(certificate)
+    # Some GPU machines lack python-flint, and nothing else needs it.
+    from jaxbound._checker import NotProvedError, check
+
+    claim = read.xi, int((read.w > 0).sum()), read.n, read.delta
+    try:
+        check(read)
+    except NotProvedError as failure:
+        return Verdict(False, str(failure), *claim)
+    return Verdict(True, "", *claim)
+
+
+def _read(given: Any) -> Certificate:
+    """Whatever is given passes through the reader, so that its form is checked in one place."""
+    if isinstance(given, Certificate | Mapping):
+        try:
+            given = given.to_json() if isinstance(given, Certificate) else json.dumps(dict(given))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"cannot read the certificate: {error}") from None
+    if isinstance(given, str) and given.lstrip().startswith("{") and not os.path.exists(given):
+        return Certificate.from_json(given)
+    if isinstance(given, str | os.PathLike):
+        return parse_file(None if given == "-" else Path(given), Certificate.from_json, MAX_BYTES)
+    raise InputError(f"verify takes a Certificate, its JSON or a path, not {type(given).__name__}")

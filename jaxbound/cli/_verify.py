@@ -1,0 +1,29 @@
+"""`jaxbound verify`."""
+
+import argparse
+import dataclasses
+import importlib.util
+
+import jaxbound
+from jaxbound._errors import InputError
+from jaxbound._text import rounded_up
+from jaxbound.cli._printing import print_json, print_lines
+
+_NOT_PROVED = 1
+
+
+def run(args: argparse.Namespace) -> int:
+    if importlib.util.find_spec("flint") is None:
+        raise InputError("verify needs python-flint: pip install python-flint")
+    verdict = jaxbound.verify(args.certificate)
+    problem = f"k = {verdict.k}, N = {verdict.n}"
+    if args.json:
+        print_json(dataclasses.asdict(verdict))
+    elif verdict:
+        print_lines(
+            [f"Proved: P{{D(ŵ‖w) > {rounded_up(verdict.xi)}}} ≤ {verdict.delta} ({problem})"]
+        )
+    else:
+        claim = f"ξ = {verdict.xi} at δ = {verdict.delta} ({problem})"
+        print_lines([f"NOT proved: {claim}", f"The check that failed is {verdict.reason}."])
+    return 0 if verdict else _NOT_PROVED

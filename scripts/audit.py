@@ -1,0 +1,173 @@
+"""Write results/audit.md: every method against enumeration, and against simulation at large k.
+
+It exits with status 1 if any bound is violated. On 2 cores it takes about 20 minutes.
+"""
+
+import argparse
+import collections
+import logging
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from enumeration import ExactLaw, small_problems
+from poisson_limit import Floats
+from scipy import stats
+from timing import machine, simulated
+
+import jaxbound as jb
+
+ROUTES = ("auto", "enumeration", "fourier", "coupling")
+PUBLISHED = ("sanov", "types", "two_halfspaces", "agrawal", "guo_richardson")
+STAGES = ("paper", "paper_tuned", "cells", "cover")
+LARGE = [
+    ("uniform:100", 20),
+    ("zipf:100", 10**4),
+    ("uniform:100", 10**9),
+    ("dirichlet:300:1:0.1[0]", 3000),
+    ("zipf:1000", 1000),
+    ("uniform:5000", 500),
+    ("zipf:5000", 20_000),
+]
+LARGE_DELTAS, SIMULATED_COUNTS = (0.5, 0.05, 0.005), 10**8
+# A valid radius is exceeded this improbably often in only one such audit of several thousand.
+IMPROBABLE = 1e-6
+# A forced route that does not suit a problem would otherwise spend seconds on it.
+FORCED_EFFORT = 0.003
+# The error of the oracle's own probabilities, and the least radius that it tells from 0.
+ORACLE_ERROR, ORACLE_ZERO = 1e-10, 1e-17
+PROBLEMS_PER_SEED = 250
+
+Findings = dict[str, list[tuple[bool, float]]]
+"""For each method and problem: whether it is violated, and its ratio to the truth or NaN."""
+
+
+def problems(seed: int) -> tuple[Floats, Floats, Floats]:
+    """Add to the tests' problems some with equal weights, and so ties, and some with a tiny δ."""
+    w, n, delta = small_problems(1000 + seed, PROBLEMS_PER_SEED)
+    w[::10] = w[::10] > 0
+    delta[5::25] = 10 ** np.random.default_rng(seed).uniform(-120, -50, delta[5::25].size)
+    return w, n, delta
+
+
+def enumerated(seed: int) -> Findings:
+    logging.getLogger("jaxbound").setLevel(logging.ERROR)
+    w, n, delta = problems(seed)
+    tuned = jb.tune(w, n, delta)
+    uppers = {name: tuned.stages[name].xi for name in STAGES}
+    for precision in ("float64", "float32"):
+        rows = jb.sweep(w, n, delta, paired=True, precision=precision, progress=False)
+        uppers[f"cover, swept in {precision}"] = rows["xi"].to_numpy()
+    uppers |= {name: getattr(jb.published, name)(tuned.k, n, delta) for name in PUBLISHED}
+    laws = [ExactLaw(*problem) for problem in zip(w, n, strict=True)]
+    truths = np.array([law.truth(risk) for law, risk in zip(laws, delta, strict=True)])
+    # Half the thresholds are just under an atom, and half are anywhere near.
+    thresholds = truths * np.where(np.arange(len(n)) % 2, 1 - 1e-7, np.linspace(0.3, 1.5, len(n)))
+    thresholds = np.where(thresholds > 1e3 * ORACLE_ZERO, thresholds, 1e-9)
+    tails = np.array([law.tail(xi) for law, xi in zip(laws, thresholds, strict=True)])
+
+    found: Findings = {}
+    for route in ROUTES:
+        effort = 1.0 if route in ROUTES[:2] else FORCED_EFFORT
+        radius = jb.radius(w, n, delta, method=route, effort=effort)
+        uppers[f"radius, {route}"] = radius.xi
+        wrong = radius.lower > truths + ORACLE_ZERO
+        found[f"radius, {route}: lower"] = judged(wrong, radius.lower, truths)
+        tail = jb.tail(w, n, thresholds, method=route, effort=effort)
+        wrong = ~(tail.upper >= tails * (1 - ORACLE_ERROR))
+        found[f"tail, {route}"] = judged(wrong, tail.upper, tails, least=0)
+        wrong = ~(tail.lower <= tails * (1 + ORACLE_ERROR))
+        found[f"tail, {route}: lower"] = judged(wrong, tail.lower, tails, least=0)
+    for name, radii in uppers.items():
+        risks = np.array([law.tail(xi) for law, xi in zip(laws, radii, strict=True)])
+        found[name] = judged(~(risks <= delta) | ~(radii >= 0), radii, truths)
+    found["certificates, in `jb.verify`"] = [(not jb.verify(c), np.nan) for c in tuned.certificate]
+    return {name: found[name] for name in [*uppers, *sorted(found.keys() - uppers)]}
+
+
+def judged(
+    wrong: Any, values: Any, truths: Floats, least: float = 1e-15
+) -> list[tuple[bool, float]]:
+    ratios = values / np.where(truths > least, truths, np.nan)
+    return list(zip(wrong.tolist(), ratios.tolist(), strict=True))
+
+
+def sampled(case: tuple[str, int]) -> Findings:
+    logging.getLogger("jaxbound").setLevel(logging.ERROR)
+    pmf, n = case
+    w = np.array([*jb.io.load_pmf(pmf).values()])
+    samples = simulated(w, n, SIMULATED_COUNTS // w.size) / n
+    methods = [*STAGES, *(name for name in PUBLISHED if name != "two_halfspaces"), "radius"]
+    found: Findings = collections.defaultdict(list)
+    for row in jb.sweep(w, n, LARGE_DELTAS, methods, progress=False).itertuples():
+        truth, count = np.quantile(samples, 1 - row.delta), samples.size
+        too_many = stats.binom.sf(np.sum(samples > row.xi) - 1, count, row.delta) < IMPROBABLE
+        found[row.asked].append((bool(too_many) or np.isnan(row.xi), row.xi / truth))
+        if row.asked == "radius":
+            too_few = stats.binom.cdf(np.sum(samples >= row.lower), count, row.delta) < IMPROBABLE
+            found["radius: lower"].append((bool(too_few), row.lower / truth))
+    return found
+
+
+def table(parts: list[Findings]) -> tuple[list[str], int]:
+    """Return the lines of a table, and the number of violations."""
+    lines = [
+        "| method | problems | violations | least ratio | 5% | median | 95% | greatest |",
+        "|---|---|---|---|---|---|---|---|",
+    ]
+    total = 0
+    for name in parts[0]:
+        wrong, ratios = np.array([each for part in parts for each in part[name]]).T
+        finite = ratios[np.isfinite(ratios)]
+        spread = np.quantile(finite, [0, 0.05, 0.5, 0.95, 1]) if finite.size else []
+        cells = [f"{ratio:.4g}" for ratio in spread] or [""] * 5
+        lines.append(f"| {name} | {wrong.size:,} | {wrong.sum():.0f} | {' | '.join(cells)} |")
+        total += int(wrong.sum())
+    return lines, total
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--problems", type=int, default=10_000, help="how many to enumerate")
+    seeds = range(-(-parser.parse_args().problems // PROBLEMS_PER_SEED))
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        exact, wrong = table(list(pool.map(enumerated, seeds)))
+        large, also_wrong = table(list(pool.map(sampled, LARGE)))
+    cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in LARGE)
+    lines = [
+        "# Audit",
+        "",
+        f"Written by `scripts/audit.py` {machine()}. **Violations: {wrong + also_wrong}.**",
+        "",
+        "## Against enumeration",
+        "",
+        "Seeded problems with 2 to 5 symbols, some equal, rare or impossible, N from 1 to 3000, "
+        "and δ from 1e-120 to 1. A radius is violated if its exact tail is above δ, and a lower "
+        "bound if it is above the truth. `tail` is judged at a threshold near the truth, to the "
+        f"oracle's own error of {ORACLE_ERROR:g}. Ratios are to the truth, or for `tail` to the "
+        "exact tail, where that is not 0 and the bound is finite. The huge ones come from nearly "
+        "certain outcomes, whose truth is nearly 0. Forced `fourier` and `coupling` run with an "
+        f"effort of {FORCED_EFFORT}, and where they decline, a published bound stands in.",
+        "",
+        *exact,
+        "",
+        "## Against simulation",
+        "",
+        f"{cases}; each at δ = {', '.join(map(str, LARGE_DELTAS))}, through `jb.sweep`, with "
+        f"{SIMULATED_COUNTS:.0e}/k samples. A bound is violated if the samples beyond it would "
+        f"have a chance below {IMPROBABLE:g}, were it valid. Ratios are to the samples' quantile, "
+        "which is itself off by up to about 0.3%.",
+        "",
+        *large,
+    ]
+    text = "\n".join(lines) + "\n"
+    (Path(__file__).parent.parent / "results" / "audit.md").write_text(text, encoding="utf-8")
+    print(text)
+    return int(wrong + also_wrong > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
