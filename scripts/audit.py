@@ -122,7 +122,7 @@ def table(parts: list[Findings]) -> tuple[list[str], int]:
     for name in parts[0]:
         wrong, ratios = np.array([each for part in parts for each in part[name]]).T
         finite = ratios[np.isfinite(ratios)]
-        spread = np.quantile(finite, [0, 0.05, 0.5, 0.95, 1]) if finite.size else []
+        spread: Any = np.quantile(finite, [0, 0.05, 0.5, 0.95, 1]) if finite.size else []
         cells = [f"{ratio:.4g}" for ratio in spread] or [""] * 5
         lines.append(f"| {name} | {wrong.size:,} | {wrong.sum():.0f} | {' | '.join(cells)} |")
         total += int(wrong.sum())

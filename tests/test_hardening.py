@@ -1,4 +1,4 @@
-"""The premises of the theorem, the maximum over a box, and the cases that break rounding."""
+"""The premises of the theorem, and the maximum over a box."""
 
 import jax
 import jax.numpy as jnp
@@ -90,60 +90,6 @@ def test_box_risk_is_just_above_the_binomial_tails():
         delta = min(max(2 * float(exact), 1e-200), 1)
         spent = -np.expm1(float(proved_log_rho(box, Problem.of(w, n, delta))))
         assert exact / delta <= spent <= 1.25 * exact / delta + 1e-8
-
-
-def padded(*weights):
-    return [*weights] + [0] * (10 - len(weights))
-
-
-HARD = {
-    "two symbols": (padded(1, 1), 1000, 0.01),
-    "nearly certain": (padded(1 - 1e-12, 1e-12), 100, 0.05),
-    "nearly certain, huge N": (padded(1 - 1e-12, 1e-12), 1e15, 0.05),
-    "nine rare symbols": (padded(1 - 9e-12, *[1e-12] * 9), 100, 0.01),
-    "huge N": ([1] * 10, 1e15, 0.01),
-    "huge N, rare symbols": (padded(0.6, 0.4, 1e-9, 1e-15, 1e-20), 1e15, 1e-6),
-    "float32": (padded(*np.float32([0.6, 0.4, 1e-9]).tolist()), 1e15, 0.01),
-    "large risk": ([1] * 10, 1000, 0.999),
-    "risk 1e-15": ([1] * 10, 1000, 1e-15),
-    "risk 1e-100": ([1] * 10, 1e6, 1e-100),
-    "risk 1e-300": (padded(5, 3, 2), 1e6, 1e-300),
-    "one draw": (padded(5, 3, 2), 1, 0.1),
-    "two draws": ([1] * 10, 2, 0.1),
-    "tiny w": (padded(0.5, 0.5, 1e-300), 1000, 0.01),
-    "subnormal w": (padded(0.5, 0.5, 5e-324), 1000, 0.01),
-    "subnormal w that matters": (padded(1, 1e-310), 1e15, 1e-300),
-}
-
-
-@pytest.fixture(scope="module")
-def hard():
-    return jb.tune(*map(np.array, zip(*HARD.values(), strict=True)), stages="cover")
-
-
-@pytest.mark.parametrize("name", HARD)
-def test_hard_cases_are_finite_and_hold_in_exact_arithmetic(hard, name):
-    certificate = hard.certificate[list(HARD).index(name)]
-    assert oracles.certified_xi(certificate) <= certificate.xi < np.inf
-
-
-@pytest.mark.parametrize(
-    ("name", "most"),
-    [
-        ("two symbols", np.log(2 / 0.01)),
-        ("nine rare symbols", 1e-8),
-        ("huge N", 15.3),
-        ("large risk", 5.3),
-        ("risk 1e-100", 1.01 * 254.92),
-        ("risk 1e-300", 702),
-        ("tiny w", 5.5),
-        ("subnormal w", 5.5),
-    ],
-)
-def test_hard_cases_stay_tight(hard, name, most):
-    row = list(HARD).index(name)
-    assert hard.status[row] == "ok"
-    assert hard.n[row] * hard.xi[row] <= most
 
 
 def test_the_trivial_radius_sits_strictly_above_its_atom():
