@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._inputs import Floats, broadcast_rows
+from jaxbound._inputs import Floats, broadcast_rows, require_subnormals
 
 # The nudges alone can be this large, so a smaller radius is not told from 0.
 _RESOLUTION = 2.0**-64
@@ -37,8 +37,7 @@ def by_row(
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
     """Return each field of `answer(w, *columns, *options)` as an array of the batch's shape."""
-    if not math.ulp(0.0) * 3 > 0:
-        raise RuntimeError("another library has set this thread to flush subnormal numbers to 0")
+    require_subnormals()
     shape, rows, flat = broadcast_rows(w, columns)
     answers = []
     for row in zip(rows, *(column.tolist() for column in flat), strict=True):

@@ -5,6 +5,7 @@ is taken exactly. Everything computed from it is a rational, or a ball that hold
 A comparison of balls is True only if it is certain, so each check is written as what must hold.
 """
 
+import threading
 from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
@@ -15,6 +16,8 @@ _BITS = 192
 # How far each try lets a maximum overshoot. The first usually settles the claim.
 _SLACKS = (2.0**-14, 2.0**-22, 2.0**-36)
 _MOST_STRETCHES = 2**13
+# Arb's precision belongs to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class NotProvedError(Exception):
@@ -36,7 +39,7 @@ def check(certificate: Certificate) -> None:
     weights = [_exact(weight) for weight in w]
     total = sum(weights)
     means = {y: n * weight / total for y, weight in enumerate(weights) if weight > 0}
-    with ctx.workprec(_BITS):
+    with _ONE_AT_A_TIME, ctx.workprec(_BITS):
         if certificate.cover is not None:
             _check_cover(certificate.cover, means, n, arb(xi), arb(delta))
         elif delta < 1:
@@ -129,7 +132,8 @@ def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
     stretches = [(lo, hi)]
     while stretches:
         found = [(*stretch, *bounds(*stretch)) for stretch in stretches]
-        for _, _, value, _ in found:
+        for _, _, value, top in found:
+            _require(top.is_finite(), "cells", "L is too near 0 or too large to be enclosed")
             reached = reached.max(value)
         stretches = []
         for first, last, _, top in found:

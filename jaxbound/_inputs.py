@@ -37,6 +37,12 @@ class Pmf(NamedTuple):
     symbols: tuple[str, ...] | None
 
 
+def require_subnormals() -> None:
+    """Refuse to go on where a rare symbol would pass for an impossible one."""
+    if not math.ulp(0.0) * 3 > 0:
+        raise RuntimeError("another library has set this thread to flush subnormal numbers to 0")
+
+
 def as_floats(value: Any, name: str, most: int = MAX_ROWS) -> Floats:
     # A range or a broadcast view can be huge and cost nothing, until it is converted.
     if value[most:] if isinstance(value, range) else getattr(value, "size", 0) > most:

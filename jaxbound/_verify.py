@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -45,10 +46,10 @@ def _read(given: Any) -> Certificate:
     if isinstance(given, Certificate | Mapping):
         try:
             given = given.to_json() if isinstance(given, Certificate) else json.dumps(dict(given))
-        except (TypeError, ValueError, RecursionError) as error:
+        except (AttributeError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"cannot read the certificate: {error}") from None
-    if isinstance(given, str) and given.lstrip().startswith("{") and not os.path.exists(given):
-        return Certificate.from_json(given)
+    if isinstance(given, str) and re.match(r"\ufeff?\s*[\[{]", given) and not os.path.exists(given):
+        return Certificate.from_json(given.removeprefix("\ufeff"))
     if isinstance(given, str | os.PathLike):
         return parse_file(None if given == "-" else Path(given), Certificate.from_json, MAX_BYTES)
     raise InputError(f"verify takes a Certificate, its JSON or a path, not {type(given).__name__}")

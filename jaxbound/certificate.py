@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import functools
 import itertools
 import json
 import re
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import MAX_CELLS, MAX_DRAWS, MAX_SYMBOLS
+from jaxbound._inputs import MAX_CELLS, MAX_DRAWS, MAX_SYMBOLS, require_subnormals
+from jaxbound.io._numbers import parse_number
 
 __all__ = ["FORMAT_VERSION", "Certificate", "CoverParameters"]
 
@@ -21,6 +23,9 @@ _FORMAT = "jaxbound-certificate"
 
 # The largest certificate that `tune` writes has about 7 million values, in 160 MB.
 MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 2**28, 2**23, 16
+_MAX_CONTAINERS = 2**18
+# Were all the weights near the subnormals, their float64 values could be far from their text.
+_LEAST_TOP_WEIGHT = 1e-200
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[^][{}"]++', re.DOTALL)
 
 
@@ -55,6 +60,7 @@ class Certificate:
 
     def to_json(self) -> str:
         """Write strict JSON, in which every number reads back to the same float64."""
+        require_subnormals()
         fields: dict[str, Any] = {"format": _FORMAT, "version": FORMAT_VERSION, "kind": self.kind}
         fields |= {"xi": self.xi, "n": self.n, "delta": self.delta, "w": self.w}
         if self.cover is not None:
@@ -64,9 +70,12 @@ class Certificate:
     @staticmethod
     def from_json(text: str) -> "Certificate":
         """Read what `to_json` wrote. This checks the form, not the truth of the claim."""
+        require_subnormals()
         try:
             _require_within_limits(text)
-            return _parse(json.loads(text, object_pairs_hook=_without_repeats))
+            number = functools.partial(parse_number, name="a number")
+            hooks: Any = {"parse_float": number, "parse_constant": _refuse_constant}
+            return _parse(json.loads(text, object_pairs_hook=_without_repeats, **hooks))
         except KeyError as error:
             raise InputError(f"cannot read the certificate: it has no {error}") from None
         except json.JSONDecodeError as error:
@@ -81,18 +90,26 @@ class Certificate:
 
 
 def _listed(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise TypeError(f"a certificate holds numbers and NumPy arrays, not {type(value).__name__}")
+    if not (isinstance(value, np.ndarray | np.generic) and np.can_cast(value.dtype, np.float64)):
+        raise TypeError(f"a certificate holds float64 and whole numbers, not {value!r:.40}")
+    if value.size > _MAX_VALUES:
+        raise ValueError(f"it is past the limit of {_MAX_VALUES} values")
+    return value.tolist()
 
 
 def _require_within_limits(text: str) -> None:
     """Refuse, before it is parsed, text that would take much memory or stack."""
-    if len(text) > MAX_BYTES or sum(map(text.count, ",[{")) > _MAX_VALUES:
+    if len(text) > MAX_BYTES or sum(map(text.count, ',"')) >= _MAX_VALUES:
         raise ValueError(f"it is past the limits of {MAX_BYTES >> 20} MiB and {_MAX_VALUES} values")
+    if sum(map(text.count, "[]{}")) > 2 * _MAX_CONTAINERS:
+        raise ValueError(f"it is past the limit of {_MAX_CONTAINERS} lists and objects")
     steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
     if any(depth > _MAX_DEPTH for depth in itertools.accumulate(steps)):
         raise ValueError(f"it is nested past the limit of {_MAX_DEPTH} levels")
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a finite number, or JSON")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -128,6 +145,8 @@ def _parse(fields: Any) -> Certificate:
     w, n = _numbers(fields, "w", 1), _numbers(fields, "n", 0, np.int64)
     if w.size > MAX_SYMBOLS or n > MAX_DRAWS:
         raise ValueError(f"it is past the limits of {MAX_SYMBOLS} symbols and N = {MAX_DRAWS:.0e}")
+    if 0 < w.max() < _LEAST_TOP_WEIGHT:
+        raise ValueError(f"its largest weight is below the limit of {_LEAST_TOP_WEIGHT}")
     return Certificate(
         xi=_numbers(fields, "xi", 0),
         n=n,

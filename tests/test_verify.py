@@ -6,8 +6,10 @@ import json
 import math
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import jax
 import mpmath as mp
 import numpy as np
 import oracles
@@ -17,7 +19,7 @@ import jaxbound as jb
 from jaxbound.certificate import CoverParameters
 from jaxbound.cli import main
 
-pytest.importorskip("flint")
+flint = pytest.importorskip("flint")
 
 STORED = Path(__file__).parent / "stored" / "certificate-1.json"
 TEXT = STORED.read_text()
@@ -60,7 +62,7 @@ def test_a_certificate_of_format_1_is_proved_in_each_form():
         ({"shares": at_first(lambda row: [1.5, -0.5, 0, 0])}, "shares: one is negative"),
         ({"shares": at_first(lambda row: [0] * 4)}, "cells"),
         ({"anchors": at_first(lambda row: [-row[0], *row[1:]])}, "anchors"),
-        ({"anchors": at_first(lambda row: [1e300] * 4)}, "radius"),
+        ({"anchors": at_first(lambda row: [1e300] * 4)}, "cells: L is too near 0"),
         ({"lam": 0}, "lambda"),
         ({"lam": lambda lam: -lam}, "lambda"),
         ({"lo": at_first(lambda lo: -1)}, "box: it is not within"),
@@ -157,6 +159,27 @@ def test_the_trivial_kind_is_judged_to_the_last_bit():
     assert not proved(700, [1, 5e-324])
 
 
+def test_a_thread_that_flushes_subnormals_is_refused():
+    """XLA's callbacks run in one, where 2e-308 is 0 and this unproved claim would pass."""
+    text, outcomes = jb.Certificate(0, 1000, 0.01, np.array([1, 2e-308]), None).to_json(), []
+
+    def callback():
+        try:
+            outcomes.append(bool(jb.verify(text)))
+        except RuntimeError:
+            outcomes.append(False)
+
+    jax.jit(lambda: jax.debug.callback(callback))()
+    jax.effects_barrier()
+    assert outcomes == [False]
+
+
+def test_threads_do_not_lower_each_others_precision():
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(jb.verify, [TEXT] * 24))
+    assert flint.ctx.prec == 53
+
+
 @pytest.fixture
 def run(capsys, tmp_path):
     def run(text, *flags):
@@ -183,7 +206,10 @@ MALFORMED = {
     "newer": (json.dumps(changed(version=2, cover=None)), "format version 2"),
     "true for 1": (json.dumps(changed(version=True)), "version must be"),
     "repeated key": (TEXT.replace('"xi"', '"xi": 1e-9, "xi"'), "'xi' twice"),
-    "NaN": (json.dumps(changed(xi=math.nan)), "xi must be"),
+    "NaN": (json.dumps(changed(xi=math.nan)), "NaN is not"),
+    "underflow": (TEXT.replace("0.0, 2.0]", "1e-400, 2.0]"), "below float64's least"),
+    "subnormals": (json.dumps(changed(w=[3e-323, 2e-323, 0, 0])), "largest weight"),
+    "many lists": ("[" + "{}," * 2**18 + "{}]", "lists and objects"),
     "overflow": (json.dumps(changed(lam=10**400)), "lam must be"),
     "text": (json.dumps(changed(w=["5", 3, 0, 2])), "w must be"),
     "fraction of a count": (json.dumps(changed(lo=at_first(lambda lo: lo + 0.5))), "lo must be"),

@@ -20,7 +20,9 @@ def parse_file(path: Path | None, parse: Callable[[str], Parsed], most_bytes: in
             data = file.read(most_bytes + 1 if size <= most_bytes else 0)
         if max(size, len(data)) > most_bytes:
             raise InputError(f"it is larger than the limit of {most_bytes >> 20} MiB")
-        return parse("\n".join(line.decode("utf-8-sig") for line in data.splitlines()))
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        # Files that were joined have a byte-order mark at the start of each.
+        return parse(text.replace("\n\ufeff", "\n"))
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except UnicodeDecodeError:
