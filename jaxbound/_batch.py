@@ -92,7 +92,7 @@ def map_rows(
         batch = take(rows, np.minimum(np.arange(begin, begin + stride), count - 1))
         if mesh is not None:
             batch = jax.device_put(batch, NamedSharding(mesh, _BY_ROW))
-        results.append(jax.device_get(_compiled(kernel, settings, mesh, batch)))
+        results.append(jax.tree.map(np.asarray, _compiled(kernel, settings, mesh, batch)))
         advance(min(stride, count - begin))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
 

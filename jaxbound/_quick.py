@@ -46,8 +46,9 @@ def _quick_deviance_jvp(
     primals: tuple[Array, Array], tangents: tuple[Array, Array]
 ) -> tuple[Array, Array]:
     gap, mean = primals
-    by_count = quick_log_ratio(gap, mean) * (tangents[0] + tangents[1])
-    return quick_deviance(gap, mean), by_count - gap / mean * tangents[1]
+    slope, ratio = quick_log_ratio(gap, mean), gap / mean
+    value = _mended((mean + gap) * slope - gap, mean, ratio, _DEVIANCE_SERIES)
+    return value, slope * tangents[0] + (slope - ratio) * tangents[1]
 
 
 def poisson_cumulant(slope: Array, mean: Array) -> Array:

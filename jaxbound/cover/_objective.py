@@ -55,8 +55,9 @@ def _terms(params: Params, problem: Problem) -> _Terms:
     lift = jax.nn.softplus(-jnp.abs(params.nodes + centre)) + lam / 256
     root = jnp.maximum(params.nodes + centre, 0.0) + lift
     shift = jnp.maximum(params.nodes, -centre) + lift
-    touch = quick_log_ratio(shift, centre) + quick_log_ratio(shift + 0.85, centre)
-    touch -= math.sqrt(math.tau) / root
+    # ln(root·(root + 0.85)/centre²), from how far the geometric mean of those two is past centre.
+    beyond = shift + 0.85 / (1 + jnp.sqrt(1 + 0.85 / root))
+    touch = 2 * quick_log_ratio(beyond, centre) - math.sqrt(math.tau) / root
     intercepts = params.log_weights - lam * poisson_cumulant(touch, mean)
     # Past λ = 1, a rare symbol's tangents would put their anchors far outside any box.
     overshoot = (1 - lam) * jnp.minimum(jnp.log(mean), 0.0) + jnp.minimum(beta, 0.0)
