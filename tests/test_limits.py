@@ -61,3 +61,10 @@ def test_the_other_entries():
 def test_the_command_line(capsys, line, cause):
     assert main(line.split()) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).minexp > -1500, reason="no type is wider than float64")
+def test_a_npy_weight_below_float64s_least_is_not_read_as_0(tmp_path):
+    np.save(tmp_path / "w.npy", np.array([1, np.longdouble("1e-400")]))
+    with pytest.raises(ValueError, match="below float64's least"):
+        jb.io.load_pmf(tmp_path / "w.npy")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import MAX_ROWS, Counts, Floats, checked_k, checked_whole
+from jaxbound._inputs import MAX_ROWS, Counts, Floats, as_floats, checked_k, checked_whole
 from jaxbound.io._numbers import parse_number
 
 ROW_OF_STACK = re.compile(r"(.+)\[(\d{1,18})\]")
@@ -72,7 +72,7 @@ def _npy(path: str) -> Stack:
         array, its_stamp = _mapped(path)
         if its_stamp != stamp:
             raise InputError(f"{path!r} has changed since it was opened")
-        return np.array(np.atleast_2d(array)[indices], np.float64)
+        return as_floats(np.atleast_2d(array)[indices], repr(path))
 
     return Stack(len(np.atleast_2d(array)), int(checked_k(array.shape[-1])), read)
 
