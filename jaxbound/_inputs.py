@@ -43,10 +43,14 @@ def require_subnormals() -> None:
         raise RuntimeError("another library has set this thread to flush subnormal numbers to 0")
 
 
-def as_floats(value: Any, name: str, most: int = MAX_ROWS) -> Floats:
-    # A range or a broadcast view can be huge and cost nothing, until it is converted.
+def check_size(value: Any, name: str, most: int = MAX_ROWS) -> None:
+    """A range or a broadcast view can be huge and cost nothing, until it is converted."""
     if value[most:] if isinstance(value, range) else getattr(value, "size", 0) > most:
         raise InputError(f"{name} has more than the limit of {most:,} values")
+
+
+def as_floats(value: Any, name: str, most: int = MAX_ROWS) -> Floats:
+    check_size(value, name, most)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "bcSUmM":
@@ -120,9 +124,12 @@ def checked_refinement(
     method: Any, methods: tuple[str, ...], tolerance: Any, effort: Any
 ) -> tuple[str, float, float]:
     """Check the options that `radius` and `tail` share."""
-    method = checked_method(method, methods)
+    return checked_method(method, methods), *checked_work_limits(tolerance, effort)
+
+
+def checked_work_limits(tolerance: Any, effort: Any) -> tuple[float, float]:
     tolerance = _one_number(tolerance, "tolerance", *_TOLERANCE_RANGE)
-    return method, tolerance, _one_number(effort, "effort", *_EFFORT_RANGE)
+    return tolerance, _one_number(effort, "effort", *_EFFORT_RANGE)
 
 
 def _one_number(value: Any, name: str, least: float, most: float) -> float:
@@ -164,9 +171,12 @@ def most_cells(k: Any) -> Any:
 
 def check_cover_settings(k: int, num_cells: Any, steps: Any) -> None:
     """Refuse settings that are not whole numbers, or that would need too much memory."""
-    checked_k(k)
     if num_cells is not None:
         check_setting(num_cells, "the number of cells", 1, int(most_cells(k)))
+    check_steps(steps)
+
+
+def check_steps(steps: Any) -> None:
     if steps is not None:
         check_setting(steps, "steps", 0, MAX_STEPS)
 

@@ -34,11 +34,15 @@ def quick_log_ratio(gap: Array, mean: Array) -> Array:
     return jnp.log1p(jnp.maximum(ratio, float(jnp.finfo(ratio.dtype).epsneg) - 1))
 
 
+def _deviance_and_slope(gap: Array, mean: Array) -> tuple[Array, Array]:
+    slope = quick_log_ratio(gap, mean)
+    return _mended((mean + gap) * slope - gap, mean, gap / mean, _DEVIANCE_SERIES), slope
+
+
 @jax.custom_jvp
 def quick_deviance(gap: Array, mean: Array) -> Array:
     """Return φ(mean + gap; mean) for a positive mean, from one logarithm."""
-    direct = (mean + gap) * quick_log_ratio(gap, mean) - gap
-    return _mended(direct, mean, gap / mean, _DEVIANCE_SERIES)
+    return _deviance_and_slope(gap, mean)[0]
 
 
 @quick_deviance.defjvp
@@ -46,9 +50,8 @@ def _quick_deviance_jvp(
     primals: tuple[Array, Array], tangents: tuple[Array, Array]
 ) -> tuple[Array, Array]:
     gap, mean = primals
-    slope, ratio = quick_log_ratio(gap, mean), gap / mean
-    value = _mended((mean + gap) * slope - gap, mean, ratio, _DEVIANCE_SERIES)
-    return value, slope * tangents[0] + (slope - ratio) * tangents[1]
+    value, slope = _deviance_and_slope(gap, mean)
+    return value, slope * tangents[0] + (slope - gap / mean) * tangents[1]
 
 
 def poisson_cumulant(slope: Array, mean: Array) -> Array:

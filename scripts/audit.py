@@ -9,14 +9,13 @@ import logging
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from enumeration import ExactLaw, small_problems
 from poisson_limit import Floats
 from scipy import stats
-from timing import machine, simulated
+from timing import machine, simulated, write_report
 
 import jaxbound as jb
 
@@ -163,9 +162,7 @@ def main() -> int:
         "",
         *large,
     ]
-    text = "\n".join(lines) + "\n"
-    (Path(__file__).parent.parent / "results" / "audit.md").write_text(text, encoding="utf-8")
-    print(text)
+    write_report("audit", lines)
     return int(wrong + also_wrong > 0)
 
 

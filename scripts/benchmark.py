@@ -199,7 +199,7 @@ def main() -> None:
         "|---|---|---|---|",
         *start_up,
     ]
-    write_report("speed", lines)
+    write_report(f"speed-{jax.devices()[0].platform}", lines)
 
 
 if __name__ == "__main__":

@@ -181,7 +181,7 @@ def main() -> None:
         "|---|---|---|---|---|---|---|",
         *growth,
     ]
-    write_report("sweep", lines)
+    write_report(f"sweep-{device.platform}", lines)
 
 
 if __name__ == "__main__":

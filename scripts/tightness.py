@@ -1,10 +1,9 @@
 """Write results/tightness.md: each stage beside the truth, and the cover beside its limit."""
 
-from pathlib import Path
-
 import numpy as np
 from cases import Case, read_cases
 from poisson_limit import poisson_limit, survey_problems
+from timing import write_report
 
 import jaxbound as jb
 from jaxbound._text import rounded_down, rounded_up
@@ -52,9 +51,7 @@ def main() -> None:
         "|---|---|---|---|---|",
         *(survey_row(k, count) for k, count in SURVEY.items()),
     ]
-    text = "\n".join(lines) + "\n"
-    (Path(__file__).parent.parent / "results" / "tightness.md").write_text(text, encoding="utf-8")
-    print(text)
+    write_report("tightness", lines)
 
 
 if __name__ == "__main__":

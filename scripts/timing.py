@@ -16,6 +16,7 @@ import numpy as np
 from poisson_limit import Floats
 from scipy import special
 
+RESULTS = Path(__file__).parent.parent / "results"
 _COUNTS_AT_ONCE = 10**6
 
 
@@ -65,8 +66,7 @@ def machine() -> str:
 
 
 def write_report(name: str, lines: list[str]) -> None:
-    """Print the lines, and write them to results/NAME-PLATFORM.md."""
+    """Print the lines, and write them to results/NAME.md."""
     text = "\n".join(lines) + "\n"
-    path = Path(__file__).parent.parent / "results" / f"{name}-{jax.devices()[0].platform}.md"
-    path.write_text(text, encoding="utf-8")
+    (RESULTS / f"{name}.md").write_text(text, encoding="utf-8")
     print(text)

@@ -6,11 +6,11 @@ It takes about ten minutes on 2 cores.
 import logging
 import math
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from poisson_limit import Floats
+from timing import RESULTS, write_report
 
 import jaxbound as jb
 from jaxbound.results import RadiusResult
@@ -23,7 +23,6 @@ FAMILIES: dict[str, Callable[[int], Floats]] = {
     "Zipf": lambda k: 1 / np.arange(1.0, k + 1),
     "Geometric": lambda k: np.geomspace(1, 1e-6, k),
 }
-RESULTS = Path(__file__).parent.parent / "results"
 
 
 def percent(width: float) -> str:
@@ -80,10 +79,8 @@ def main() -> None:
     ]
     for family, rows in maps.items():
         lines += ["", f"## {family}", "", *table(rows)]
-    text = "\n".join(lines) + "\n"
-    (RESULTS / "width.md").write_text(text, encoding="utf-8")
+    write_report("width", lines)
     draw(maps).savefig(RESULTS / "width.png", dpi=90)
-    print(text)
 
 
 if __name__ == "__main__":

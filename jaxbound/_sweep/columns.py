@@ -59,8 +59,7 @@ def from_argument(name: str, value: Any) -> Column:
 def _listed(name: str, value: Any) -> Any:
     if isinstance(value, Mapping | Set):
         raise InputError(f"{name} must be a list or an array, not a {type(value).__name__}")
-    if isinstance(value, range) and value[_inputs.MAX_ROWS :]:
-        raise InputError(f"{name} has more than the limit of {_inputs.MAX_ROWS:,} values")
+    _inputs.check_size(value, name)
     if hasattr(value, "__array__"):
         value = np.atleast_1d(np.asarray(value))
     else:

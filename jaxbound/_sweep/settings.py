@@ -16,9 +16,9 @@ class Settings(NamedTuple):
 
     @staticmethod
     def of(steps: Any, precision: Any, normalize: Any, tolerance: Any, effort: Any) -> "Settings":
-        _inputs.check_cover_settings(1, None, steps)
+        _inputs.check_steps(steps)
         if precision not in (None, *PRECISIONS):
             raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
-        _, tolerance, effort = _inputs.checked_refinement("auto", ("auto",), tolerance, effort)
+        tolerance, effort = _inputs.checked_work_limits(tolerance, effort)
         steps = None if steps is None else int(steps)
         return Settings(steps, precision, bool(normalize), tolerance, effort)

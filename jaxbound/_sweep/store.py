@@ -49,13 +49,13 @@ class Folder:
         files = (self.path / _CHUNKS).glob(f"*{self._ending}")
         found = (_CHUNK_NAME.fullmatch(file.name) for file in files)
         spans = sorted(Span(int(name[1]), int(name[2])) for name in found if name)
-        edges = [0, *(edge for span in spans for edge in span), self.rows]
+        edges = self._edges(spans)
         if edges != sorted(edges):
             raise InputError(f"{str(self.path)!r} has chunks that overlap; delete one of each pair")
         return spans
 
     def missing(self) -> list[Span]:
-        edges = [0, *(edge for span in self.spans() for edge in span), self.rows]
+        edges = self._edges(self.spans())
         return [Span(*gap) for gap in zip(edges[::2], edges[1::2], strict=True) if gap[0] < gap[1]]
 
     def read(self, span: Span) -> Chunk:
@@ -88,6 +88,9 @@ class Folder:
             raise InputError(f"{str(self.path)!r} was changed while the sweep ran; run it again")
         if not (self.path / RESULTS).exists():
             write_whole(self.path / RESULTS, csv_lines(map(self.read, self.spans())))
+
+    def _edges(self, spans: list[Span]) -> list[int]:
+        return [0, *(edge for span in spans for edge in span), self.rows]
 
     def _file(self, span: Span) -> Path:
         return self.path / _CHUNKS / f"{span.start:09}-{span.stop:09}{self._ending}"
