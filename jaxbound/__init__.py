@@ -7,9 +7,13 @@ if TYPE_CHECKING:
     from jaxbound import cells, cover, io, paper, plot, published, results
     from jaxbound._divergence import in_sublevel_set, kl
     from jaxbound._halfspace import halfspace_bound, in_halfspace, pythagorean_gap, sanov_bound
-    from jaxbound._radius import radius, uniform_radius
+    from jaxbound._questions.fit import goodness_of_fit
+    from jaxbound._questions.mean import mean_interval
+    from jaxbound._questions.radius import radius, uniform_radius
+    from jaxbound._questions.region import region_bound
+    from jaxbound._questions.sample_size import sample_size
+    from jaxbound._questions.tail import tail
     from jaxbound._sweep.api import sweep
-    from jaxbound._tail import tail
     from jaxbound._tuning import tune
     from jaxbound._verify import verify
     from jaxbound.certificate import Certificate
@@ -21,17 +25,21 @@ __all__ = [
     "Certificate",
     "cells",
     "cover",
+    "goodness_of_fit",
     "halfspace_bound",
     "in_halfspace",
     "in_sublevel_set",
     "io",
     "kl",
+    "mean_interval",
     "paper",
     "plot",
     "published",
     "pythagorean_gap",
     "radius",
+    "region_bound",
     "results",
+    "sample_size",
     "sanov_bound",
     "sweep",
     "tail",
@@ -44,18 +52,22 @@ __all__ = [
 # Names load on first use, so that `jaxbound --help` and certificates need no JAX.
 _HOMES = {
     "Certificate": "certificate",
+    "goodness_of_fit": "_questions.fit",
     "halfspace_bound": "_halfspace",
     "in_halfspace": "_halfspace",
     "in_sublevel_set": "_divergence",
     "kl": "_divergence",
+    "mean_interval": "_questions.mean",
     "pythagorean_gap": "_halfspace",
-    "radius": "_radius",
+    "radius": "_questions.radius",
+    "region_bound": "_questions.region",
+    "sample_size": "_questions.sample_size",
     "sanov_bound": "_halfspace",
     "sweep": "_sweep.api",
-    "tail": "_tail",
+    "tail": "_questions.tail",
     "tune": "_tuning",
     "tuned_xi": "cover._tuned_xi",
-    "uniform_radius": "_radius",
+    "uniform_radius": "_questions.radius",
     "verify": "_verify",
 }
 

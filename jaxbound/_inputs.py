@@ -49,11 +49,11 @@ def check_size(value: Any, name: str, most: int = MAX_ROWS) -> None:
         raise InputError(f"{name} has more than the limit of {most:,} values")
 
 
-def as_floats(value: Any, name: str, most: int = MAX_ROWS) -> Floats:
+def as_floats(value: Any, name: str, most: int = MAX_ROWS, booleans: bool = False) -> Floats:
     check_size(value, name, most)
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "bcSUmM":
+        if array.dtype.kind in ("cSUmM" if booleans else "bcSUmM"):
             kind = "text" if array.dtype.kind in "SU" else array.dtype.name
             raise TypeError(f"it has {kind}")
         with np.errstate(over="ignore"):
@@ -114,6 +114,12 @@ def checked_xi(xi: Any) -> Floats:
     return values
 
 
+def checked_positive(value: Any, name: str) -> Floats:
+    values = as_floats(value, name)
+    _require(values > 0, values, f"{name} must be above 0")
+    return values
+
+
 def checked_method(method: Any, methods: tuple[str, ...]) -> str:
     if not (isinstance(method, str) and method in methods):
         raise InputError(f"the method must be one of {', '.join(methods)}, not {method!r}")
@@ -148,14 +154,14 @@ def check_batch(rows: int, k: int) -> None:
 
 
 def broadcast_rows(
-    w: Floats, columns: dict[str, Floats]
+    w: Floats, columns: dict[str, Floats], name: str = "w"
 ) -> tuple[tuple[int, ...], Floats, list[Floats]]:
     """Broadcast w's leading axes and the columns against each other. Return them flattened."""
     shapes = [w.shape[:-1], *(column.shape for column in columns.values())]
     try:
         shape = np.broadcast_shapes(*shapes)
     except ValueError:
-        raise InputError(f"the rows of w, {', '.join(columns)} differ: {shapes}") from None
+        raise InputError(f"the rows of {name}, {', '.join(columns)} differ: {shapes}") from None
     size = math.prod(shape)
     if size == 0:
         raise InputError("the batch is empty: there are no rows")
@@ -197,33 +203,65 @@ def checked_pmf(w: Any, normalize: bool = False) -> Pmf:
     return pmf
 
 
-def as_pmf(w: Any, most: int = _MAX_BATCH_SYMBOLS) -> Pmf:
+def checked_counts(counts: Any) -> Floats:
+    """Accept whole numbers of shape (..., k), whose totals are within the limits on N."""
+    table = as_pmf(counts, name="the counts")
+    values = checked_entries(table, "the counts", signed=False)
+    _refuse(
+        values != np.floor(values),
+        lambda at: (
+            f"{_entry(table, at, 'the counts')} is {values[at]:.9g}, not a whole number; "
+            "shares and percentages do not say how many draws there were"
+        ),
+    )
+    with np.errstate(over="ignore"):
+        checked_whole(values.sum(axis=-1), "the total of the counts", MAX_DRAWS)
+    return values
+
+
+def checked_reals(given: Any, name: str, most: float) -> Floats:
+    """Accept numbers of either sign, of shape (..., k). True and False are 1 and 0."""
+    table = as_pmf(given, name=name, booleans=True)
+    values = checked_entries(table, name, signed=True)
+    _refuse(np.abs(values) > most, lambda at: f"{_entry(table, at, name)} is past ±{most:g}")
+    return values
+
+
+def as_pmf(
+    w: Any, most: int = _MAX_BATCH_SYMBOLS, name: str = "the pmf", booleans: bool = False
+) -> Pmf:
     """Check the form of the weights, but not their values."""
     symbols = None
     if isinstance(w, Mapping) or (hasattr(w, "items") and np.ndim(w) == 1):
         pairs = list(w.items())
         symbols, w = tuple(str(symbol) for symbol, _ in pairs), [value for _, value in pairs]
-    weights = as_floats(w, "the pmf", most)
+    weights = as_floats(w, name, most, booleans)
     if weights.ndim == 0:
-        raise InputError("the pmf must be a list with a value for each symbol, not one number")
+        raise InputError(f"{name} must be a list with a value for each symbol, not one number")
     if weights.shape[-1] == 0:
-        raise InputError("the pmf is empty")
+        raise InputError(f"{name} must not be empty")
     checked_k(weights.shape[-1])
     return Pmf(weights, symbols)
 
 
 def check_weights(pmf: Pmf, normalize: bool) -> NDArray[np.bool_]:
     """Check the values of the weights. Say which rows are renormalised enough to need a note."""
-    weights, symbols = pmf
+    return _check_sum(checked_entries(pmf, "the pmf", signed=False), normalize)
 
-    def entry(at: tuple[int, ...]) -> str:
-        name = f"symbol {symbols[at[-1]]!r}" if symbols else f"value {at[-1] + 1}"
-        return f"{_row(at[:-1])}{name} of the pmf"
 
-    _refuse(np.isnan(weights), lambda at: f"{entry(at)} is NaN")
-    _refuse(weights < 0, lambda at: f"{entry(at)} is negative ({weights[at]:g})")
-    _refuse(np.isinf(weights), lambda at: f"{entry(at)} is infinite")
-    return _check_sum(weights, normalize)
+def checked_entries(table: Pmf, name: str, signed: bool) -> Floats:
+    """Require a finite number for each symbol."""
+    values = table.weights
+    _refuse(np.isnan(values), lambda at: f"{_entry(table, at, name)} is NaN")
+    if not signed:
+        _refuse(values < 0, lambda at: f"{_entry(table, at, name)} is negative ({values[at]:g})")
+    _refuse(np.isinf(values), lambda at: f"{_entry(table, at, name)} is infinite")
+    return values
+
+
+def _entry(table: Pmf, at: tuple[int, ...], name: str) -> str:
+    which = f"symbol {table.symbols[at[-1]]!r}" if table.symbols else f"value {at[-1] + 1}"
+    return f"{_row(at[:-1])}{which} of {name}"
 
 
 def sums_to(weights: Floats) -> str:

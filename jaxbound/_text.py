@@ -1,6 +1,7 @@
 """Numbers and users' text, made fit to show."""
 
 import decimal
+from collections.abc import Sequence
 
 
 def rounded_up(value: float, times: int = 1, digits: int = 6) -> str:
@@ -36,3 +37,17 @@ def _rounded(value: decimal.Decimal, times: int, digits: int, rounding: str) -> 
 def printable(text: str) -> str:
     """Spell out control characters, so that text cannot steer a terminal or break a line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Quote the first few names, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"{name[:40]!r}" for name in names[:most]) + more
+
+
+def shortened(text: str, longest: int) -> str:
+    """Make a user's text fit a label. In a plot, draw it with `parse_math=False`."""
+    text = printable(text)
+    if len(text) <= longest:
+        return text
+    return f"{text[: longest // 2]}…{text[-(longest - 1) // 2 :]}"

@@ -1,12 +1,18 @@
 """Right answers that share no code with the package."""
 
+import csv
 from fractions import Fraction
+from pathlib import Path
 
 import mpmath as mp
 import numpy as np
 from enumeration import ExactLaw
 
 mp.mp.dps = 50
+
+# P{D ≥ observed} from the R package XNomial.
+with Path(__file__).with_name("exact_p_values.csv").open() as table:
+    P_VALUES = list(csv.DictReader(table))
 
 
 def exact_tail(w, n, xi):

@@ -1,8 +1,6 @@
 """`tail`: exact p-values, far tails, and the ends of its range."""
 
-import csv
 import math
-from pathlib import Path
 
 import mpmath as mp
 import numpy as np
@@ -11,13 +9,9 @@ import pytest
 
 import jaxbound as jb
 
-# P{D ≥ observed} from the R package XNomial.
-with Path(__file__).with_name("exact_p_values.csv").open() as table:
-    P_VALUES = list(csv.DictReader(table))
-
 
 @pytest.mark.parametrize("method", ["auto", "fourier"])
-@pytest.mark.parametrize("row", P_VALUES, ids=lambda row: row["counts"])
+@pytest.mark.parametrize("row", oracles.P_VALUES, ids=lambda row: row["counts"])
 def test_exact_p_values_are_bracketed(row, method):
     w, counts = (np.array(row[name].split(), float) for name in ("w", "counts"))
     xi, p = jb.kl(counts, w), float(row["p"])

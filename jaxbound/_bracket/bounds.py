@@ -18,6 +18,8 @@ class Bounds(NamedTuple):
     upper: Callable[[float], float]
     sharp: bool = False
     """Whether they jump at each atom, so that it pays to look for one to the last digits."""
+    size: int = 0
+    """How many terms one evaluation takes."""
 
 
 def raised(log: float) -> float:
@@ -38,6 +40,19 @@ def minus(log_a: float, log_b: float) -> float:
     """Bound ln(a − b) from below. It is −∞ unless a > b."""
     log_a, log_b = lowered(log_a), raised(log_b)
     return lowered(log_a + math.log(-math.expm1(log_b - log_a))) if log_a > log_b else -math.inf
+
+
+def exp_upper(logs: Floats) -> Floats:
+    """Bound probabilities from above. Past float64's range they stay at its least number."""
+    with np.errstate(under="ignore"):
+        upper = np.minimum(np.nextafter(np.exp(logs) * (1 + 2.0**-50), 2), 1)
+    return np.where(logs == -np.inf, 0.0, upper)[()]
+
+
+def exp_lower(logs: Floats) -> Floats:
+    with np.errstate(under="ignore"):
+        lower = np.nextafter(np.exp(logs) * (1 - 2.0**-50), 0)
+    return np.where(logs == 0, 1.0, lower)[()]
 
 
 def log_sum(logs: Floats) -> float:

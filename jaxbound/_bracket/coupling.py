@@ -37,7 +37,7 @@ class Coupling(NamedTuple):
             root = math.sqrt(max(t, 0)) * (1 - _MARGIN) - self.blur
             return plus(bounds.upper(root**2), self.log_outside) if root > 0 else 0.0
 
-        return Bounds(lower, upper)
+        return Bounds(lower, upper, size=bounds.size)
 
 
 def couple(law: Law, kinds: int, level: float) -> Coupling:
@@ -67,7 +67,7 @@ def half_chi_squared(degrees: int) -> Bounds:
         size = t + degrees * (abs(math.log(t)) + math.log(degrees)) + 10
         return log_sum(logs) + side * _GAMMA_MARGIN * size
 
-    return Bounds(lambda t: log_tail(t, -1), lambda t: log_tail(t, 1))
+    return Bounds(lambda t: log_tail(t, -1), lambda t: log_tail(t, 1), size=powers.size)
 
 
 def _log_erfc_of_root(t: float, side: int) -> float:

@@ -17,7 +17,6 @@ from jaxbound._prefactors import log_types
 
 _MOST_ATOMS = 2**23
 _ATOM_COST, _NODE_COST, _LOOKUP_COST = 10, 4000, 2
-_LOOKUPS = 45
 # What an attempt leaves out is so many nats below the tail. Finding an atom takes the fewer.
 _SPARE_LEVEL, _SPARE_FOR_AN_ATOM = 25, 14
 _MOST_ATTEMPTS = 10
@@ -54,7 +53,7 @@ def cost(law: Law, search: Search) -> float:
 
     every = law.symbols
     log_pairs = min(log_atoms(every[::4]) + log_atoms(every[2::4]), log_outcomes(every[::2]))
-    lookups = math.exp(min(log_atoms(every[1::2]), 100)) * (4 if search.t_is_given else _LOOKUPS)
+    lookups = math.exp(min(log_atoms(every[1::2]), 100)) * search.lookups
     pairs = math.exp(min(log_pairs, 100))
     return 2 * _ATOM_COST * pairs + _LOOKUP_COST * lookups + _NODE_COST * law.copies.size
 
@@ -85,7 +84,7 @@ def attempts(law: Law, search: Search, work: Work) -> Iterator[Bounds]:
 
         _, (a,), (b,) = tree.rounds[-1]
         few, many = sorted((atoms[a], atoms[b]), key=lambda half: half.draws.size)
-        sharp = search.t_is_given or work.spend(_LOOKUP_COST * _LOOKUPS * few.draws.size)
+        sharp = search.t_is_given or work.spend(_LOOKUP_COST * search.lookups * few.draws.size)
         yield _meet(few, many, law.n, leaves.log_error, windows.log_outside)._replace(sharp=sharp)
         if windows.log_outside == -math.inf:
             return
@@ -140,4 +139,5 @@ def _meet(few: _Atoms, many: _Atoms, n: int, log_error: float, log_outside: floa
     return Bounds(
         lambda t: lowered(log_tail(t) - log_error),
         lambda t: plus(log_tail(t) + log_error, log_outside),
+        size=needed.size,
     )

@@ -74,7 +74,7 @@ def invert(spectrum: Spectrum) -> Bounds:
         far = log_chernoff(t) + _log_series_sum((far_lam - lam) * period)
         return minus(log_series(minorant, t, -1), plus(_log_series_sum(lam * period), far))
 
-    return Bounds(lower, upper)
+    return Bounds(lower, upper, size=j.size)
 
 
 def _log_series_sum(x: float) -> float:

@@ -8,18 +8,22 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Bounds, lowered, minus, raised
 from jaxbound._bracket.law import Law
+from jaxbound._bracket.nudge import nudged
+from jaxbound._prefactors import log_tails
 
 _SHARP_PRECISION = 2.0**-32
 # No radius below this is looked for: `jaxbound.kl` cannot tell it from 0.
 _LEAST_XI = 2.0**-100
 # Below exp(−this), a tail's bracket may widen in step with its logarithm.
-_FAR_LEVEL = 20
+FAR_LEVEL = 20
 
 
 class Search(abc.ABC):
     """A bracket [lower, upper] that the routes narrow, and the method that proved `upper`."""
 
     t_is_given: bool
+    lookups: int
+    """About how often sharp bounds will be evaluated."""
     level: float
     """−ln of the tail in question: given, or the best guess."""
     t: float
@@ -54,6 +58,7 @@ class RadiusSearch(Search):
     """For the least t with P{Ŝ > t} ≤ δ."""
 
     t_is_given = False
+    lookups = 45
 
     def __init__(self, law: Law, delta: float, upper: float, method: str, tolerance: float) -> None:
         super().__init__(0.0, upper, method, tolerance)
@@ -105,33 +110,46 @@ def _bisect(
 
 
 class TailSearch(Search):
-    """For ln P{Ŝ > above} from below and ln P{Ŝ > below} from above: one t, but for rounding."""
+    """For ln P{Ŝ > above} from below and ln P{Ŝ > below} from above: ξ, nudged to each side."""
 
     t_is_given = True
+    lookups = 4
 
-    def __init__(
-        self, law: Law, below: float, above: float, upper: float, method: str, tolerance: float
-    ) -> None:
-        super().__init__(-math.inf, upper, method, tolerance)
-        self._below, self.t = below, above
-        surplus = max(math.sqrt(above) - math.sqrt(law.degrees / 2), 0)
-        self.level = max(surplus**2, -upper) + 2
+    def __init__(self, law: Law, xi: float, tolerance: float) -> None:
+        self.below, self.t = (law.n * nudged(xi, law.k, side) for side in (-1, 1))
+        self.closed_forms = log_tails(law.k, law.n, max(self.below, 0))
+        name = min(self.closed_forms, key=self.closed_forms.__getitem__)
+        super().__init__(-math.inf, self.closed_forms[name], name, tolerance)
+        surplus = max(math.sqrt(self.t) - math.sqrt(law.degrees / 2), 0)
+        self.level = max(surplus * surplus, -self.upper) + 2
         self._slack = tolerance / 30
+        # An atom at the threshold lies in the bracket whole, and no work can take it out.
+        self._log_atom = -math.inf
+
+    def stretch(self, level: float) -> float:
+        """Return the factor on the gap that the logarithms may have, at a tail of exp(−level)."""
+        return max(level / FAR_LEVEL, 1)
 
     def resolution(self, t: float, hazard: float) -> float:
-        return self.tolerance * max((self.level - 2) / _FAR_LEVEL, 1) / hazard
+        return self.tolerance * self.stretch(self.level - 2) / hazard
 
     def take(self, method: str, bounds: Bounds) -> None:
         self.attempts += 1
-        lower, upper = bounds.lower(self.t), bounds.upper(self._below)
+        self.read(method, bounds)
+        self.level = min(-self.lower, max(self.level, -2 * self.upper) + 5)
+
+    def read(self, method: str, bounds: Bounds) -> None:
+        """Narrow the bracket with bounds that may have been made for another threshold."""
+        if bounds.sharp:
+            atom = minus(bounds.lower(self.below), bounds.upper(self.t))
+            self._log_atom = max(self._log_atom, atom)
+        self.narrow(method, bounds.lower(self.t), bounds.upper(self.below))
+
+    def narrow(self, method: str, lower: float, upper: float) -> None:
         if upper <= self.upper or self.upper == 0:
             self.upper, self.method = min(0.0, upper), method
         self.lower = max(self.lower, lower)
-        if self.upper == -math.inf:
-            self.width = 0.0
-            return
-        # An atom at t lies in the bracket whole, and no work can take it out.
-        atom = minus(bounds.lower(self._below), bounds.upper(self.t)) if bounds.sharp else -math.inf
-        log_ratio = float(np.logaddexp(self.lower, atom)) - self.upper
-        self.width = -math.expm1(log_ratio / max(-self.upper / _FAR_LEVEL, 1))
-        self.level = min(-self.lower, max(self.level, -2 * self.upper) + 5)
+        self.width = self.width_of(float(np.logaddexp(self.lower, self._log_atom)), self.upper)
+
+    def width_of(self, lower: float, upper: float) -> float:
+        return -math.expm1((lower - upper) / self.stretch(-upper)) if upper > -math.inf else 0.0

@@ -10,7 +10,7 @@ import pandas as pd
 from jaxbound._devices import Device
 from jaxbound._errors import InputError
 from jaxbound._progress import rate_bar
-from jaxbound._radius import TOLERANCE
+from jaxbound._questions.radius import TOLERANCE
 from jaxbound._sweep import problems
 from jaxbound._sweep.chunk import as_frame
 from jaxbound._sweep.hardware import Hardware

@@ -7,13 +7,14 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound import _answers, published
+from jaxbound import published
 from jaxbound._batch import Rows, map_rows, on_problem, take
 from jaxbound._descent import Held
 from jaxbound._inputs import Counts, Floats
 from jaxbound._methods import PUBLISHED, STAGES
 from jaxbound._problem import Problem
-from jaxbound._radius import radius_of_row
+from jaxbound._questions.radius import radius_of_row
+from jaxbound._questions.rows import by_row
 from jaxbound._stages import backed_by
 from jaxbound._status import STATUS_NAMES, Status
 from jaxbound._sweep.hardware import Hardware, Pool
@@ -44,7 +45,7 @@ def answer(method: str, job: Job) -> dict[str, Any]:
     if method not in STAGES:
         route = "auto" if method == "radius" else method
         options = (route, job.settings.tolerance, job.settings.effort)
-        return _answers.by_row(radius_of_row, rows.w, {"n": rows.n, "delta": rows.delta}, options)
+        return by_row(radius_of_row, rows.w, {"n": rows.n, "delta": rows.delta}, options)
     fields = _cover(job) if method == "cover" else _earlier_stage(method, job)
     return fields | {"status": STATUS_NAMES[fields["status"]]}
 

@@ -11,8 +11,9 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._inputs import Counts, Floats
 from jaxbound._sweep.faults import Texts, find_faults, first_fault
+from jaxbound.io._layout import Layout
 from jaxbound.io._numbers import is_number
-from jaxbound.io._pmf import is_name, load_pmf
+from jaxbound.io._pmf import is_name, is_text_file, read_weights
 from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
@@ -136,7 +137,7 @@ def _one_source(cell: Any, label: str, folder: str) -> Source:
     return source
 
 
-def source_of(value: Any, label: str) -> Source:
+def source_of(value: Any, label: str, layout: Layout | None = None) -> Source:
     try:
         name = value.strip() if isinstance(value, str) and is_name(value) else ""
         if isinstance(value, str | os.PathLike):
@@ -144,7 +145,7 @@ def source_of(value: Any, label: str) -> Source:
                 return _stacked(label, stack, name)
             if is_number(os.fspath(value)):
                 raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
-            value = load_pmf(value)
+            value = read_weights(value, layout if layout and is_text_file(value) else Layout())
         weights = _inputs.as_pmf(value, _MOST_WEIGHTS).weights
     except InputError as error:
         return _unread(label, error)

@@ -4,8 +4,9 @@ import argparse
 from typing import Any
 
 from jaxbound import _inputs
-from jaxbound.io import load_pmf
+from jaxbound.io._layout import Layout
 from jaxbound.io._numbers import parse_draws, parse_number
+from jaxbound.io._pmf import read_weights
 
 
 def read_draws(text: str) -> int:
@@ -16,11 +17,19 @@ def read_delta(text: str) -> float:
     return float(_inputs.checked_delta(parse_number(text, "delta")))
 
 
+def read_layout(args: argparse.Namespace) -> Layout:
+    return Layout(args.column, args.symbol_column, args.decimal, args.header)
+
+
 def read_pmf(args: argparse.Namespace) -> dict[str, float]:
     """Load the pmf and check its sum, with any note. Pass it on with `normalize=True`."""
-    pmf = load_pmf(args.pmf)
+    pmf = read_weights(args.pmf, read_layout(args))
     _inputs.checked_pmf(pmf, args.normalize)
     return pmf
+
+
+def live_symbols(pmf: dict[str, float]) -> int:
+    return sum(weight > 0 for weight in pmf.values())
 
 
 def read_numbers(args: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -39,7 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(name)s: %(message)s")
     try:
         args = parse(sys.argv[1:] if argv is None else argv)
-        status = importlib.import_module(f"jaxbound.cli._{args.command}").run(args)
+        module = f"jaxbound.cli._{args.command.replace('-', '_')}"
+        status = importlib.import_module(module).run(args)
         sys.stdout.flush()
     except (InputError, LostProcessError) as error:
         print(f"jaxbound: error: {printable(str(error))}", file=sys.stderr)

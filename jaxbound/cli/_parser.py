@@ -13,10 +13,12 @@ _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
 _PMF = (
     "a name (benford, benford:2, uniform:10, zipf:100:1.2, geometric:30:0.5, binomial:12:1/3), "
-    "a list (0.5,0.3,0.2 or 315,108,101,32), a symbol,count file, or - for standard input"
+    "a list (0.5,0.3,0.2 or 315,108,101,32), a file (a table, JSON or .npy), or - for "
+    "standard input"
 )
 _DRAWS = "the number of draws, such as 1e6"
 _RISK = "the risk, in (0, 1]"
+_EFFORT = "a factor on the work limit (default: 1)"
 _KNOWN_PMF = (
     "The pmf must be known in advance. If it was estimated from the same draws, use "
     "jaxbound radius --symbols K, which holds for every pmf."
@@ -38,6 +40,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     for name, summary, define in (
         ("radius", "bracket the least valid radius", _radius),
         ("tail", "bracket the false-alarm rate of a threshold", _tail),
+        ("test", "test counts against a pmf, with a proved p-value", _test),
+        ("sample-size", "find a number of draws that proves a radius", _sample_size),
         ("tune", "tune a certified radius to a pmf, by gradient descent", _tune),
         ("verify", "check a certificate, in ball arithmetic", _verify),
         ("sweep", "prove radii over a grid of pmfs, N and delta", _sweep),
@@ -49,6 +53,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         if name not in ("verify", "plot"):
             command.epilog = _KNOWN_PMF
             add("--normalize", action="store_true", help="accept weights with any sum")
+            _tables(command)
         add("--json", action="store_true", help="print one JSON object in place of the table")
     # With a space before it, argparse takes -0.5,1.5 for a value, whose fault is then named.
     return parser.parse_args([f" {a}" if _NEGATIVE_NUMBER.match(a) else a for a in arguments])
@@ -78,6 +83,40 @@ def _tail(command: argparse.ArgumentParser) -> None:
     _refinement(command, TAIL_METHODS, "0.05")
 
 
+def _test(command: argparse.ArgumentParser) -> None:
+    command.description = (
+        "Test whether counts are of i.i.d. draws from a pmf, by their KL divergence from it. The "
+        "exit status is 1 if the proved p-value is at most delta, and otherwise 0."
+    )
+    add = command.add_argument
+    add("counts", metavar="COUNTS", help="a list (315,108,101,32), a file, or - for standard input")
+    add("--against", required=True, metavar="PMF", help=_PMF)
+    add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
+    add("--samples", action="store_true", help="COUNTS holds raw observations, one a line")
+    add("--pool", action="append", metavar="A:B", help="merge these symbols, as in 10: or 0:2")
+    add("--against-column", metavar="C", help="the column of the pmf's values")
+    _work_limits(command, "0.04")
+
+
+def _sample_size(command: argparse.ArgumentParser) -> None:
+    command.description = (
+        "Find a number of draws N at which the empirical pmf is further than xi from the pmf with "
+        "probability at most delta. The proof is for that N alone."
+    )
+    command.add_argument("pmf", metavar="PMF", help=_PMF)
+    command.add_argument("--xi", required=True, metavar="X", help="the radius, in nats")
+    command.add_argument("--delta", required=True, metavar="D", help=_RISK)
+    command.add_argument("--effort", metavar="E", help=_EFFORT)
+
+
+def _tables(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("where a table can be read in more than one way").add_argument
+    add("--column", metavar="C", help="the column of values, by its title or its number from 1")
+    add("--symbol-column", metavar="C", help="the column of symbols")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether it has a header")
+
+
 def _refinement(command: argparse.ArgumentParser, methods: Sequence[str], tolerance: str) -> None:
     listed = f"{', '.join(methods)} (default: auto)"
     command.add_argument("--method", default="auto", metavar="M", help=listed)
@@ -87,7 +126,7 @@ def _refinement(command: argparse.ArgumentParser, methods: Sequence[str], tolera
 def _work_limits(command: argparse.ArgumentParser, tolerance: str) -> None:
     add = command.add_argument
     add("--tolerance", metavar="T", help=f"the relative width to reach (default: {tolerance})")
-    add("--effort", metavar="E", help="a factor on the work limit of a few seconds (default: 1)")
+    add("--effort", metavar="E", help=_EFFORT)
 
 
 def _tune(command: argparse.ArgumentParser) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from jaxbound._text import printable
 
-_LONGEST_NAME = 40
+_LONGEST_NAME = 48
 _PLAIN = str.maketrans(
     {"ξ": "xi", "δ": "delta", "ϱ": "rho", "ϖ": "varpi", "λ": "lambda", "β": "beta"}
-    | {"·": "*", "≤": "<=", "≥": ">=", "‖": "||", "ŵ": "w_hat"}
+    | {"·": "*", "≤": "<=", "≥": ">=", "‖": "||", "ŵ": "w_hat", "χ": "chi", "²": "^2"}
 )
 
 

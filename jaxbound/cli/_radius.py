@@ -8,7 +8,7 @@ import jaxbound
 from jaxbound._errors import InputError
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
-from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
+from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.io._numbers import parse_number
@@ -51,4 +51,4 @@ def _answer(args: argparse.Namespace, n: int, delta: float) -> tuple[int, Radius
     pmf = read_pmf(args)
     with progress_bar("bracketing the radius"):
         result = jaxbound.radius(pmf, n, delta, method=args.method, normalize=True, **options)
-    return sum(weight > 0 for weight in pmf.values()), result
+    return live_symbols(pmf), result

@@ -7,15 +7,17 @@ from typing import Any
 
 from jaxbound._errors import InputError
 from jaxbound._progress import rate_bar
-from jaxbound._radius import TOLERANCE
+from jaxbound._questions.radius import TOLERANCE
 from jaxbound._sweep import pmfs, problems
 from jaxbound._sweep.columns import NAMES
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.store import RESULTS
 from jaxbound._sweep.tally import Tally
-from jaxbound.cli._arguments import read_numbers
+from jaxbound.cli._arguments import read_layout, read_numbers
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.cli._runtime import join_cluster, use_compilation_cache
+from jaxbound.io._layout import Layout
+from jaxbound.io._pmf import is_text_file
 from jaxbound.io._problem_table import read_problem_table
 
 
@@ -60,10 +62,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _problems(args: argparse.Namespace) -> problems.Problems:
     arguments = {name: getattr(args, name) and ",".join(getattr(args, name)) for name in NAMES}
+    layout = read_layout(args)
+    if layout != Layout() and not any(map(is_text_file, args.pmf or ())):
+        raise InputError("--column, --symbol-column, --decimal and --header describe a --pmf file")
     if args.table is not None:
         table = read_problem_table(args.table)
         return problems.from_table(table, arguments, args.paired, os.path.dirname(args.table))
-    sources = [pmfs.source_of(text, text.strip()) for text in args.pmf]
+    sources = [pmfs.source_of(text, text.strip(), layout) for text in args.pmf]
     # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.
     for source in sources:
         if source.fault:

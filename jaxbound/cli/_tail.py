@@ -6,7 +6,7 @@ import dataclasses
 import jaxbound
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, rounded_down, rounded_up
-from jaxbound.cli._arguments import read_draws, read_numbers, read_pmf
+from jaxbound.cli._arguments import live_symbols, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.io._numbers import parse_number
@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     with progress_bar("bracketing the tail"):
         result = jaxbound.tail(pmf, n, xi, method=args.method, normalize=True, **options)
 
-    k = sum(weight > 0 for weight in pmf.values())
+    k = live_symbols(pmf)
     if args.json:
         print_json(dataclasses.asdict(result) | {"k": k, "n": n, "xi": xi})
         return

@@ -4,7 +4,7 @@ import argparse
 
 import jaxbound
 from jaxbound._progress import progress_bar
-from jaxbound._radius import radius_beside
+from jaxbound._questions.radius import radius_beside
 from jaxbound.cli import _tune_report
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._pictures import picture_format, write_picture

@@ -1,14 +1,14 @@
-"""Read a pmf as the command line does, or a stored sweep."""
+"""Read a pmf or observations as the command line does, or a stored sweep."""
 
 import os
 from typing import TYPE_CHECKING
 
-from jaxbound.io._pmf import load_pmf
+from jaxbound.io._pmf import load_pmf, load_samples
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["load_pmf", "load_sweep"]
+__all__ = ["load_pmf", "load_samples", "load_sweep"]
 
 
 def load_sweep(folder: str | os.PathLike[str]) -> "pd.DataFrame":

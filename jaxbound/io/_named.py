@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import Floats, checked_k
+from jaxbound._symbols import Ranked, numbered
 from jaxbound.io._numbers import parse_number
 
 
@@ -26,21 +27,21 @@ def _benford(digits: float = 1) -> dict[str, float]:
 
 
 def _uniform(k: float) -> dict[str, float]:
-    return {str(rank): 1.0 for rank in range(1, int(checked_k(k)) + 1)}
+    return Ranked.fromkeys(numbered(int(checked_k(k))), 1.0)
 
 
 def _zipf(k: float, exponent: float = 1) -> dict[str, float]:
     if not 0 <= exponent <= 1000:
         raise InputError(f"zipf's exponent must be from 0 to 1000, not {exponent:g}")
     ranks = range(1, int(checked_k(k)) + 1)
-    return _from_logs(ranks, -exponent * np.log(ranks))
+    return Ranked(_from_logs(ranks, -exponent * np.log(ranks)))
 
 
 def _geometric(k: float, ratio: float = 0.5) -> dict[str, float]:
     if not 0 < ratio <= 1:
         raise InputError(f"geometric's ratio must be in (0, 1], not {ratio:g}")
     ranks = range(1, int(checked_k(k)) + 1)
-    return _from_logs(ranks, np.arange(len(ranks), dtype=np.float64) * math.log(ratio))
+    return Ranked(_from_logs(ranks, np.arange(len(ranks), dtype=np.float64) * math.log(ratio)))
 
 
 def _binomial(trials: float, p: float) -> dict[str, float]:

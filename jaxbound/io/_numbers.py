@@ -11,7 +11,7 @@ from jaxbound._inputs import Floats, checked_whole
 
 _NONZERO_MANTISSA = re.compile(r"[^eE]*[1-9]")
 _MOST_IN_A_RANGE = 10**6
-THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def parse_number(text: str, name: str) -> float:
@@ -30,7 +30,7 @@ def parse_number(text: str, name: str) -> float:
 def parse_draws(text: str) -> float:
     """Read N, and refuse a fraction that float64 would pass off as a whole number."""
     n = parse_number(text, "N")
-    if THOUSANDS.fullmatch(text.strip()):
+    if _THOUSANDS.fullmatch(text.strip()):
         raise InputError(f"the point in N = {text.strip()} may group thousands; remove it")
     if n.is_integer() and 1 <= n < 2**53 and "/" not in text and decimal.Decimal(text) != n:
         raise InputError(f"N must be a positive whole number, not {text.strip()}")

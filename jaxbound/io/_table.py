@@ -1,138 +1,157 @@
-"""A text table of `symbol,count` rows. What could be misread is refused, by line."""
+"""A text table of symbols and values. What could be misread is refused, with its line."""
 
-import csv
-import io
+import logging
 import math
 import re
 from typing import NamedTuple
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import MAX_SYMBOLS
-from jaxbound.io._numbers import THOUSANDS, is_number, parse_number
+from jaxbound._symbols import Unnamed
+from jaxbound.io._cells import cells_of, separator_of, without_preamble
+from jaxbound.io._columns import choose_columns, data_columns
+from jaxbound.io._header import SYMBOL_TITLE, TOTAL, VALUE_TITLE, Table, find_header, split
+from jaxbound.io._layout import Layout
+from jaxbound.io._values import is_numeral, parse_values, sums_to_a_whole
 
-_MISSING = re.compile(r"|-+|\?|n/?a|null|none|missing|#.*", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|all", re.IGNORECASE)
-_SYMBOL_TITLES = ("symbol", "symbols")
-_COLUMN_ORDER = "the symbol goes first, and its count second"
+_PERCENT_TITLE = re.compile(r"%|percent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
+# A line that may end in one number with commas in it, and have no other comma.
+_ONE_NUMBER = re.compile(r'([^,"]*\s)?(\d+(,\d+)*) ?%?')
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})*")
+
+_log = logging.getLogger("jaxbound")
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
+class _Entry(NamedTuple):
+    place: str
+    symbol: str
+    cell: str
+    labels: list[str]
+    """All else that stands with the value."""
 
 
-def parse_table(text: str) -> dict[str, float]:
-    """Read a column of values, with or without a column of symbols before it and a header."""
-    rows = _rows(text)
-    if rows and _is_header(rows[0].cells):
-        header, *rows = rows
-        width = len(header.cells)
-        if width > 1 and header.cells[-1].lower() in _SYMBOL_TITLES:
-            raise InputError(f"line {header.line}: {_COLUMN_ORDER}")
-    else:
-        width = len(rows[0].cells) if rows else 0
-    if not rows:
-        raise InputError("the pmf is empty: there are no rows of values")
-    if width > 2:
-        raise InputError(f"the table has {width} columns; keep only two, the symbol and its count")
-    if len(rows) == 1 and width == 2 and all(map(is_number, rows[0].cells)):
-        raise InputError(f"line {rows[0].line} may be two counts; give each symbol its own row")
+def parse_table(text: str, layout: Layout) -> dict[str, float]:
+    text, declared = without_preamble(text)
+    if len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
+        raise InputError(f"the table has more than the limit of {MAX_SYMBOLS:,} symbols")
+    grid = cells_of(text, declared or _separator(text, layout))
+    grid = grid[[not _is_note(row) for row in grid.to_numpy().tolist()]] if grid.size else grid
+    if grid.empty:
+        raise InputError("it is empty: there are no rows of values")
+    table = split(grid, find_header(grid, layout))
+    if not layout.picked and _runs_across(table):
+        return _weights(_across(table), table.titles is not None, layout.decimal, False)
+    value, symbol = choose_columns(table, layout)
+    in_percent = _PERCENT_TITLE.search(table.title(value)) is not None
+    return _weights(_down(table, value, symbol), symbol is not None, layout.decimal, in_percent)
 
-    pmf: dict[str, float] = {}
-    for rank, (line, cells) in enumerate(rows, start=1):
-        if len(cells) != width:
+
+def _separator(text: str, layout: Layout) -> str | None:
+    """Commas may also be inside numbers that stand alone, or after a space."""
+    separator = separator_of(text, "\t;, ")
+    if separator != "," or layout.header is False:
+        return separator
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    first = next((i for i, line in enumerate(lines) if re.search(r"\d ?%?$", line)), 0)
+    found = [_ONE_NUMBER.fullmatch(line) for line in lines[first:]]
+    numbers = [match[2] for match in found if match]
+    if len(numbers) < max(len(found), 2) or any("," in line for line in lines[:first][-1:]):
+        return separator
+    inside = " " if any(match and match[1] for match in found) else None
+    decimals = [float(n.replace(",", ".")) if n.count(",") < 2 else math.inf for n in numbers]
+    if all(value < 1 for value in decimals) and sums_to_a_whole(decimals):
+        return inside
+    grouped = (inside or first or any("," not in n for n in numbers)) and all(
+        map(_THOUSANDS.fullmatch, numbers)
+    )
+    if layout.decimal is not None and (grouped or layout.decimal == ","):
+        return inside
+    if grouped or first or sums_to_a_whole(decimals):
+        raise InputError(
+            f"the comma in {lines[first]!r:.60} may be part of a number; pass --decimal , if it is "
+            "the decimal mark, --decimal . if it groups thousands, or --no-header if it parts "
+            "two columns"
+        )
+    return separator
+
+
+def _is_note(row: list[str]) -> bool:
+    """A row that starts with # and has no number is a comment, unless it is a fault like #N/A."""
+    cells = [cell for cell in row if cell]
+    is_comment = re.fullmatch(r"#+|#+[^A-Z].*|#[A-Z][a-z].*", cells[0], re.DOTALL)
+    is_header = cells[0] == "#" and len(cells) == len(row) > 1
+    return bool(is_comment) and not is_header and not any(map(is_numeral, cells[1:]))
+
+
+def _runs_across(table: Table) -> bool:
+    """Say whether the values are along the only row."""
+    titles = table.titles or []
+    if len(table.body) > 1 or any(map(SYMBOL_TITLE.fullmatch, titles[1:])):
+        return False
+    cells = table.body.iloc[0].tolist()[1:]
+    if len(titles) == 2 and VALUE_TITLE.search(titles[1]):
+        return False
+    return bool(cells) and is_numeral(table.body.iloc[0, 0]) and any(map(is_numeral, cells))
+
+
+def _across(table: Table) -> list[_Entry]:
+    line, row = table.body.index[0], table.body.iloc[0].tolist()
+    places = data_columns(table) if table.titles else range(len(row))
+    return [
+        _Entry(f"line {line}, column {i + 1}", table.title(i), row[i], [table.title(i)])
+        for i in places
+    ]
+
+
+def _down(table: Table, value: int, symbol: int | None) -> list[_Entry]:
+    entries = []
+    for line, row in zip(table.body.index, table.body.to_numpy().tolist(), strict=True):
+        if table.titles is None and len(row) > 2 and not row[-1]:
+            raise InputError(f"line {line} has fewer cells than others; add a header to the table")
+        name = "" if symbol is None else row[symbol]
+        entries.append(_Entry(f"line {line}", name, row[value], row[:value] + row[value + 1 :]))
+    return entries
+
+
+def _weights(
+    entries: list[_Entry], named: bool, decimal: str | None, in_percent: bool
+) -> dict[str, float]:
+    for place, symbol, cell, labels in entries:
+        if not cell:
+            title = "; if it is a title, start it with '# '" if place == entries[0].place else ""
+            which = repr(symbol or " ".join(labels).strip())
+            raise InputError(f"{place} has an empty cell where the value of {which} goes{title}")
+    places = [f"the value on {entry.place}" for entry in entries]
+    values = parse_values([entry.cell for entry in entries], places, decimal, in_percent)
+    _refuse_total(entries, values)
+    if not named:
+        return Unnamed.of(values)
+    weights: dict[str, float] = {}
+    for (place, symbol, _, _), value in zip(entries, values, strict=True):
+        if not symbol:
+            raise InputError(f"{place} has an empty cell where its symbol goes")
+        if symbol.startswith("# "):
             raise InputError(
-                f"line {line} has {len(cells)} cell(s) where the first row has {width}: {cells!r}; "
-                "remove titles and notes, and write numbers without commas"
+                f"{place} may be a comment or the symbol {symbol!r}; remove or rename it"
             )
-        symbol = cells[0] if width == 2 else str(rank)
-        if symbol in pmf:
-            raise InputError(f"line {line} repeats the symbol {symbol!r}")
-        pmf[symbol] = _value(line, cells, first=rank == 1)
-    _refuse_total(pmf, rows)
-    _refuse_thousands(rows)
-    return pmf
+        if symbol in weights:
+            raise InputError(f"{place} repeats the symbol {symbol!r}")
+        weights[symbol] = value
+    return weights
 
 
-def _value(line: int, cells: list[str], first: bool) -> float:
-    """Read a row's last cell. If it is no number, say what is likely to be wrong."""
-    value, title = cells[-1], "; if it is a title, remove it" if first else ""
-    if not value:
-        raise InputError(
-            f"line {line} has an empty cell where the count of {cells[0]!r} goes{title}"
-        )
-    try:
-        return parse_number(value, f"the value on line {line}")
-    except InputError as error:
-        if re.fullmatch(r"\d[\d.,'\s]*", value):
-            raise InputError(f"{error}; use a decimal point, and no thousands separators") from None
-        if is_number(cells[0]) and first:
-            raise InputError(f"{error}; {_COLUMN_ORDER}") from None
-        raise
-
-
-def _rows(text: str) -> list[_Row]:
-    """Split at the first of tab, semicolon, comma and space that cuts the last row with a digit."""
-    last = next((line for line in reversed(text.split("\n")) if re.search(r"\d", line)), "")
-    delimiter = next((d for d in "\t;, " if _cuts(d, last)), ",")
-    rows = [row for row in _split(text, delimiter) if any(row.cells)]
-    # A `#` above the table starts a comment, unless a count follows and makes it a symbol.
-    while rows and rows[0].cells[0].startswith("#") and not _has_count(rows[0].cells):
-        rows.pop(0)
-    # Spreadsheets leave empty columns.
-    filled = sorted({i for row in rows for i, cell in enumerate(row.cells) if cell})
-    return [_Row(line, [cells[i] for i in filled if i < len(cells)]) for line, cells in rows]
-
-
-def _cuts(delimiter: str, line: str) -> bool:
-    return delimiter in re.sub(r'"[^"]*"', "", line).strip(" ")
-
-
-def _split(text: str, delimiter: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = []
-    try:
-        for cells in reader:
-            rows.append(_Row(reader.line_num, [cell.strip() for cell in cells]))
-            if len(rows) > 3 * MAX_SYMBOLS:
-                raise InputError(f"the table has more than the limit of {MAX_SYMBOLS} symbols")
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num} is not CSV: {error}") from None
-    return rows
-
-
-def _has_count(cells: list[str]) -> bool:
-    return len(cells) == 2 and is_number(cells[1])
-
-
-def _is_header(cells: list[str]) -> bool:
-    """A first row is data if its last cell looks like a value, even a bad or missing one."""
-    if len(cells) > 1 and cells[0].lower() in _SYMBOL_TITLES:
-        return True
-    value = cells[-1]
-    return not (is_number(value) or _MISSING.fullmatch(value) or re.match(r"\W*\d", value))
-
-
-def _refuse_total(pmf: dict[str, float], rows: list[_Row]) -> None:
-    """A word list may hold "total", so the row must also be the sum, or last and largest."""
-    whole, largest = sum(pmf.values()), max(pmf.values())
-    for (symbol, value), row in zip(pmf.items(), rows, strict=True):
-        labelled = not symbol or _TOTAL.fullmatch(symbol)
-        fits = math.isclose(2 * value, whole, rel_tol=0.01) or (
-            row is rows[-1] and value == largest
-        )
-        if labelled and fits and 0 < value < whole:
-            raise InputError(f"line {row.line} ({symbol!r}) may be a total; remove or rename it")
-
-
-def _refuse_thousands(rows: list[_Row]) -> None:
-    """Refuse 1.234 among whole numbers below 1000, where the point may group thousands."""
-    values = [row.cells[-1] for row in rows]
-    grouped = [row for row in rows if THOUSANDS.fullmatch(row.cells[-1])]
-    small = [value for value in values if re.fullmatch(r"[1-9]\d{0,2}|0", value)]
-    if grouped and any(map(int, small)) and len(grouped) + len(small) == len(rows):
-        line, cells = grouped[0]
-        raise InputError(
-            f"line {line}: the point in {cells[-1]!r} may group thousands; "
-            "remove it if so, and otherwise add a 0 at the end"
-        )
+def _refuse_total(entries: list[_Entry], values: list[float]) -> None:
+    """A word list may hold "total", so the value must also be a sum, or last and the largest."""
+    whole, largest, running = sum(values), max(values), 0.0
+    for entry, value in zip(entries, values, strict=True):
+        label = next(filter(TOTAL.fullmatch, entry.labels), None)
+        is_last = entry is entries[-1]
+        is_sum = math.isclose(2 * value, whole, rel_tol=0.01) or value == running
+        if label and 0 < value < whole and (is_sum or (is_last and value == largest)):
+            raise InputError(f"{entry.place} ({label!r}) may be a total; remove or rename it")
+        is_text = entry.symbol and not is_numeral(entry.symbol)
+        if is_last and is_text and len(values) > 3 and math.isclose(value, running, rel_tol=1e-9):
+            _log.warning(
+                "%r is the sum of the values before it, but is read as a symbol", entry.symbol
+            )
+        running += value

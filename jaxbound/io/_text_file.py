@@ -30,4 +30,4 @@ def parse_file(path: Path | None, parse: Callable[[str], Parsed], most_bytes: in
             f"{name} is not UTF-8 text; save it in UTF-8 (in a spreadsheet, as CSV)"
         ) from None
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from jaxbound._errors import InputError
 from jaxbound._methods import SWEEP_AXES
-from jaxbound.plot._style import PALETTE, shortened
+from jaxbound._text import shortened
+from jaxbound.plot._style import PALETTE
 
 _SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}
 _TITLES = _SYMBOLS | {"n": "N (draws)", "delta": "δ (risk)", "k": "k (symbols)"}

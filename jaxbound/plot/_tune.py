@@ -12,8 +12,8 @@ from scipy import stats
 
 from jaxbound import paper
 from jaxbound._devices import real_float64
-from jaxbound._text import rounded_up
-from jaxbound.plot._style import BLUE, GREEN, ORANGE, shortened
+from jaxbound._text import rounded_up, shortened
+from jaxbound.plot._style import BLUE, GREEN, ORANGE
 from jaxbound.results import TuneResult
 
 _COLOURS = {"paper": ORANGE, "paper_tuned": ORANGE, "cells": BLUE, "cover": GREEN}

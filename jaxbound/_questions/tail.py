@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jaxbound import _answers, _inputs
-from jaxbound._bracket.bounds import lowered, minus, raised
+from jaxbound import _inputs
+from jaxbound._bracket.bounds import minus, raised
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import TERM_ERROR, Law, log_r
+from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import TailSearch
 from jaxbound._inputs import Floats
 from jaxbound._methods import TAIL_METHODS
-from jaxbound._prefactors import log_sanov, log_two_halfspaces, log_types
+from jaxbound._questions.rows import by_row_with_warnings
 from jaxbound.results import TailResult
 
 
@@ -36,9 +37,7 @@ def tail(
     """Bracket P{D(ŵ‖w) > ξ}, for n i.i.d. draws from w.
 
     For ξ > 0, outcomes whose divergence is ξ but for rounding count in `upper` and not in `lower`.
-    So with ξ = `kl(counts, w)`, the p-value P{D ≥ ξ} is in the bracket too, with two exceptions.
-    If ξ = 0 the p-value is 1. If a symbol rarer than 2⁻¹⁰⁰⁰ was seen, `kl` is too small, and only
-    `upper` bounds the p-value.
+    For the p-value of some counts, use `goodness_of_fit`.
 
     Args:
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
@@ -63,39 +62,24 @@ def tail(
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "xi": _inputs.checked_xi(xi)}
     options = _inputs.checked_refinement(method, TAIL_METHODS, tolerance, effort)
-    return TailResult(**_answers.by_row_with_warnings(_tail, weights, columns, options, progress))
+    return TailResult(**by_row_with_warnings(_tail, weights, columns, options, progress))
 
 
 def _tail(w: Floats, n: float, xi: float, method: str, tolerance: float, effort: float) -> _Tail:
     law = Law.of(w, int(n))
-    below, above = (n * _answers.nudged(xi, law.k, side) for side in (-1, 1))
-    largest = n * (math.log(law.total) - math.log(law.weights[-1])) * (1 + 2.0**-32)
-    if law.k == 1 or below > largest:
+    largest = (math.log(law.total) - math.log(law.weights[-1])) * (1 + 2.0**-32)
+    if law.k == 1 or nudged(xi, law.k, -1) > largest:
         return _Tail(-math.inf, -math.inf, "enumeration" if method == "auto" else method, "ok")
-    closed_forms = _published_log_tails(law, max(below, 0))
-    if method in closed_forms:
-        applies = method != "two_halfspaces" or law.k == 2
-        return _Tail(closed_forms[method], -math.inf, method, "ok" if applies else "outside_domain")
+    search = TailSearch(law, xi, tolerance)
+    if method in search.closed_forms:
+        status = "ok" if method != "two_halfspaces" or law.k == 2 else "outside_domain"
+        return _Tail(search.closed_forms[method], -math.inf, method, status)
     if xi == 0:
         return _Tail(*_off_the_mean(law), "enumeration", "ok")
-    name = min(closed_forms, key=closed_forms.__getitem__)
-    search = TailSearch(law, below, above, closed_forms[name], name, tolerance)
     refine(law, search, ROUTES if method == "auto" else [method], effort)
     declined = method != "auto" and not search.attempts
     status = "declined" if declined else "ok" if search.settled else "wide"
     return _Tail(search.upper, search.lower, search.method, status)
-
-
-def _published_log_tails(law: Law, t: float) -> dict[str, float]:
-    """Bound ln P{S ≥ t}, by each published bound that has a closed form."""
-    free = law.k - 1
-    log_factors = {
-        "agrawal": free * (1 + math.log(t / free)) if t > free else math.inf,
-        "types": log_types(law.k, law.n),
-        "sanov": log_sanov(law.k, law.n),
-        "two_halfspaces": log_two_halfspaces(law.k),
-    }
-    return {name: min(raised(log) - lowered(t), 0.0) for name, log in log_factors.items()}
 
 
 def _off_the_mean(law: Law) -> tuple[float, float]:

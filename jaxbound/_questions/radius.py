@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jaxbound
-from jaxbound import _answers, _inputs, published
+from jaxbound import _inputs, published
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import Law
+from jaxbound._bracket.nudge import nudged, relative_width
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._inputs import Floats
 from jaxbound._methods import PUBLISHED, RADIUS_METHODS, STAGES, UNIFORM_METHODS
+from jaxbound._questions.rows import by_row, by_row_with_warnings
 from jaxbound.results import RadiusResult, TuneResult
 
 TOLERANCE = 0.01
@@ -23,7 +25,7 @@ _HARD_MEANS = (0.25, 1.0, 2.0)
 _HARD_TOLERANCE, _HARD_EFFORT = 0.02, 0.03
 
 
-class _Radius(NamedTuple):
+class Radius(NamedTuple):
     xi: float
     lower: float
     method: str
@@ -68,7 +70,7 @@ def radius(
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
     options = _inputs.checked_refinement(method, RADIUS_METHODS, tolerance, effort)
-    fields = _answers.by_row_with_warnings(radius_of_row, weights, columns, options, progress)
+    fields = by_row_with_warnings(radius_of_row, weights, columns, options, progress)
     return RadiusResult(**fields)
 
 
@@ -85,7 +87,7 @@ def uniform_radius(k: Any, n: Any, delta: Any, *, method: str = "auto") -> Radiu
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
     sizes = _inputs.checked_k(k)[..., None]
     options = (_inputs.checked_method(method, UNIFORM_METHODS),)
-    fields = _answers.by_row(lambda k, *row: _uniform(int(k[0]), *row), sizes, columns, options)
+    fields = by_row(lambda k, *row: _uniform(int(k[0]), *row), sizes, columns, options)
     return RadiusResult(**fields)
 
 
@@ -97,27 +99,27 @@ def radius_beside(tuned: TuneResult) -> RadiusResult:
 
 def radius_of_row(
     w: Floats, n: float, delta: float, method: str, tolerance: float, effort: float
-) -> _Radius:
+) -> Radius:
     k = np.count_nonzero(w)
     if method in PUBLISHED:
         return _published(int(k), n, delta, method)
     if method in STAGES:
         stage = jaxbound.tune(w, n, delta, stages=method, normalize=True).stages[method]
-        return _Radius(float(stage.xi), 0.0, method, stage.status)
+        return Radius(float(stage.xi), 0.0, method, stage.status)
     found = _bracket(Law.of(w, int(n)), delta, method, tolerance, effort)
     if found.status == "ok" or method != "auto":
         return found
     return _or_cover(found, radius_of_row(w, n, delta, "cover", tolerance, effort).xi, tolerance)
 
 
-def _or_cover(found: _Radius, cover_xi: float, tolerance: float) -> _Radius:
+def _or_cover(found: Radius, cover_xi: float, tolerance: float) -> Radius:
     if cover_xi < found.xi:
         found = found._replace(xi=cover_xi, method="cover")
     return _judged(found, tolerance)
 
 
-def _judged(found: _Radius, tolerance: float) -> _Radius:
-    closed = _answers.relative_width(found.lower, found.xi) <= tolerance
+def _judged(found: Radius, tolerance: float) -> Radius:
+    closed = relative_width(found.lower, found.xi) <= tolerance
     return found._replace(status="ok" if closed else "wide")
 
 
@@ -127,31 +129,31 @@ def _bracket(
     method: str,
     tolerance: float,
     effort: float,
-    best_published: _Radius | None = None,
-) -> _Radius:
+    best_published: Radius | None = None,
+) -> Radius:
     """Bracket by the routes, starting from the best published bound."""
     if law.k == 1 or delta == 1:
-        return _Radius(0.0, 0.0, "enumeration" if method == "auto" else method, "ok")
+        return Radius(0.0, 0.0, "enumeration" if method == "auto" else method, "ok")
     ceiling, _, name, _ = best_published or _published(law.k, law.n, delta, "auto")
     # A little is kept back for the nudges.
     search = RadiusSearch(law, delta, law.n * ceiling, name, tolerance * 0.995)
     refine(law, search, ROUTES if method == "auto" else [method], effort)
-    xi = _answers.nudged(search.upper / law.n, law.k, _NUDGES)
-    lower = max(_answers.nudged(search.lower / law.n, law.k, -_NUDGES), 0.0)
-    found = _Radius(min(xi, ceiling), lower, search.method if xi < ceiling else name, "declined")
+    xi = nudged(search.upper / law.n, law.k, _NUDGES)
+    lower = max(nudged(search.lower / law.n, law.k, -_NUDGES), 0.0)
+    found = Radius(min(xi, ceiling), lower, search.method if xi < ceiling else name, "declined")
     return _judged(found, tolerance) if search.attempts else found
 
 
-def _published(k: int, n: float, delta: float, method: str) -> _Radius:
+def _published(k: int, n: float, delta: float, method: str) -> Radius:
     names = PUBLISHED if method == "auto" else [method]
     radii = {name: float(getattr(published, name)(k, n, delta)) for name in names}
     name = min(radii, key=radii.__getitem__)
-    return _Radius(radii[name], 0.0, name, "ok" if radii[name] < math.inf else "outside_domain")
+    return Radius(radii[name], 0.0, name, "ok" if radii[name] < math.inf else "outside_domain")
 
 
-def _uniform(k: int, n: float, delta: float, method: str) -> _Radius:
+def _uniform(k: int, n: float, delta: float, method: str) -> Radius:
     if method == "auto" and (k == 1 or delta == 1):
-        return _Radius(0.0, 0.0, "enumeration", "ok")
+        return Radius(0.0, 0.0, "enumeration", "ok")
     # A count strays the most, for its size, when its mean is near 1.
     hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
     laws = (Law.of(w, int(n)) for w in [np.ones(k), *hard])

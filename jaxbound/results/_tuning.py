@@ -1,8 +1,4 @@
-"""What `jaxbound.tune`, `radius`, `uniform_radius`, `tail` and `verify` return.
-
-With a batch of problems, every field has the batch's shape in front. With one problem,
-scalars are NumPy floats and statuses are strings. Every bound is proved, whatever the status.
-"""
+"""What `jaxbound.tune` returns."""
 
 import dataclasses
 import functools
@@ -12,20 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound import published
-from jaxbound._answers import relative_width
 from jaxbound._inputs import Counts, Floats
 from jaxbound.certificate import Certificate, CoverParameters
-
-__all__ = [
-    "CellsStage",
-    "CoverStage",
-    "PaperStage",
-    "RadiusResult",
-    "Stage",
-    "TailResult",
-    "TuneResult",
-    "Verdict",
-]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -144,59 +128,3 @@ class TuneResult:
     def __repr__(self) -> str:
         xi = np.asarray(self.xi).tolist() if np.size(self.xi) <= 8 else "[...]"
         return f"TuneResult(xi={xi}, status={self.status!r}, stages={list(self.stages)})"
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class RadiusResult:
-    """A bracket lower ≤ truth ≤ xi, where the truth is the least ξ with P{D(ŵ‖w) > ξ} ≤ δ."""
-
-    xi: Floats
-    lower: Floats
-    method: Any
-    """What proved `xi`."""
-    status: Any
-    """One of "ok", "wide", "declined" and "outside_domain", or a forced stage's status."""
-
-    @property
-    def width(self) -> Floats:
-        """(xi − lower)/xi, or 0 where xi is below 2⁻⁶⁴ and so is not told from 0."""
-        return relative_width(self.lower, self.xi)
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class TailResult:
-    """A bracket lower ≤ P{D(ŵ‖w) > ξ} ≤ upper, and its natural logarithms."""
-
-    upper: Floats = dataclasses.field(init=False)
-    """It is 0 only if the tail is. Past float64's range it stays at the least positive number."""
-    lower: Floats = dataclasses.field(init=False)
-    log_upper: Floats
-    log_lower: Floats
-    method: Any
-    """What proved `upper`."""
-    status: Any
-    """One of "ok", "wide", "declined" and "outside_domain"."""
-
-    def __post_init__(self) -> None:
-        with np.errstate(under="ignore"):
-            upper = np.minimum(np.nextafter(np.exp(self.log_upper) * (1 + 2.0**-50), 2), 1)
-            lower = np.nextafter(np.exp(self.log_lower) * (1 - 2.0**-50), 0)
-        object.__setattr__(self, "upper", np.where(self.log_upper == -np.inf, 0.0, upper)[()])
-        object.__setattr__(self, "lower", np.where(self.log_lower == 0, 1.0, lower)[()])
-
-
-@dataclasses.dataclass(frozen=True)
-class Verdict:
-    """Whether a certificate proves its claim. Its truth value is `valid`."""
-
-    valid: bool
-    reason: str
-    """The name of the check that failed, a colon, and what was wrong. It is empty if valid."""
-    xi: float
-    """The radius claimed, which is proved only if `valid`. The rest of the claim follows."""
-    k: int
-    n: int
-    delta: float
-
-    def __bool__(self) -> bool:
-        return self.valid

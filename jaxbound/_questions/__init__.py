@@ -1,0 +1,1 @@
+"""What users ask, a file for each, answered on the host from the bracket and the bounds."""

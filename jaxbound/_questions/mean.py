@@ -1,0 +1,115 @@
+"""`jaxbound.mean_interval`: bounds on Σ w_y·f_y for an unknown w. docs/questions.md has proofs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jaxbound import _inputs, published
+from jaxbound._inputs import Floats
+from jaxbound._symbols import Side, aligned
+from jaxbound.results import IntervalResult
+
+_METHODS = ("ball", "halfspace", "fan")
+_LARGEST_VALUE = 1e200
+# Above the relative error of a sum of 100,000 logarithms of one sign.
+_MARGIN = 2.0**-35
+# The pole ν lies above the largest value by the range times e to a power in these limits.
+_POWERS, _HALVINGS = (-45.0, 45.0), 36
+_TINY = 1e-300
+
+
+def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball") -> IntervalResult:
+    """Bound the mean Σ w_y·f_y from the counts of i.i.d. draws from an unknown w.
+
+    The interval holds the mean with a probability of at least 1 − δ. List every possible symbol,
+    with a count of 0 if it was not seen: one that is left out is taken to be impossible.
+
+    Args:
+        counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame.
+        values: f, with a finite number for each symbol. It broadcasts against the counts. Where
+            both name their symbols they are matched by name, and the counts may lack some.
+        delta: The risk, in (0, 1]. It broadcasts against (...).
+        method: "ball" ranges over the KL confidence set, and holds for every f at once, even one
+            chosen from the data. The others hold for one f that was fixed in advance, and do not
+            widen with k. "halfspace" uses only the range of f, and is the tighter if f is often
+            near its ends. "fan" adapts to the spread of f.
+
+    Raises:
+        ValueError: On bad input, naming the cause and the row.
+
+    >>> rolls = mean_interval([95, 104, 99, 110, 92, 100], [1, 2, 3, 4, 5, 6], 0.05)
+    >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
+    3.16 3.84
+    """
+    method = _inputs.checked_method(method, _METHODS)
+    seen = Side.of(counts, _inputs.checked_counts(counts), "the counts")
+    f = _inputs.checked_reals(values, "the values", _LARGEST_VALUE)
+    seen, valued = aligned(seen, Side.of(values, f, "the values"), refuse_unknown=True)
+    columns = {"values": np.empty(f.shape[:-1]), "delta": _inputs.checked_delta(delta)}
+    shape, draws, (_, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
+    f = np.broadcast_to(valued.values, (*shape, valued.k)).reshape(draws.shape)
+    _inputs.require_subnormals()
+
+    n = draws.sum(axis=1)
+    p, xi = draws / n[:, None], _radius(method, f, n, risks)
+    bound = _by_halfspace if method == "halfspace" else _largest_mean
+    with np.errstate(under="ignore"):
+        fields = 0.0 - bound(p, -f, xi), bound(p, f, xi), np.sum(p * f, axis=1), xi
+    return IntervalResult(*(field.reshape(shape)[()] for field in fields))
+
+
+def _radius(method: str, f: Floats, n: Floats, delta: Floats) -> Floats:
+    two_sides = published.two_halfspaces(2, n, delta)
+    if method == "halfspace":
+        return two_sides
+    if method == "ball":
+        return _for_unknown_w(f.shape[1], n, delta)
+    # Symbols of one value are one symbol to a fixed f.
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
+    regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
+    return np.minimum((two_sides + regret) * (1 + _MARGIN), _for_unknown_w(distinct, n, delta))
+
+
+def _for_unknown_w(k: Any, n: Floats, delta: Floats) -> Floats:
+    return np.minimum(published.guo_richardson(k, n, delta), published.two_halfspaces(k, n, delta))
+
+
+def _up(value: Floats) -> Floats:
+    """Pass the rounding of the one operation that made this."""
+    return np.nextafter(value, np.inf)
+
+
+def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
+    """Move each symbol's mass to the two ends of f, keeping the mean. That is the worst case."""
+    ends = np.stack([f.min(axis=1), f.max(axis=1)], axis=1)
+    span = np.where(ends[:, 0] < ends[:, 1], ends[:, 1] - ends[:, 0], 1.0)
+    on_top = np.sum(p * ((f - ends[:, :1]) / span[:, None]), axis=1)
+    on_top = np.minimum(on_top * (1 + _MARGIN) + _TINY, 1)
+    return _largest_mean(np.stack([1 - on_top, on_top], axis=1), ends, xi)
+
+
+def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
+    """Bound Σ w·f where D(p‖w) ≤ ξ, by ν − exp(Σ p·ln(ν − f) − ξ) for a good ν above every f."""
+    centre = np.sum(p * f, axis=1)
+    # Measured from near the mean, nothing cancels when ν is far away.
+    height = _up(f - centre[:, None])
+    top, span = np.maximum(height.max(axis=1), 0), np.ptp(f, axis=1)
+    height = np.where(p > 0, height, 0.0)
+
+    def pole(power: Floats) -> Floats:
+        return top * (1 + _MARGIN) + span * np.exp(power) + _TINY
+
+    low, high = (np.full(len(p), power) for power in _POWERS)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        x = height / pole(middle)[:, None]
+        falling = np.sum(p * np.log1p(-x), axis=1) + np.log(np.sum(p / (1 - x), axis=1)) > xi
+        low, high = np.where(falling, middle, low), np.where(falling, high, middle)
+
+    reach = pole(high)
+    terms = p * np.log1p(-_up(height / reach[:, None]))
+    exponent = terms.sum(axis=1) - xi - _MARGIN * (np.abs(terms).sum(axis=1) + xi)
+    gain = -np.expm1(exponent)
+    bound = _up(centre + _up(reach * (gain + _MARGIN * np.abs(gain))))
+    return np.minimum(bound, f.max(axis=1))

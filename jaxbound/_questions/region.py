@@ -1,0 +1,121 @@
+"""`jaxbound.region_bound`: the I-projection bound on a polytope. docs/questions.md has a proof."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxbound import _inputs
+from jaxbound._bracket.bounds import exp_upper, log_sum
+from jaxbound._bracket.law import ROUNDOFF
+from jaxbound._errors import InputError
+from jaxbound._inputs import Floats
+from jaxbound._questions.projection import Family, project
+from jaxbound._questions.rows import by_row, warn
+from jaxbound._symbols import Side
+from jaxbound._text import listed
+from jaxbound.results import RegionResult
+
+_MOST_CONSTRAINTS = 1000
+_LARGEST_VALUE = 1e200
+_MARGIN = 2.0**-35
+# A gap in the exponent that leaves the bound as good as the best.
+_GAP = 1e-6
+
+
+class _Region(NamedTuple):
+    log_upper: float
+    kl: float
+    w_star: Floats
+    status: str
+
+
+def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> RegionResult:
+    """Bound P{a @ ŵ ≥ b} by exp(−N·D(w*‖w)), for n i.i.d. draws from w.
+
+    w* is the pmf of that region nearest to w. The region is convex, so it lies beyond one
+    halfspace, and Sanov's factor of (N+1)^k is not needed.
+
+    Args:
+        w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
+        n: The number of draws. It broadcasts against (...).
+        a: One constraint of shape (k,), or m that all hold, of shape (m, k). Negate a row and its
+            b for ≤. A dict, Series or DataFrame is matched to w by name, and must name all of it.
+        b: Of shape (...) for one constraint, or (..., m).
+        normalize: Accept weights with any sum.
+
+    Raises:
+        ValueError: On bad input, naming the cause and the row.
+
+    >>> heads = region_bound([0.5, 0.5], 10, [1, 0], 0.8)
+    >>> print(f"{heads.upper:.6f}", heads.w_star.round(6))
+    0.145519 [0.8 0.2]
+    """
+    pmf = Side.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
+    matrix = _matched(Side.of(a, _inputs.checked_reals(a, "a", _LARGEST_VALUE), "a"), pmf)
+    levels = _inputs.as_floats(b, "b")
+    if matrix.ndim == 1:
+        matrix, levels = matrix[None], levels[..., None]
+    if matrix.ndim > 2 or not 0 < len(matrix) <= _MOST_CONSTRAINTS:
+        raise InputError(f"a must have 1 to {_MOST_CONSTRAINTS} rows, not the shape {matrix.shape}")
+    if levels.ndim and levels.shape[-1] != len(matrix):
+        raise InputError(f"b must have a value for each of a's {len(matrix)} rows: {levels.shape}")
+    levels = _inputs.checked_reals(levels + np.zeros(len(matrix)), "b", _LARGEST_VALUE)
+    each_b = levels.reshape(-1, len(matrix))
+    which = np.arange(len(each_b), dtype=float).reshape(levels.shape[:-1])
+
+    def answer(w: Floats, n: float, which: float) -> _Region:
+        with np.errstate(under="ignore"):
+            return _region(w, n, matrix, each_b[int(which)])
+
+    fields = by_row(answer, pmf.values, {"n": _inputs.checked_n(n), "b": which}, ())
+    what = "the search for the nearest pmf did not converge"
+    warn(fields["status"] == "unconverged", what, "the bound is proved, but may be loose")
+    return RegionResult(upper=exp_upper(fields["log_upper"]), **fields)
+
+
+def _matched(a: Side, pmf: Side) -> Floats:
+    """Put a's columns in the order of the pmf's symbols."""
+    if a.symbols is None or pmf.symbols is None:
+        if a.k != pmf.k:
+            raise InputError(f"a has {a.k} columns, and the pmf has {pmf.k} symbols")
+        return a.values
+    if odd := sorted(set(a.symbols) ^ set(pmf.symbols)):
+        raise InputError(f"a and the pmf must name the same symbols; only one has {listed(odd)}")
+    place = {name: index for index, name in enumerate(a.symbols)}
+    return a.values[..., [place[name] for name in pmf.symbols]]
+
+
+def _region(w: Floats, n: float, a: Floats, b: Floats) -> _Region:
+    live = w > 0
+    a, b = a[:, live], b[:, None]
+    # An outcome that meets a constraint but for rounding, the user's or ours, is counted in.
+    heights = (a - b) + (2 * ROUNDOFF * (live.size + 8) * (np.abs(a) + np.abs(b)) + 1e-300)
+    heights /= np.maximum(np.abs(heights).max(axis=1, keepdims=True), 1e-300)
+    total = math.fsum(w)
+    family = Family(w[live] / total, np.log(w[live]) - math.log(total), heights)
+    theta = project(family)
+
+    slack = 4 * ROUNDOFF * (len(theta) + 2) * (theta @ np.abs(heights)) + 1e-300 * theta.sum()
+    exponents, w_star = theta @ heights + slack, np.zeros(w.size)
+    if exponents.max() < 0:
+        return _Region(-math.inf, math.inf, w_star + math.nan, "empty")
+    kl = max(-_log_moment_above(family, exponents, abs(math.log(total))), 0.0)
+    w_star[live] = family.tilted(theta)
+    status = "ok" if family.is_nearest(theta, _GAP) else "unconverged"
+    return _Region(0.0 - n * kl * (1 - _MARGIN), kl, w_star, status)
+
+
+def _log_moment_above(family: Family, exponents: Floats, log_total: float) -> float:
+    """Bound ln Σ w·exp(exponents) from above, in the better of two ways."""
+    logs = family.log_p + exponents
+    # Each logarithm is moved by its own error, so terms that do not count cost nothing.
+    far = log_sum(logs + _MARGIN * (np.abs(exponents) - family.log_p + 2 * log_total + 1))
+    far += _MARGIN * (abs(far) + 1)
+    if not (far > -1 and exponents.max() < 600):
+        return far
+    terms = family.p * np.expm1(exponents)
+    # The last term is for probabilities that are subnormal, or have underflowed.
+    excess = terms.sum() + _MARGIN * np.abs(terms).sum() + 1e-310 * math.exp(exponents.max())
+    near = math.log1p(excess)
+    return min(far, near + _MARGIN * abs(near))

@@ -1,0 +1,156 @@
+"""Line up counts with a pmf, or with values, by the names of their symbols or by position."""
+
+import collections
+import logging
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxbound._errors import InputError
+from jaxbound._inputs import Floats, check_batch, checked_k
+from jaxbound._text import listed
+
+_WHOLE = re.compile(r"[+-]?\d{1,18}")
+_DECIMAL = re.compile(r"[+-]?\d+\.\d*(e[+-]?\d+)?", re.IGNORECASE)
+AND_UP = re.compile(r"(\d{1,18}) ?\+")
+
+_log = logging.getLogger("jaxbound")
+
+
+class Unnamed(dict[str, float]):
+    """Values that came without symbols. Their keys only number them, from 1."""
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Unnamed":
+        return cls(zip(numbered(len(values)), values, strict=True))
+
+
+class Ranked(dict[str, float]):
+    """Weights whose keys are the ranks 1 to k, which other symbols may stand for by position."""
+
+
+class Side(NamedTuple):
+    """An array with a symbol along its last axis."""
+
+    values: Floats
+    symbols: tuple[str, ...] | None
+    title: str
+    ranked: bool = False
+    ordered: bool = True
+    """A tally's order is an accident, and it lacks the symbols that were not seen."""
+
+    @classmethod
+    def of(cls, given: Any, values: Floats, title: str) -> "Side":
+        """Take the names from a dict's keys, a Series's index or a DataFrame's columns."""
+        keys = given.keys() if hasattr(given, "keys") and not isinstance(given, Unnamed) else None
+        # This is what pandas gives to values without names.
+        if keys is None or (getattr(keys, "start", 1), getattr(keys, "step", 1)) == (0, 1):
+            return cls(values, None, title)
+        symbols = tuple(map(str, keys))
+        if repeated := [name for name, times in collections.Counter(symbols).items() if times > 1]:
+            raise InputError(f"{listed(repeated)} is repeated in {title}")
+        is_tally = isinstance(given, collections.Counter)
+        return cls(values, symbols, title, isinstance(given, Ranked), not is_tally)
+
+    @property
+    def k(self) -> int:
+        return self.values.shape[-1]
+
+
+def whole_number(symbol: str) -> int | None:
+    """Read 7, or 7.0 as a spreadsheet may write it."""
+    if _WHOLE.fullmatch(symbol):
+        return int(symbol)
+    return int(float(symbol)) if _DECIMAL.fullmatch(symbol) and float(symbol).is_integer() else None
+
+
+def numbered(k: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, k + 1)))
+
+
+def aligned(counts: Side, other: Side, refuse_unknown: bool = False) -> tuple[Side, Side]:
+    """Give both sides the same symbols. One that `other` lacks gets 0, or is refused."""
+    if counts.symbols is None or other.symbols is None:
+        return _by_position(counts, other)
+    known = set(other.symbols)
+    names = [name if name in known else _respelled(name, known) for name in counts.symbols]
+    unknown = [name for name in names if name not in known]
+    # One stray among ranks is a surprise in the data. Counting from 0 is not.
+    if other.ranked and (len(unknown) == len(names) or (unknown == ["0"] and counts.k <= other.k)):
+        return _by_position(counts, other._replace(symbols=None))
+    _check_unknown(unknown, names, other, refuse_unknown)
+    symbols = tuple(dict.fromkeys([*names, *other.symbols]))
+    if counts.ordered and (unseen := symbols[len(set(names)) :]):
+        _log.warning("the counts lack %s, taken as never seen", listed(unseen))
+    return _spread(counts, names, symbols), _spread(other, other.symbols, symbols)
+
+
+def _respelled(name: str, known: set[str]) -> str:
+    number = str(whole_number(name))
+    return number if number in known and whole_number(name) is not None else name
+
+
+def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bool) -> None:
+    assert other.symbols is not None
+    if len(unknown) == len(names):
+        raise InputError(
+            f"the counts have the symbols {listed(names)}, and none is among "
+            f"{listed(other.symbols)} of {other.title}"
+        )
+    if unknown and refuse:
+        raise InputError(f"the counts have {listed(unknown)}, which {other.title} lack")
+    loosely = {name.strip().casefold(): name for name in other.symbols}
+    for name in unknown:
+        if pooled := AND_UP.fullmatch(name):
+            raise InputError(f"the counts pool {name!r}; pool the pmf too, by --pool {pooled[1]}:")
+        if twin := loosely.get(name.strip().casefold()):
+            raise InputError(
+                f"the counts have {name!r} where {other.title} has {twin!r}; spell them alike, or "
+                f"give {name!r} a weight of 0 if it is impossible"
+            )
+
+
+def _spread(side: Side, names: Sequence[str], symbols: tuple[str, ...]) -> Side:
+    """Move each column to its name's place among the symbols. The other places are 0."""
+    check_batch(side.values.size // side.k, int(checked_k(len(symbols))))
+    place = {name: index for index, name in enumerate(symbols)}
+    values = np.zeros((*side.values.shape[:-1], len(symbols)))
+    np.add.at(values.T, [place[name] for name in names], side.values.T)
+    return side._replace(values=values, symbols=symbols)
+
+
+def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
+    order_matters = bool(np.any(other.values != other.values[..., :1]))
+    if counts.symbols is not None and order_matters:
+        counts = _in_order(counts, other)
+    elif counts.symbols is not None and not counts.ordered and counts.k < other.k:
+        spare = (f"unseen {rank}" for rank in range(1, other.k + 1))
+        symbols = tuple(dict.fromkeys([*counts.symbols, *spare]))[: other.k]
+        counts = _spread(counts, counts.symbols, symbols)
+    if counts.k != other.k:
+        raise InputError(
+            f"there are {counts.k} symbols in the counts and {other.k} in {other.title}; make "
+            "them equally long, or name the symbols on both sides"
+        )
+    if not other.ordered and np.any(other.values != other.values[..., :1]):
+        raise InputError(f"{other.title} is a Counter, whose order means nothing; name the counts")
+    symbols = counts.symbols or other.symbols or numbered(counts.k)
+    return counts._replace(symbols=symbols), other._replace(symbols=symbols)
+
+
+def _in_order(counts: Side, other: Side) -> Side:
+    """Refuse counts whose order is unlikely to be that of the unnamed side, or sort a tally."""
+    assert counts.symbols is not None
+    numbers = [number for number in map(whole_number, counts.symbols) if number is not None]
+    all_numbers = len(numbers) == counts.k
+    if counts.ordered and not (all_numbers and numbers != sorted(numbers)):
+        return counts
+    if not counts.ordered and all_numbers and np.ptp(numbers) + 1 == counts.k == other.k:
+        by_number = tuple(name for _, name in sorted(zip(numbers, counts.symbols, strict=True)))
+        return _spread(counts, counts.symbols, by_number)
+    raise InputError(
+        f"it is unclear which of {listed(counts.symbols)} goes with which place in {other.title}; "
+        "name the symbols on both sides, or list the counts in order"
+    )

@@ -1,0 +1,81 @@
+"""`jaxbound test`."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+import jaxbound
+from jaxbound._progress import progress_bar
+from jaxbound._text import exp_range, listed, printable, shortened
+from jaxbound.cli._arguments import read_delta, read_numbers
+from jaxbound.cli._printing import print_json, print_report
+from jaxbound.cli._runtime import use_compilation_cache
+from jaxbound.cli._test_inputs import read_sides
+from jaxbound.results import FitResult
+
+_ROWS_SHOWN, _LONGEST_SYMBOL = 5, 24
+_SCALARS = ("kl", "n", "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm")
+
+
+def run(args: argparse.Namespace) -> int:
+    delta, options = read_delta(args.delta), read_numbers(args, "tolerance", "effort")
+    counts, pmf = read_sides(args)
+    use_compilation_cache()
+    with progress_bar("bracketing the p-value"):
+        result = jaxbound.goodness_of_fit(
+            counts, pmf, delta, pool=args.pool, normalize=args.normalize, **options
+        )
+    order = np.argsort(-result.contributions, kind="stable")
+    impossible = [result.symbols[place] for place in order if result.contributions[place] == np.inf]
+    k = int(np.count_nonzero(result.expected))
+    if args.json:
+        print_json(_as_json(result, order) | {"impossible": impossible, "k": k, "delta": delta})
+    else:
+        name = f"{shortened(args.counts.strip(), 19)} against {shortened(args.against.strip(), 19)}"
+        problem = {"k": k, "N": result.n, "δ": delta}
+        print_report(name, problem, _rows(result, order), _findings(result, delta, impossible))
+    return int(result.alarm)
+
+
+def _as_json(result: FitResult, order: Any) -> dict[str, Any]:
+    fields = {
+        name: getattr(result, name) for name in (*_SCALARS, "chi_squared_p", "method", "status")
+    }
+    for name in ("contributions", "observed", "expected"):
+        fields[name] = {result.symbols[place]: getattr(result, name)[place] for place in order}
+    return fields
+
+
+def _rows(result: FitResult, order: Any) -> list[list[str]]:
+    rows = [["symbol", "observed", "expected", "N·KL", ""]]
+    for place in order[:_ROWS_SHOWN]:
+        seen, expected = result.observed[place], result.expected[place]
+        note = "too many" if seen > expected else "too few" if seen < expected else ""
+        part = result.n * result.contributions[place]
+        name = shortened(result.symbols[place], _LONGEST_SYMBOL)
+        rows.append([name, str(seen), f"{expected:.6g}", f"{part:.4g}", note])
+    if (rest := order[_ROWS_SHOWN:]).size:
+        sums = result.expected[rest].sum(), result.n * result.contributions[rest].sum()
+        cells = str(result.observed[rest].sum()), f"{sums[0]:.6g}", f"{sums[1]:.4g}"
+        rows.append([f"({rest.size} more)", *cells, ""])
+    return rows
+
+
+def _findings(result: FitResult, delta: float, impossible: list[str]) -> list[str]:
+    lower, upper = exp_range(float(result.log_p_lower), float(result.log_p_value))
+    how = result.method if result.status == "ok" else f"{result.method}, {result.status}"
+    if impossible:
+        verdict = f"ALARM: the pmf rules out {printable(listed(impossible))}, which was seen."
+    elif result.alarm:
+        verdict = f"ALARM: p ≤ {delta}, so the counts do not fit the pmf."
+    elif result.status == "undecided":
+        verdict = f"No alarm, but p may be on either side of {delta}; more --effort may tell."
+    else:
+        verdict = f"No alarm: p > {delta}."
+    return [
+        f"KL = {result.kl:.7g} nats, and N·KL = {result.n * result.kl:.6g}",
+        f"Proved: {lower} ≤ p ≤ {upper} ({how})",
+        f"Approximation, not a bound: the χ² tail of G = 2·N·KL is {result.chi_squared_p:.3g}",
+        verdict,
+    ]

@@ -1,0 +1,61 @@
+"""The two sides of `jaxbound test`, and which of them the flags about tables describe."""
+
+import argparse
+import os
+from collections.abc import Mapping
+
+from jaxbound._errors import InputError
+from jaxbound._symbols import Ranked, Unnamed
+from jaxbound.cli._arguments import read_layout
+from jaxbound.io._layout import Layout, MissingColumnError
+from jaxbound.io._pmf import is_name, is_text_file, read_samples, read_weights
+
+Values = Mapping[str, float]
+
+
+def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
+    """Return the counts and the pmf. A column's title goes to each table that has it."""
+    layout, counts, against = read_layout(args), args.counts, args.against
+    if counts.strip() == against.strip() == "-":
+        raise InputError("standard input can be the counts or the pmf, but not both")
+    if is_name(counts) and not args.samples:
+        raise InputError(
+            f"{counts.strip()!r} names a pmf; the counts go first, and it after --against"
+        )
+    if args.against_column is not None:
+        pmf: Values = read_weights(against, Layout(args.against_column, None, layout.decimal))
+        return _counts(args, layout, pmf), pmf
+    if os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against):
+        raise InputError("the counts and the pmf are one file; pick the pmf with --against-column")
+    if not is_text_file(counts) and not args.samples:
+        return read_weights(counts, Layout(decimal=layout.decimal)), read_weights(against, layout)
+
+    pmf, its_columns = _pmf_beside_a_table(against, layout)
+    try:
+        return _counts(args, layout, pmf), pmf
+    except MissingColumnError:
+        if not its_columns or counts.strip() == "-":
+            raise
+        return _counts(args, layout.without_columns(), pmf), pmf
+
+
+def _counts(args: argparse.Namespace, layout: Layout, pmf: Values) -> Values:
+    if not args.samples:
+        return read_weights(args.counts, layout)
+    return read_samples(args.counts, layout, () if isinstance(pmf, Unnamed | Ranked) else pmf)
+
+
+def _pmf_beside_a_table(source: str, layout: Layout) -> tuple[Values, bool]:
+    """Also say whether it has the columns that were asked for."""
+    shared = layout._replace(header=None)
+    by_title = bool(layout.picked) and not any(map(str.isdecimal, layout.picked))
+    try:
+        # Standard input cannot be read a second time.
+        if by_title and source.strip() != "-":
+            try:
+                return read_weights(source, shared), True
+            except MissingColumnError:
+                pass
+        return read_weights(source, shared.without_columns()), False
+    except InputError as error:
+        raise InputError(str(error).replace("with --column", "with --against-column")) from None

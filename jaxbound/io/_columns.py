@@ -1,0 +1,86 @@
+"""Choose a table's column of values and its column of symbols, or say which flag would."""
+
+import pandas as pd
+
+from jaxbound._errors import InputError
+from jaxbound._symbols import AND_UP, whole_number
+from jaxbound.io._header import ROW_TITLE, SYMBOL_TITLE, VALUE_TITLE, Table, counts_up
+from jaxbound.io._layout import Layout
+from jaxbound.io._values import is_numeral
+
+
+def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
+    """Return the places of the values and of any symbols."""
+    value = None if layout.column is None else table.column(layout.column)
+    symbol = None if layout.symbol_column is None else table.column(layout.symbol_column)
+    if value is not None and value == symbol:
+        raise InputError("--column and --symbol-column name the same column")
+    free = [i for i in data_columns(table) if i not in (value, symbol)]
+    if symbol is None:
+        symbol = _named_symbols(table, free, value)
+    rest = [i for i in free if i != symbol]
+    if value is None:
+        numeric = [i for i in rest if _is_numeric(table.body[i])] or rest[-1:]
+        if symbol is None and table.body.shape[1] == len(numeric) == 2 and _is_pair(table):
+            return 1, 0
+        if not numeric:
+            raise InputError("it has symbols, but no column of values")
+        if len(numeric) > 1:
+            raise InputError(
+                f"the columns {table.names(numeric)} hold numbers; pick the values with --column"
+            )
+        return numeric[0], symbol
+    if symbol is None:
+        symbol = next((i for i in rest if _may_label(table, i)), None)
+    return value, symbol
+
+
+def data_columns(table: Table) -> list[int]:
+    """Return every column but one that only numbers the rows."""
+    body, width = table.body, table.body.shape[1]
+    numbers_rows = width > 1 and counts_up(body[0])
+    if table.titles is None:
+        numbers_rows = numbers_rows and width > 2
+    else:
+        named = ROW_TITLE.fullmatch(table.title(0))
+        numbers_rows = numbers_rows and bool(named or (width > 2 and not _is_numeric(body[1])))
+    return list(range(int(numbers_rows), width))
+
+
+def _named_symbols(table: Table, free: list[int], value: int | None) -> int | None:
+    """Find the symbols by their title, or by their being text."""
+    if len(free) + (value is not None) < 2:
+        return None
+    titled = [i for i in free if SYMBOL_TITLE.fullmatch(table.title(i))]
+    texts = [i for i in free if not _is_numeric(table.body[i])]
+    texts = [i for i in texts if not VALUE_TITLE.search(table.title(i))]
+    distinct = [i for i in texts if table.body[i].is_unique]
+    return next(iter(titled + distinct + texts), None)
+
+
+def _is_numeric(cells: pd.Series) -> bool:
+    """A column of values with a bad cell is still one. Labels such as 10+ are text."""
+    filled = cells[cells != ""]
+    numerals = sum(map(is_numeral, filled))
+    return 2 * numerals >= max(len(filled), 1) and not any(map(AND_UP.fullmatch, filled))
+
+
+def _may_label(table: Table, place: int) -> bool:
+    """Say whether numbers look like symbols: whole, and with few gaps between them."""
+    numbers = [n for n in map(whole_number, table.body[place]) if n is not None]
+    if len(numbers) < len(table.body) - 1 or VALUE_TITLE.search(table.title(place)):
+        return False
+    distinct = len(set(numbers))
+    return distinct > 0.8 * len(numbers) and max(numbers) - min(numbers) < 2 * distinct
+
+
+def _is_pair(table: Table) -> bool:
+    """Say whether two columns of numbers are a symbol and then its value."""
+    first, second = (bool(VALUE_TITLE.search(table.title(i))) for i in (0, 1))
+    if first or second:
+        return not first
+    if table.titles is not None:
+        return _may_label(table, 0)
+    whole = all(whole_number(cell) is not None for cell in table.body[0] if is_numeral(cell))
+    # `uniq -c` puts the count first.
+    return whole and (_may_label(table, 0) or not _may_label(table, 1))

@@ -1,0 +1,25 @@
+"""What a user can say about a table, where the file alone leaves room for doubt."""
+
+from typing import NamedTuple
+
+from jaxbound._errors import InputError
+
+
+class Layout(NamedTuple):
+    column: str | None = None
+    """The values' column: its title, or its number from 1."""
+    symbol_column: str | None = None
+    decimal: str | None = None
+    """The decimal mark of numbers such as 1,234 that can be read both ways."""
+    header: bool | None = None
+
+    @property
+    def picked(self) -> list[str]:
+        return [name for name in (self.column, self.symbol_column) if name is not None]
+
+    def without_columns(self) -> "Layout":
+        return self._replace(column=None, symbol_column=None)
+
+
+class MissingColumnError(InputError):
+    """A column was asked for that the source does not have."""

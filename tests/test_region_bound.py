@@ -1,0 +1,69 @@
+"""`region_bound`: above the enumerated probability, and at the I-projection."""
+
+import math
+
+import mpmath as mp
+import numpy as np
+import pytest
+from enumeration import outcomes, small_problems
+from oracles import phi
+from scipy import special
+
+import jaxbound as jb
+
+
+def test_it_is_above_the_probability_and_its_projection_is_in_the_region():
+    rng, statuses = np.random.default_rng(6), []
+    for w, n, _ in zip(*small_problems(seed=8, count=120, k=4), strict=True):
+        w = w[w > 0]
+        counts, _, probability = outcomes(w, n)
+        a = rng.integers(-2, 3, (rng.integers(1, 4), w.size))
+        # An outcome on the region's edge, or near it.
+        levels = a @ counts[rng.integers(len(counts))] + rng.integers(0, 2, len(a))
+        found = jb.region_bound(w, n, a, levels / n)
+        assert probability[np.all(counts @ a.T >= levels, axis=1)].sum() <= found.upper * (
+            1 + 1e-11
+        )
+        statuses.append(found.status)
+        if found.status == "ok":
+            assert np.all(a @ found.w_star >= levels / n - 1e-5)
+            attained = special.rel_entr(found.w_star, w).sum()
+            assert found.kl == pytest.approx(attained, rel=1e-5, abs=1e-9)
+    assert statuses.count("ok") > 80
+    assert statuses.count("empty") > 10
+    assert statuses.count("unconverged") < 3
+
+
+@pytest.mark.parametrize(
+    ("p", "n", "level"),
+    [(0.5, 10, 1), (0.25, 1e15, 0.25 + 1e-7), (1e-300, 5, 0.4), (1e-12, 1e13, 5e-12)],
+)
+def test_one_symbol_gives_the_binary_divergence(p, n, level):
+    found, share = jb.region_bound([p, 1 - p], n, [1, 0], level), mp.mpf(p) / (mp.mpf(p) + (1 - p))
+    exact = -n * (phi(level, share) + phi(1 - mp.mpf(level), 1 - share))
+    assert exact <= found.log_upper < exact * (1 - 1e-5) + 0.01
+    assert found.status == "ok"
+
+
+def test_equalities_names_and_batches():
+    a = [[1, 0, 0], [-1, 0, 0]]
+    found = jb.region_bound([2, 1, 1], [[10], [20]], a, [[0.2, -0.2], [0.4, -0.6], [0.6, -0.4]])
+    assert found.status[0].tolist() == ["ok", "ok", "empty"]
+    np.testing.assert_allclose(found.w_star[0, :2], [[0.2, 0.4, 0.4], [0.5, 0.25, 0.25]])
+    assert found.upper[1] == pytest.approx([found.upper[0, 0] ** 2, 1, 0])
+    named = jb.region_bound({"x": 2, "y": 2, "z": 0}, 10, {"z": 5, "y": 0, "x": -1}, -0.2)
+    assert named.upper == pytest.approx(found.upper[0, 0])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "message"),
+    [
+        ([1, 0, 0], 0.5, "3 columns"),
+        ([[1, 0], [0, 1]], [1, 2, 3], "each of a's 2 rows"),
+        ([1, 0], math.nan, "b is NaN"),
+        ({"x": 1, "z": 0}, 0.5, "only one has 'y', 'z'"),
+    ],
+)
+def test_bad_input(a, b, message):
+    with pytest.raises(ValueError, match=message):
+        jb.region_bound({"x": 1, "y": 1}, 10, a, b)
