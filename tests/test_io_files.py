@@ -100,6 +100,7 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
     content = "rownames,hits,Freq\n1,0,18\n2,1,11\n3,2,32\n"
     assert read(content, column="Freq") == {"0": 18, "1": 11, "2": 32}
     assert read(content, column="Freq", symbol_column=1) == {"1": 18, "2": 11, "3": 32}
+    assert read(",hits,Freq,ok\n3,2,32,y\n1,0,18,y\n2,1,11,y\n", column="Freq")["2"] == 32
     assert read("count,symbol\n5,7\n3,2\n") == {"7": 5, "2": 3}
     with pytest.raises(ValueError, match="no column 'F'; the columns are 'rownames', 'hits'"):
         read(content, column="F")

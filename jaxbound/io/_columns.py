@@ -16,46 +16,49 @@ def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
     if value is not None and value == symbol:
         raise InputError("--column and --symbol-column name the same column")
     free = [i for i in data_columns(table) if i not in (value, symbol)]
-    if symbol is None:
-        symbol = _named_symbols(table, free, value)
+    if symbol is None and len(free) + (value is not None) > 1:
+        symbol = _symbols_among(table, free, value is not None)
+    if value is not None:
+        return value, symbol
     rest = [i for i in free if i != symbol]
-    if value is None:
-        numeric = [i for i in rest if _is_numeric(table.body[i])] or rest[-1:]
-        if symbol is None and table.body.shape[1] == len(numeric) == 2 and _is_pair(table):
-            return 1, 0
-        if not numeric:
-            raise InputError("it has symbols, but no column of values")
-        if len(numeric) > 1:
-            raise InputError(
-                f"the columns {table.names(numeric)} hold numbers; pick the values with --column"
-            )
-        return numeric[0], symbol
-    if symbol is None:
-        symbol = next((i for i in rest if _may_label(table, i)), None)
-    return value, symbol
+    numeric = [i for i in rest if _is_numeric(table.body[i])] or rest[-1:]
+    if symbol is None and table.body.shape[1] == len(numeric) == 2 and _is_pair(table):
+        return 1, 0
+    if not numeric:
+        raise InputError("it has symbols, but no column of values")
+    if len(numeric) > 1:
+        raise InputError(
+            f"the columns {table.names(numeric)} hold numbers; pick the values with --column"
+        )
+    return numeric[0], symbol
 
 
 def data_columns(table: Table) -> list[int]:
     """Return every column but one that only numbers the rows."""
     body, width = table.body, table.body.shape[1]
-    numbers_rows = width > 1 and counts_up(body[0])
-    if table.titles is None:
-        numbers_rows = numbers_rows and width > 2
+    titled = table.titles is not None and ROW_TITLE.fullmatch(table.title(0)) is not None
+    if width < 3:
+        numbers_rows = width == 2 and titled and counts_up(body[0])
+    elif titled:
+        # After sorting or filtering, row numbers no longer count up.
+        numbers_rows = counts_up(body[0]) or (_is_numeric(body[0]) and _labels(table, 1))
     else:
-        named = ROW_TITLE.fullmatch(table.title(0))
-        numbers_rows = numbers_rows and bool(named or (width > 2 and not _is_numeric(body[1])))
+        numbers_rows = counts_up(body[0]) and (table.titles is None or not _is_numeric(body[1]))
     return list(range(int(numbers_rows), width))
 
 
-def _named_symbols(table: Table, free: list[int], value: int | None) -> int | None:
-    """Find the symbols by their title, or by their being text."""
-    if len(free) + (value is not None) < 2:
-        return None
+def _symbols_among(table: Table, free: list[int], values_are_known: bool) -> int | None:
+    """Find the symbols by their title, by their being text, or else by their numbers."""
     titled = [i for i in free if SYMBOL_TITLE.fullmatch(table.title(i))]
     texts = [i for i in free if not _is_numeric(table.body[i])]
     texts = [i for i in texts if not VALUE_TITLE.search(table.title(i))]
     distinct = [i for i in texts if table.body[i].is_unique]
-    return next(iter(titled + distinct + texts), None)
+    numbers = [i for i in free if values_are_known and _may_label(table, i)]
+    return next(iter(titled + distinct + numbers + texts), None)
+
+
+def _labels(table: Table, place: int) -> bool:
+    return not _is_numeric(table.body[place]) or _may_label(table, place)
 
 
 def _is_numeric(cells: pd.Series) -> bool:
@@ -68,7 +71,7 @@ def _is_numeric(cells: pd.Series) -> bool:
 def _may_label(table: Table, place: int) -> bool:
     """Say whether numbers look like symbols: whole, and with few gaps between them."""
     numbers = [n for n in map(whole_number, table.body[place]) if n is not None]
-    if len(numbers) < len(table.body) - 1 or VALUE_TITLE.search(table.title(place)):
+    if len(numbers) < max(len(table.body) - 1, 1) or VALUE_TITLE.search(table.title(place)):
         return False
     distinct = len(set(numbers))
     return distinct > 0.8 * len(numbers) and max(numbers) - min(numbers) < 2 * distinct

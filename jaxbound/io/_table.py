@@ -118,7 +118,7 @@ def _weights(
 ) -> dict[str, float]:
     for place, symbol, cell, labels in entries:
         if not cell:
-            title = "; if it is a title, start it with '# '" if place == entries[0].place else ""
+            title = "; if it is a title or a note, start it with '# '"
             which = repr(symbol or " ".join(labels).strip())
             raise InputError(f"{place} has an empty cell where the value of {which} goes{title}")
     places = [f"the value on {entry.place}" for entry in entries]
