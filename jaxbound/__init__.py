@@ -5,17 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxbound import cells, cover, io, paper, plot, published, results
-    from jaxbound._divergence import in_sublevel_set, kl
-    from jaxbound._halfspace import halfspace_bound, in_halfspace, pythagorean_gap, sanov_bound
+    from jaxbound._kernels.divergence import in_sublevel_set, kl
+    from jaxbound._kernels.halfspace import (
+        halfspace_bound,
+        in_halfspace,
+        pythagorean_gap,
+        sanov_bound,
+    )
     from jaxbound._questions.fit import goodness_of_fit
     from jaxbound._questions.mean import mean_interval
     from jaxbound._questions.radius import radius, uniform_radius
     from jaxbound._questions.region import region_bound
     from jaxbound._questions.sample_size import sample_size
     from jaxbound._questions.tail import tail
+    from jaxbound._questions.tune import tune
+    from jaxbound._questions.verify import verify
     from jaxbound._sweep.api import sweep
-    from jaxbound._tuning import tune
-    from jaxbound._verify import verify
     from jaxbound.certificate import Certificate
     from jaxbound.cover._tuned_xi import tuned_xi
 
@@ -53,22 +58,22 @@ __all__ = [
 _HOMES = {
     "Certificate": "certificate",
     "goodness_of_fit": "_questions.fit",
-    "halfspace_bound": "_halfspace",
-    "in_halfspace": "_halfspace",
-    "in_sublevel_set": "_divergence",
-    "kl": "_divergence",
+    "halfspace_bound": "_kernels.halfspace",
+    "in_halfspace": "_kernels.halfspace",
+    "in_sublevel_set": "_kernels.divergence",
+    "kl": "_kernels.divergence",
     "mean_interval": "_questions.mean",
-    "pythagorean_gap": "_halfspace",
+    "pythagorean_gap": "_kernels.halfspace",
     "radius": "_questions.radius",
     "region_bound": "_questions.region",
     "sample_size": "_questions.sample_size",
-    "sanov_bound": "_halfspace",
+    "sanov_bound": "_kernels.halfspace",
     "sweep": "_sweep.api",
     "tail": "_questions.tail",
-    "tune": "_tuning",
+    "tune": "_questions.tune",
     "tuned_xi": "cover._tuned_xi",
     "uniform_radius": "_questions.radius",
-    "verify": "_verify",
+    "verify": "_questions.verify",
 }
 
 

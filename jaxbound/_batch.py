@@ -1,7 +1,7 @@
 """Run a kernel for one problem over many rows, in chunks of a few compiled shapes."""
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -9,9 +9,10 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from numpy.typing import NDArray
 
-from jaxbound._descent import Held
 from jaxbound._devices import Device, real_float64
-from jaxbound._problem import Problem
+from jaxbound._inputs import Counts
+from jaxbound._kernels.descent import Held
+from jaxbound._kernels.problem import Problem
 
 # The most symbols in one chunk, over all its rows. It keeps memory flat as rows grow.
 _CHUNK_SYMBOLS = 2048
@@ -101,27 +102,38 @@ def on_problem(row: Rows, kernel: Callable[..., Any], *settings: Hashable) -> An
     return kernel(Problem.of(row.w, row.n, row.delta), row.held, *settings)
 
 
+def groups(count: int, *keys: Any) -> Iterator[tuple[tuple[int, ...], Counts]]:
+    """Yield each combination of whole keys that occurs, with the rows that have it."""
+    columns = np.array([np.broadcast_to(key, count) for key in keys], np.int64).reshape(-1, count)
+    left = np.arange(count)
+    while left.size:
+        same = np.all(columns[:, left] == columns[:, left[:1]], axis=0)
+        yield tuple(columns[:, left[0]].tolist()), left[same]
+        left = left[~same]
+
+
 def run(
     kernel: Callable[..., Any],
-    settings: Callable[[int, float], tuple[Hashable, ...]],
+    keys: tuple[Any, ...],
     rows: Rows,
     advance: Callable[[int], None],
+    *shared: Hashable,
 ) -> Any:
-    """Return `kernel(problem, held, *settings(k, δ))` for every row, on one device."""
-    groups: dict[tuple[Hashable, ...], list[int]] = {}
-    for index, (k, delta) in enumerate(zip(rows.k.tolist(), rows.delta.tolist(), strict=True)):
-        groups.setdefault(settings(k, delta), []).append(index)
+    """Return `kernel(problem, held, *keys, *shared)` for every row, on one device.
 
+    Each key is a whole number that the kernel is compiled for, or one for each row.
+    """
     most = max(_CHUNK_SYMBOLS // rows.w.shape[1], 1)
-    results = []
+    results, places = [], []
     with real_float64():
-        for static, members in groups.items():
+        for key, members in groups(len(rows.n), *keys):
             size = min(1 << (len(members) - 1).bit_length(), most)
-            group = take(rows, members)
-            results.append(map_rows(on_problem, (kernel, *static), group, size, advance=advance))
+            settings, group = (kernel, *key, *shared), take(rows, members)
+            results.append(map_rows(on_problem, settings, group, size, advance=advance))
+            places.append(members)
     if len(results) == 1:
         return results[0]
-    order = np.argsort(np.concatenate(list(groups.values())))
+    order = np.argsort(np.concatenate(places))
     return jax.tree.map(lambda *parts: _join(parts)[order], *results)
 
 

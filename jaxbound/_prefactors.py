@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from jaxbound._bracket.bounds import lowered, raised
+from jaxbound._logs import lowered, raised
 
 
 def log_tails(k: int, n: float, t: float) -> dict[str, float]:

@@ -11,8 +11,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxbound._bracket.bounds import log_sum
 from jaxbound._inputs import Floats, check_batch, checked_delta, checked_k, checked_n
+from jaxbound._logs import log_sum
 from jaxbound._prefactors import log_sanov, log_two_halfspaces, log_types
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]

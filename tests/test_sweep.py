@@ -91,7 +91,7 @@ def _default_only(device, config):
 
 
 def test_the_traceable_layer_refuses_a_device_without_float64(monkeypatch):
-    monkeypatch.setattr("jaxbound._precision.has_float64", lambda device: False)
+    monkeypatch.setattr("jaxbound._kernels.precision.has_float64", lambda device: False)
     with pytest.raises(RuntimeError, match="real float64"):
         jb.kl([1, 2], [1, 1])
 

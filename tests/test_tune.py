@@ -17,7 +17,9 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound import _batch, _stages, _status
+from jaxbound._kernels import status as _status
+from jaxbound._questions import stages as _stages
+from jaxbound import _batch
 
 W = [0.5, 0.3, 0.2]
 

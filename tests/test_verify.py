@@ -248,4 +248,10 @@ def test_the_command_loads_neither_jax_nor_the_tuner():
     done = subprocess.run(line, input=TEXT, capture_output=True, text=True, check=True)
     loaded = {entry.rpartition("|")[2].strip() for entry in done.stderr.splitlines()}
     assert "jaxbound._checker" in loaded
-    assert not loaded & {"jax", "optax", "jaxbound.cover", "jaxbound._box", "jaxbound._tuning"}
+    assert not loaded & {
+        "jax",
+        "optax",
+        "jaxbound.cover",
+        "jaxbound._kernels.box",
+        "jaxbound._questions.tune",
+    }

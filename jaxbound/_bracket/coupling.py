@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Bounds, log_sum, minus, plus, raised
+from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.work import Work
+from jaxbound._logs import log_sum, minus, plus, raised
 
 _MARGIN = 2.0**-30
 _GAMMA_MARGIN = 2.0**-42

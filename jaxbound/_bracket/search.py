@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Bounds, lowered, minus, raised
+from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.nudge import nudged
+from jaxbound._logs import lowered, minus, raised
 from jaxbound._prefactors import log_tails
 
 _SHARP_PRECISION = 2.0**-32

@@ -4,11 +4,12 @@ import collections
 import math
 from collections.abc import Callable, Sequence
 
-from jaxbound._bracket.bounds import Bounds, lowered
+from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import FAR_LEVEL, TailSearch
 from jaxbound._bracket.work import Work
+from jaxbound._logs import lowered
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work.
 _UNDERFLOW, _UNDERFLOW_EFFORT = -700.0, 1 / 16

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import log_sum
 from jaxbound._bracket.law import DUST, TERM_ERROR, Law, deviance, log_r
 from jaxbound._bracket.tree import Tree
 from jaxbound._inputs import Counts, Floats
+from jaxbound._logs import log_sum
 
 _NEWTON_STEPS = 6
 # A node's mean is a sum of at most 200 rounded terms, one for each level of the tree.

@@ -8,14 +8,14 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _inputs
-from jaxbound._bracket.bounds import exp_lower, exp_upper
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.outcomes import contributions_of, log_rearrangements
 from jaxbound._bracket.sharing import PValueSearch, refine_together
 from jaxbound._inputs import Counts, Floats
-from jaxbound._pooling import pooled
+from jaxbound._inputs.pooling import pooled
+from jaxbound._inputs.symbols import Side, aligned
+from jaxbound._logs import exp_lower, exp_upper
 from jaxbound._questions.rows import warn, warn_of_short_rows
-from jaxbound._symbols import Side, aligned
 from jaxbound._text import listed
 from jaxbound.results import FitResult
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxbound import _inputs, published
 from jaxbound._inputs import Floats
-from jaxbound._symbols import Side, aligned
+from jaxbound._inputs.symbols import Side, aligned
 from jaxbound.results import IntervalResult
 
 _METHODS = ("ball", "halfspace", "fan")

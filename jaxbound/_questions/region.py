@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound import _inputs
-from jaxbound._bracket.bounds import exp_upper, log_sum
 from jaxbound._bracket.law import ROUNDOFF
 from jaxbound._errors import InputError
 from jaxbound._inputs import Floats
+from jaxbound._inputs.symbols import Side
+from jaxbound._logs import exp_upper, log_sum
 from jaxbound._questions.projection import Family, project
 from jaxbound._questions.rows import by_row, warn
-from jaxbound._symbols import Side
 from jaxbound._text import listed
 from jaxbound.results import RegionResult
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jaxbound import _inputs
-from jaxbound._bracket.bounds import minus, raised
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import TERM_ERROR, Law, log_r
 from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import TailSearch
 from jaxbound._inputs import Floats
+from jaxbound._logs import minus, raised
 from jaxbound._methods import TAIL_METHODS
 from jaxbound._questions.rows import by_row_with_warnings
 from jaxbound.results import TailResult

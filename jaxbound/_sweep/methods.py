@@ -1,6 +1,6 @@
 """Answer checked rows of one width by one method."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -8,15 +8,15 @@ import numpy as np
 from jaxtyping import Array
 
 from jaxbound import published
-from jaxbound._batch import Rows, map_rows, on_problem, take
-from jaxbound._descent import Held
-from jaxbound._inputs import Counts, Floats
+from jaxbound._batch import Rows, groups, map_rows, on_problem, take
+from jaxbound._inputs import Floats
+from jaxbound._kernels.descent import Held
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.status import STATUS_NAMES, Status
 from jaxbound._methods import PUBLISHED, STAGES
-from jaxbound._problem import Problem
 from jaxbound._questions.radius import radius_of_row
 from jaxbound._questions.rows import by_row
-from jaxbound._stages import backed_by
-from jaxbound._status import STATUS_NAMES, Status
+from jaxbound._questions.stages import backed_by
 from jaxbound._sweep.hardware import Hardware, Pool
 from jaxbound._sweep.settings import Settings
 from jaxbound.cells import _search as cells_search
@@ -25,7 +25,7 @@ from jaxbound.cover import _search as cover_search
 from jaxbound.paper import _search as paper_search
 
 # `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
-_FEW_SYMBOLS, _STEPS_WITH_FEW, _STEPS = 8, 48, 16
+_STEPS_WITH_FEW_SYMBOLS, _STEPS = 48, 16
 
 
 class Job(NamedTuple):
@@ -50,19 +50,9 @@ def answer(method: str, job: Job) -> dict[str, Any]:
     return fields | {"status": STATUS_NAMES[fields["status"]]}
 
 
-def groups(*keys: Any) -> Iterator[tuple[tuple[int, ...], Counts]]:
-    """Yield each combination of whole keys that occurs, with the rows that have it."""
-    columns = np.array(np.broadcast_arrays(*keys), np.int64)
-    left = np.arange(columns.shape[1])
-    while left.size:
-        same = np.all(columns[:, left] == columns[:, left[:1]], axis=0)
-        yield tuple(columns[:, left[0]].tolist()), left[same]
-        left = left[~same]
-
-
 def _by_group(run: Callable[..., Any], rows: Rows, *keys: Any) -> dict[str, Any]:
     xi, status = np.empty(len(rows.n)), np.empty(len(rows.n), np.int64)
-    for key, members in groups(*keys):
+    for key, members in groups(len(rows.n), *keys):
         xi[members], status[members] = run(take(rows, members), *key)
     return {"xi": xi, "status": status}
 
@@ -87,22 +77,22 @@ def _cover(job: Job) -> dict[str, Any]:
         return _map(exact, shape, _float32.conclude, (), (descent, wide))
 
     cells = np.where(np.isnan(num_cells), cover_search.default_cells(rows.delta), num_cells)
-    by_size = np.where(rows.k < _FEW_SYMBOLS, _STEPS_WITH_FEW, _STEPS)
+    by_size = cover_search.default_steps(rows.k, _STEPS_WITH_FEW_SYMBOLS, _STEPS)
     steps = by_size if settings.steps is None else settings.steps
     precision = settings.precision or ("float64" if search is exact else "float32")
     return _by_group(run, rows, cells, steps, precision == "float32" and _float32.suits(rows))
 
 
 def _earlier_stage(stage: str, job: Job) -> dict[str, Any]:
-    def run(rows: Rows, cells: int) -> Any:
-        kernel = (_cells_kernel, cells) if stage == "cells" else (_paper_kernel, stage)
+    def run(rows: Rows, *cells: int) -> Any:
+        kernel = (_cells_kernel, *cells) if stage == "cells" else (_paper_kernel, stage)
         shape = (rows.w.shape[1], cover_search.DEFAULT_CELLS)
         return _map(job.hardware.exact, shape, on_problem, kernel, rows)
 
     rows = job.rows
     if stage == "cells":
         return _by_group(run, rows, cells_search.default_max_cells(rows.delta))
-    fields = _by_group(run, rows, np.zeros(len(rows.n)))
+    fields = _by_group(run, rows)
     return backed_by(published.agrawal(rows.k, rows.n, rows.delta), fields, rows.k)
 
 

@@ -12,9 +12,9 @@ from jaxbound._errors import InputError
 from jaxbound._inputs import Counts, Floats
 from jaxbound._sweep.faults import Texts, find_faults, first_fault
 from jaxbound.io._layout import Layout
-from jaxbound.io._numbers import is_number
 from jaxbound.io._pmf import is_name, is_text_file, read_weights
 from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
+from jaxbound.io._values import is_numeral
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
 _MOST_WEIGHTS = 2**30
@@ -56,7 +56,7 @@ class Pmfs:
         self.widths = np.array([source.stack.width for source in sources])
         self._firsts = np.cumsum(self.counts) - self.counts
 
-    def source_of(self, indices: Counts) -> Counts:
+    def owner_of(self, indices: Counts) -> Counts:
         return np.searchsorted(self._firsts, indices, "right") - 1
 
     def labels(self, indices: Counts) -> Texts:
@@ -85,7 +85,7 @@ class Pmfs:
         return Weights(values, faults, notes)
 
     def _runs(self, indices: Counts) -> Iterator[tuple[Source, slice, Counts]]:
-        owners, starts = np.unique(self.source_of(indices), return_index=True)
+        owners, starts = np.unique(self.owner_of(indices), return_index=True)
         for owner, start, stop in zip(owners, starts, [*starts[1:], len(indices)], strict=True):
             yield self.sources[owner], slice(start, stop), indices[start:stop] - self._firsts[owner]
 
@@ -143,7 +143,7 @@ def source_of(value: Any, label: str, layout: Layout | None = None) -> Source:
         if isinstance(value, str | os.PathLike):
             if stack := open_stack(os.fspath(value)):
                 return _stacked(label, stack, name)
-            if is_number(os.fspath(value)):
+            if is_numeral(os.fspath(value).strip()) and "," not in os.fspath(value):
                 raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
             value = read_weights(value, layout if layout and is_text_file(value) else Layout())
         weights = _inputs.as_pmf(value, _MOST_WEIGHTS).weights

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from jaxbound import _inputs
-from jaxbound._batch import Rows
-from jaxbound._descent import Held
+from jaxbound._batch import Rows, groups
 from jaxbound._errors import InputError
 from jaxbound._inputs import Counts, Floats
+from jaxbound._kernels.descent import Held
 from jaxbound._sweep import methods
 from jaxbound._sweep.chunk import BAD_INPUT, Chunk
 from jaxbound._sweep.faults import first_fault
@@ -35,8 +35,8 @@ class Solver:
         return Plan(self.problems, self.hardware)
 
     def solve(self, span: Span) -> Chunk:
-        chunk, groups = self._checked(span)
-        for members, weights in groups:
+        chunk, by_width = self._checked(span)
+        for members, weights in by_width:
             codes, names = pd.factorize(chunk["asked"][members])
             for code, method in enumerate(names):
                 at = members[codes == code]
@@ -63,22 +63,22 @@ class Solver:
         pmfs, count = self.problems.pmfs, span.stop - span.start
         pmf, values, faults = self.problems.take(span)
         distinct, codes = np.unique(pmf, return_inverse=True)
-        widths = pmfs.widths[pmfs.source_of(pmf)]
+        widths = pmfs.widths[pmfs.owner_of(pmf)]
         cells, most = values["num_cells"], _inputs.most_cells(widths)
         for row in np.flatnonzero((cells > most) & (faults == "")):
             faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
         padded = self.plan.padded(widths)
         padded = np.where(cells > _inputs.most_cells(padded), widths, padded)
 
-        k, notes, groups = np.zeros(count, np.int64), np.full(count, "", object), []
-        for (width,), at in methods.groups(padded):
+        k, notes, by_width = np.zeros(count, np.int64), np.full(count, "", object), []
+        for (width,), at in groups(count, padded):
             some, which = np.unique(pmf[at], return_inverse=True)
             weights = pmfs.read(some, width, self.settings.normalize)
             k[at] = np.where(weights.faults == "", np.sum(weights.values > 0, axis=1), 0)[which]
             faults[at] = first_fault(weights.faults[which], faults[at])
             notes[at] = first_fault(faults[at], weights.notes[which])
             if (good := faults[at] == "").any():
-                groups.append((at[good], weights.values[which[good]]))
+                by_width.append((at[good], weights.values[which[good]]))
         return values | {
             "pmf": pmfs.labels(distinct)[codes],
             "k": k,
@@ -87,4 +87,4 @@ class Solver:
             "lower": np.full(count, np.nan),
             "status": np.full(count, BAD_INPUT, object),
             "note": notes,
-        }, groups
+        }, by_width

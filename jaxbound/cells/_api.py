@@ -5,9 +5,9 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._hardening import harden_best
-from jaxbound._precision import as_float64
-from jaxbound._problem import Problem
+from jaxbound._kernels.hardening import harden_best
+from jaxbound._kernels.precision import as_float64
+from jaxbound._kernels.problem import Problem
 from jaxbound.cells._harden import proved_threshold
 from jaxbound.cells._objective import Params, evaluate, start
 from jaxbound.cells._search import DEFAULT_MAX_CELLS

@@ -4,10 +4,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._box import Box, proved_log_rho
-from jaxbound._divergence import deviance
-from jaxbound._precision import MARGIN, require_shape, round_up
-from jaxbound._problem import Problem
+from jaxbound._kernels.box import Box, proved_log_rho
+from jaxbound._kernels.divergence import deviance
+from jaxbound._kernels.precision import MARGIN, require_shape, round_up
+from jaxbound._kernels.problem import Problem
 from jaxbound.cells._objective import anchor
 
 

@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxbound._box import Box, BoxParams, even_level, initial_box_params, place_box
-from jaxbound._descent import Evaluation, logit, soft_and_hard_maximum
-from jaxbound._divergence import positive_or_one
-from jaxbound._problem import Problem
-from jaxbound._quick import quick_deviance
+from jaxbound._kernels.box import Box, BoxParams, even_level, initial_box_params, place_box
+from jaxbound._kernels.descent import Evaluation, logit, soft_and_hard_maximum
+from jaxbound._kernels.divergence import positive_or_one
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.quick import quick_deviance
 from jaxbound.paper import G0
 
 # At large counts, ln m + e is least when each cell has this extent.

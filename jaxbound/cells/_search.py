@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._box import BoxParams
-from jaxbound._descent import Evaluation, Held, adam, descend
-from jaxbound._hardening import harden_best
-from jaxbound._problem import Problem
+from jaxbound._kernels.box import BoxParams
+from jaxbound._kernels.descent import Evaluation, Held, adam, descend
+from jaxbound._kernels.hardening import harden_best
+from jaxbound._kernels.problem import Problem
 from jaxbound.cells._harden import proved_threshold
 from jaxbound.cells._objective import Params, evaluate, start
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import Ranked, Unnamed
+from jaxbound._inputs.symbols import Ranked, Unnamed
 from jaxbound.cli._arguments import read_layout
 from jaxbound.io._layout import Layout, MissingColumnError
 from jaxbound.io._pmf import is_name, is_text_file, read_samples, read_weights

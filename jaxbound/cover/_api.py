@@ -5,9 +5,9 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._box import place_box
-from jaxbound._precision import as_float64
-from jaxbound._problem import Problem
+from jaxbound._kernels.box import place_box
+from jaxbound._kernels.precision import as_float64
+from jaxbound._kernels.problem import Problem
 from jaxbound.cover._harden import Cover, proved_threshold
 from jaxbound.cover._objective import Params, evaluate
 from jaxbound.cover._search import DEFAULT_CELLS, harden_params

@@ -10,8 +10,8 @@ from jaxtyping import Array
 from numpy.typing import NDArray
 
 from jaxbound._batch import Rows
-from jaxbound._descent import Descent, Held
-from jaxbound._problem import Problem
+from jaxbound._kernels.descent import Descent, Held
+from jaxbound._kernels.problem import Problem
 from jaxbound.cover import _search
 
 # Rarer symbols are searched as if they had this probability.

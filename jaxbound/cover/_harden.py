@@ -10,10 +10,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._box import Box, proved_log_rho
-from jaxbound._divergence import deviance, log_ratio, positive_or_one
-from jaxbound._precision import MARGIN, require_shape, round_up
-from jaxbound._problem import Problem
+from jaxbound._kernels.box import Box, proved_log_rho
+from jaxbound._kernels.divergence import deviance, log_ratio, positive_or_one
+from jaxbound._kernels.precision import MARGIN, require_shape, round_up
+from jaxbound._kernels.problem import Problem
 
 _STRETCHES_PER_CELL = 32
 # Symbols are hardened in blocks of this many, which keeps memory flat in k.

@@ -14,10 +14,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxbound._box import BoxParams, NearBox, place_box
-from jaxbound._descent import Evaluation, soft_and_hard_maximum
-from jaxbound._problem import Problem
-from jaxbound._quick import poisson_cumulant, quick_deviance, quick_log_ratio
+from jaxbound._kernels.box import BoxParams, NearBox, place_box
+from jaxbound._kernels.descent import Evaluation, soft_and_hard_maximum
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.quick import poisson_cumulant, quick_deviance, quick_log_ratio
 from jaxbound.cover._harden import Cover
 
 _POINTS_PER_CELL = 3

@@ -8,9 +8,9 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from jaxbound._descent import Descent, Evaluation, adam, descend
-from jaxbound._hardening import Hardened, harden_best
-from jaxbound._problem import Problem
+from jaxbound._kernels.descent import Descent, Evaluation, adam, descend
+from jaxbound._kernels.hardening import Hardened, harden_best
+from jaxbound._kernels.problem import Problem
 from jaxbound.cover._harden import Cover, proved_threshold
 from jaxbound.cover._objective import Params, as_cover, box_alone, evaluate
 from jaxbound.cover._start import start, step_scale
@@ -38,9 +38,9 @@ def default_cells(delta: Any) -> Any:
     return _CELLS_BY_RISK[np.digitize(delta, _RISKS)]
 
 
-def default_steps(k: int) -> int:
+def default_steps(k: Any, few: int = 120, many: int = 50) -> Any:
     """Return enough steps. With few symbols the box matters, and takes longer to settle."""
-    return 120 if k < 8 else 50
+    return np.where(k < 8, few, many)
 
 
 def harden_params(

@@ -11,10 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._box import BoxParams, NearBox, even_level, initial_box_params, rough_box
-from jaxbound._descent import logit, soft_and_hard_maximum
-from jaxbound._problem import Problem
-from jaxbound._quick import quick_deviance
+from jaxbound._kernels.box import BoxParams, NearBox, even_level, initial_box_params, rough_box
+from jaxbound._kernels.descent import logit, soft_and_hard_maximum
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.quick import quick_deviance
 from jaxbound.cover._objective import KERNEL_OFFSET, Params, check_points
 
 _NEWTON_STEPS = 5

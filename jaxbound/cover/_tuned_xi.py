@@ -9,8 +9,8 @@ from jax.typing import ArrayLike
 from jaxtyping import Array
 
 from jaxbound._inputs import check_cover_settings, checked_k
-from jaxbound._precision import as_float64
-from jaxbound._problem import Problem
+from jaxbound._kernels.precision import as_float64
+from jaxbound._kernels.problem import Problem
 from jaxbound.cover._objective import evaluate
 from jaxbound.cover._search import COLD, DEFAULT_CELLS, CoverSolution, default_steps, search
 
@@ -69,5 +69,5 @@ def tuned_xi(
     w = as_float64(w)
     checked_k(w.shape[-1])
     check_cover_settings(w.shape[-1], num_cells, steps)
-    settings = (num_cells, default_steps(w.shape[-1]) if steps is None else steps, optimizer)
+    settings = (num_cells, int(default_steps(w.shape[-1])) if steps is None else steps, optimizer)
     return _broadcast(settings, w, as_float64(n), as_float64(delta))

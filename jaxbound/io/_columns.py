@@ -3,7 +3,7 @@
 import pandas as pd
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import AND_UP, whole_number
+from jaxbound._inputs.symbols import AND_UP, whole_number
 from jaxbound.io._header import ROW_TITLE, SYMBOL_TITLE, VALUE_TITLE, Table, counts_up
 from jaxbound.io._layout import Layout
 from jaxbound.io._values import is_numeral

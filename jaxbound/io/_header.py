@@ -10,7 +10,7 @@ from jaxbound._text import listed
 from jaxbound.io._layout import Layout, MissingColumnError
 from jaxbound.io._values import is_numeral, may_be_value
 
-_MOST_LINES_ABOVE = 100
+MOST_LINES_ABOVE = 100
 VALUE_TITLE = re.compile(
     r"(?<![a-z])(counts?|freq(uency|uencies)?|weights?|prob(s|ability|abilities)?|percent(age)?s?"
     r"|pct|shares?|proportions?|observed|expected|occurrences)(?![a-z])|%|^[npw]$",
@@ -57,7 +57,7 @@ def counts_up(cells: pd.Series) -> bool:
 
 def find_header(grid: pd.DataFrame, layout: Layout) -> int | None:
     """Return the place of the header among the rows of a table of numbers, if it has one."""
-    rows = grid.head(_MOST_LINES_ABOVE).to_numpy().tolist()
+    rows = grid.head(MOST_LINES_ABOVE).to_numpy().tolist()
     if layout.header is False:
         return None
     if (named := row_with(rows, layout.picked)) is not None:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import Unnamed
+from jaxbound._inputs.symbols import Unnamed
 from jaxbound.io._values import parse_values
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import Floats, checked_k
-from jaxbound._symbols import Ranked, numbered
+from jaxbound._inputs.symbols import Ranked, numbered
 from jaxbound.io._numbers import parse_number
 
 

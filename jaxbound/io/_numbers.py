@@ -62,11 +62,3 @@ def _parse_item(item: str, name: str, whole: bool) -> Floats:
     # So that the decades are what the user means, on any machine.
     values[1:-1] = [float(f"{value:.11e}") for value in values[1:-1]]
     return np.round(values) if whole else values
-
-
-def is_number(text: str) -> bool:
-    try:
-        parse_number(text, "")
-    except InputError:
-        return False
-    return True

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import Unnamed
+from jaxbound._inputs.symbols import Unnamed
 from jaxbound.io._json import looks_like_json, parse_json
 from jaxbound.io._layout import Layout, MissingColumnError
 from jaxbound.io._named import FAMILIES, named_pmf

@@ -7,14 +7,12 @@ from typing import NoReturn
 import pandas as pd
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import whole_number
+from jaxbound._inputs.symbols import whole_number
 from jaxbound.io._cells import cells_of, separator_of, without_preamble
 from jaxbound.io._columns import data_columns
-from jaxbound.io._header import Table, row_with, split
+from jaxbound.io._header import MOST_LINES_ABOVE, Table, row_with, split
 from jaxbound.io._layout import Layout
 from jaxbound.io._values import is_numeral
-
-_MOST_LINES_ABOVE = 100
 
 
 def parse_samples(text: str, layout: Layout, known: Collection[str]) -> collections.Counter[str]:
@@ -38,7 +36,7 @@ def parse_samples(text: str, layout: Layout, known: Collection[str]) -> collecti
 
 
 def _header(grid: pd.DataFrame, layout: Layout, known: Collection[str]) -> int | None:
-    rows = grid.head(_MOST_LINES_ABOVE).to_numpy().tolist()
+    rows = grid.head(MOST_LINES_ABOVE).to_numpy().tolist()
     if layout.header is False:
         return None
     if (named := row_with(rows, layout.picked)) is not None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import MAX_SYMBOLS
-from jaxbound._symbols import Unnamed
+from jaxbound._inputs.symbols import Unnamed
 from jaxbound.io._cells import cells_of, separator_of, without_preamble
 from jaxbound.io._columns import choose_columns, data_columns
 from jaxbound.io._header import SYMBOL_TITLE, TOTAL, VALUE_TITLE, Table, find_header, split

@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._descent import Evaluation, Held, adam, descend, logit
-from jaxbound._problem import Problem
-from jaxbound._status import Status
+from jaxbound._kernels.descent import Evaluation, Held, adam, descend, logit
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.status import Status
 from jaxbound.paper._theorem import G0, xi
 
 _STEPS = 150

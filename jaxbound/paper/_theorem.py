@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._precision import as_float64
+from jaxbound._kernels.precision import as_float64
 
 G0 = 24.0
 """The largest value of `extent_ratio`."""

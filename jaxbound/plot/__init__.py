@@ -1,6 +1,29 @@
-"""Pictures of results. They need no display, and leave pyplot alone."""
+"""Pictures of results. They need no display, and leave pyplot alone.
 
+The two summaries return a figure. Every other picture draws on the axes that it is given, and
+returns them.
+"""
+
+from jaxbound.plot._fit import contributions
+from jaxbound.plot._simplex import simplex, simplex_frame, simplex_xy
+from jaxbound.plot._studies import landscape, methods
+from jaxbound.plot._style import PALETTE, style
 from jaxbound.plot._sweep import curves, heat_map, sweep_summary
 from jaxbound.plot._tune import cells, descent, summary
 
-__all__ = ["cells", "curves", "descent", "heat_map", "summary", "sweep_summary"]
+__all__ = [
+    "PALETTE",
+    "cells",
+    "contributions",
+    "curves",
+    "descent",
+    "heat_map",
+    "landscape",
+    "methods",
+    "simplex",
+    "simplex_frame",
+    "simplex_xy",
+    "style",
+    "summary",
+    "sweep_summary",
+]

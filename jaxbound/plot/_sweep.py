@@ -13,12 +13,10 @@ from matplotlib.figure import Figure
 from jaxbound._errors import InputError
 from jaxbound._methods import SWEEP_AXES
 from jaxbound._text import shortened
-from jaxbound.plot._style import PALETTE
+from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP, GRID, PALETTE
 
 _SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}
-_TITLES = _SYMBOLS | {"n": "N (draws)", "delta": "δ (risk)", "k": "k (symbols)"}
-_TITLES |= {"rho": "ϱ (share of δ for the halfspaces)", "varpi": "ϖ (scale of the cells)"}
-_VALUES = {"xi": "ξ (nats)", "n_xi": "N·ξ (nats)"}
+_VALUES = ("xi", "n_xi")
 _TEXT_AXES = ("pmf", "method")
 _MOST_CURVES, _MOST_MARKERS, _MOST_TICKS, _MOST_PIXELS = 2 * len(PALETTE), 30, 12, 2**22
 _LONGEST_LABEL = 28
@@ -75,12 +73,12 @@ def curves(
             ax.fill_between(*band, color=colour, alpha=0.2, linewidth=0)
     if pooled:
         ax.set_title(f"median and range over {_names(pooled)}", fontsize="medium")
-    ax.set(xlabel=_TITLES.get(x, x), ylabel=_VALUES[value])
+    ax.set(xlabel=AXIS_TITLES.get(x, x), ylabel=AXIS_TITLES[value])
     if x not in _TEXT_AXES and _is_wide(drawn[x]):
         ax.set_xscale("log")
     if _is_wide(drawn["value"]):
         ax.set_yscale("log")
-    ax.grid(color="0.9")
+    ax.grid(color=GRID)
     if legend and others:
         box = ax.legend(lines, [""] * len(lines), loc="upper left", bbox_to_anchor=(1.02, 1))
         # Given to `legend`, a label that starts with an underscore may be dropped.
@@ -101,21 +99,26 @@ def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") ->
     table = np.full(shape, np.nan)
     np.fmax.at(table, (up, across), drawn["value"].to_numpy())
     norm = LogNorm() if _is_wide(drawn["value"]) else None
-    image = ax.imshow(table, origin="lower", aspect="auto", norm=norm, cmap="viridis")
-    ax.figure.colorbar(image, ax=ax, label=_VALUES[value])
-    ax.set(xlabel=_TITLES.get(x, x), ylabel=_TITLES.get(y, y))
+    image = ax.imshow(table, origin="lower", aspect="auto", norm=norm, cmap=COLOUR_MAP)
+    ax.figure.colorbar(image, ax=ax, label=AXIS_TITLES[value])
+    ax.set(xlabel=AXIS_TITLES.get(x, x), ylabel=AXIS_TITLES.get(y, y))
     if pooled := _varying(drawn, (x, y)):
         ax.set_title(f"the largest over {_names(pooled)}", fontsize="medium")
     return ax
+
+
+def finite_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    kept = rows[np.isfinite(rows["xi"])]
+    if kept.empty:
+        raise InputError("there is no row with a finite radius to draw")
+    return kept
 
 
 def _drawable(rows: pd.DataFrame, value: str, *axes: str) -> pd.DataFrame:
     """Keep the rows with a finite radius, and name each by the method that was asked for."""
     if value not in _VALUES:
         raise InputError(f"the value must be xi or n_xi, not {value!r}")
-    kept = rows[np.isfinite(rows["xi"])]
-    if kept.empty:
-        raise InputError("there is no row with a finite radius to draw")
+    kept = finite_rows(rows)
     for axis in axes:
         if axis not in SWEEP_AXES:
             raise InputError(f"there is no axis {axis!r}; the axes are {', '.join(SWEEP_AXES)}")

@@ -13,10 +13,10 @@ from scipy import stats
 from jaxbound import paper
 from jaxbound._devices import real_float64
 from jaxbound._text import rounded_up, shortened
-from jaxbound.plot._style import BLUE, GREEN, ORANGE
+from jaxbound.plot._style import AXIS_TITLES, METHOD_LINES
 from jaxbound.results import TuneResult
 
-_COLOURS = {"paper": ORANGE, "paper_tuned": ORANGE, "cells": BLUE, "cover": GREEN}
+_COLOURS = {name: colour for name, (colour, _) in METHOD_LINES.items()}
 _MOST_PANELS = 12
 _MOST_BARS = 200
 _LONGEST_LABEL = 16
@@ -55,7 +55,7 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
     ax.plot(n * history, color=_COLOURS[stage], label="estimate")
     ax.axhline(n * xi, color="0.2", linestyle="--", label=f"proved: {rounded_up(xi, n)}")
     ax.ticklabel_format(axis="y", useOffset=False)
-    ax.set(title=stage, xlabel="step of descent", ylabel="N·ξ (nats)")
+    ax.set(title=stage, xlabel="step of descent", ylabel=AXIS_TITLES["n_xi"])
     ax.legend(loc="upper right")
     return ax
 
@@ -93,7 +93,7 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
     ax.set_title(f"symbol {name}: w = {p:.3g}", fontsize="medium", parse_math=False)
     ax.locator_params(axis="x", nbins=5, integer=True)
     ax.set_yticks([0, float(f"{height:.2g}")])
-    ax.set(xlabel="count", ylabel="probability", ylim=(-0.5 * height, 1.1 * height))
+    ax.set(xlabel="count (draws)", ylabel="probability", ylim=(-0.5 * height, 1.1 * height))
     return ax
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxbound._bracket.bounds import exp_lower, exp_upper
 from jaxbound._bracket.nudge import relative_width
 from jaxbound._inputs import Counts, Floats
+from jaxbound._logs import exp_lower, exp_upper
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

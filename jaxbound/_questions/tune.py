@@ -10,11 +10,11 @@ import numpy as np
 import optax
 
 from jaxbound import _batch, _inputs
-from jaxbound._descent import Held
 from jaxbound._errors import InputError
+from jaxbound._kernels.descent import Held
+from jaxbound._kernels.status import STATUS_NAMES
 from jaxbound._methods import STAGES
-from jaxbound._stages import Advance, Fields, run_cells, run_cover, run_paper
-from jaxbound._status import STATUS_NAMES
+from jaxbound._questions.stages import Advance, Fields, run_cells, run_cover, run_paper
 from jaxbound.results import CellsStage, CoverStage, PaperStage, Stage, TuneResult
 
 _Job = Callable[[Advance], dict[str, Fields]]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._symbols import AND_UP, Side, numbered, whole_number
+from jaxbound._inputs.symbols import AND_UP, Side, numbered, whole_number
 
 _RANGE = re.compile(r"\s*(-?\d{1,18})?:(-?\d{1,18})?\s*")
 

@@ -5,8 +5,8 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._divergence import as_pmfs, kl, law_of, log_ratio, positive_or_one
-from jaxbound._precision import as_float64
+from jaxbound._kernels.divergence import as_pmfs, kl, log_ratio, normalised, positive_or_one
+from jaxbound._kernels.precision import as_float64
 
 _DEVIANCE_ERROR = 2.0**-36
 
@@ -70,5 +70,5 @@ def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
     4.344e-05
     """
     n = as_float64(n)
-    k = jnp.sum(law_of(w).live, axis=-1).astype(n.dtype)
+    k = jnp.sum(normalised(w).live, axis=-1).astype(n.dtype)
     return _union_bound(k * jnp.log(n + 1), w_star, w, n)

@@ -8,7 +8,7 @@ from jax.typing import ArrayLike
 from jaxtyping import Array
 
 from jaxbound._inputs import SUM_RANGE
-from jaxbound._precision import as_float64
+from jaxbound._kernels.precision import as_float64
 
 # Below this |a − b|/(a + b), eleven terms of atanh's series reach float64's precision.
 _SERIES_RANGE = 0.2
@@ -61,7 +61,7 @@ def _deviance_jvp(
     return deviance(count, mean), by_count * tangents[0] + by_mean * tangents[1]
 
 
-class Law(NamedTuple):
+class Normalised(NamedTuple):
     """The pmf that weights stand for, along the last axis."""
 
     p: Array
@@ -71,7 +71,7 @@ class Law(NamedTuple):
     total: Array
 
 
-def law_of(weights: ArrayLike) -> Law:
+def normalised(weights: ArrayLike) -> Normalised:
     """Normalise weights, without letting a rare symbol become an impossible one."""
     w = as_float64(weights)
     # A subnormal compares equal to 0, but its bits do not.
@@ -81,12 +81,12 @@ def law_of(weights: ArrayLike) -> Law:
     p = jnp.where(dust, jnp.maximum(_DUST / jax.lax.stop_gradient(total), _DUST), w / total)
     in_range = (total >= SUM_RANGE[0] / 2) & (total <= 2 * SUM_RANGE[1])
     is_pmf = in_range & jnp.all(w >= 0, axis=-1, keepdims=True)
-    return Law(jnp.where(is_pmf, p, jnp.nan), live, dust, total[..., 0])
+    return Normalised(jnp.where(is_pmf, p, jnp.nan), live, dust, total[..., 0])
 
 
 def as_pmfs(*weights: ArrayLike) -> list[Array]:
     """Normalise weights on the same symbols, and broadcast their leading axes."""
-    pmfs = [law_of(each).p for each in weights]
+    pmfs = [normalised(each).p for each in weights]
     if len({pmf.shape[-1] for pmf in pmfs}) > 1:
         raise ValueError(f"the pmfs differ in length: {[pmf.shape[-1] for pmf in pmfs]}")
     return jnp.broadcast_arrays(*pmfs)

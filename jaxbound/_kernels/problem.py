@@ -7,9 +7,9 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array, Bool, Float
 
-from jaxbound._divergence import law_of
 from jaxbound._inputs import MAX_DRAWS, MAX_SYMBOLS, MIN_DELTA
-from jaxbound._precision import MARGIN, as_float64, require_shape, round_up
+from jaxbound._kernels.divergence import normalised
+from jaxbound._kernels.precision import MARGIN, as_float64, require_shape, round_up
 
 _LOG_SMALLEST_FLOAT = -744.45
 
@@ -62,7 +62,7 @@ class Problem(NamedTuple):
 
 @jax.jit
 def _describe(w: Array, n: Array, delta: Array) -> Problem:
-    p, live, dust, total = law_of(w)
+    p, live, dust, total = normalised(w)
     largest = jnp.arange(w.size) == jnp.argmax(p)
     others = jnp.where(largest, jnp.sum(jnp.where(largest, 0.0, p)), 1 - p)
     count = jnp.sum(live).astype(w.dtype)

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from jaxbound._descent import went_astray
-from jaxbound._problem import Problem
-from jaxbound._status import Status
+from jaxbound._kernels.descent import went_astray
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.status import Status
 
 Candidate = TypeVar("Candidate")
 

@@ -11,10 +11,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._divergence import deviance
-from jaxbound._precision import MARGIN
-from jaxbound._problem import Problem
-from jaxbound._quick import quick_deviance, quick_log_ratio
+from jaxbound._kernels.divergence import deviance
+from jaxbound._kernels.precision import MARGIN
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.quick import quick_deviance, quick_log_ratio
 
 _NEWTON_STEPS = 5
 # A real side is moved out by about what rounding it will add.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import Floats, check_batch, checked_k
+from jaxbound._inputs.numbers import Floats, check_batch, checked_k
 from jaxbound._text import listed
 
 _WHOLE = re.compile(r"[+-]?\d{1,18}")

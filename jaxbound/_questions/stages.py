@@ -8,9 +8,9 @@ import optax
 
 from jaxbound import _batch, published
 from jaxbound._batch import Rows
-from jaxbound._descent import Held
-from jaxbound._problem import Problem
-from jaxbound._status import Status
+from jaxbound._kernels.descent import Held
+from jaxbound._kernels.problem import Problem
+from jaxbound._kernels.status import Status
 from jaxbound.cells import _search as cells
 from jaxbound.cover import _search as cover
 from jaxbound.paper import _search as paper
@@ -21,7 +21,7 @@ Advance = Callable[[int], None]
 
 
 def run_paper(rows: Rows, advance: Advance) -> dict[str, Fields]:
-    solutions = _batch.run(paper.search, lambda k, delta: (), rows, advance)
+    solutions = _batch.run(paper.search, (), rows, advance)
     floor = published.agrawal(rows.k, rows.n, rows.delta)
     printed, tuned = (backed_by(floor, solution._asdict(), rows.k) for solution in solutions)
     return {"paper": printed, "paper_tuned": tuned}
@@ -37,10 +37,7 @@ def backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
 
 
 def run_cells(rows: Rows, advance: Advance) -> dict[str, Fields]:
-    def settings(k: int, delta: float) -> tuple[int]:
-        return (int(cells.default_max_cells(delta)),)
-
-    solution = _batch.run(cells.search, settings, rows, advance)
+    solution = _batch.run(cells.search, (cells.default_max_cells(rows.delta),), rows, advance)
     # Missing cells become empty ones.
     boundaries = np.fmax.accumulate(solution.boundaries, axis=-1)
     return {"cells": solution._asdict() | {"boundaries": _whole(boundaries)}}
@@ -53,11 +50,9 @@ def run_cover(
     optimizer: optax.GradientTransformation | None,
     advance: Advance,
 ) -> dict[str, Fields]:
-    def settings(k: int, delta: float) -> tuple[int, int, optax.GradientTransformation | None]:
-        its_cells = int(cover.default_cells(delta) if num_cells is None else num_cells)
-        return its_cells, cover.default_steps(k) if steps is None else int(steps), optimizer
-
-    fields = _batch.run(_cover_fields, settings, rows, advance)
+    its_cells = cover.default_cells(rows.delta) if num_cells is None else num_cells
+    its_steps = cover.default_steps(rows.k) if steps is None else steps
+    fields = _batch.run(_cover_fields, (its_cells, its_steps), rows, advance, optimizer)
     fields |= {name: _whole(fields[name]) for name in ("lo", "hi")}
     # Missing cells become ones with no share.
     fields |= {name: _finite(fields[name]) for name in ("anchors", "shares")}

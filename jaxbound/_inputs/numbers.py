@@ -1,0 +1,128 @@
+"""The checks on N, δ and other numbers, and on the size of a batch."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxbound._errors import InputError
+
+Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
+
+MAX_SYMBOLS = 100_000
+MAX_DRAWS = 10**15
+MIN_DELTA = 1e-300
+MAX_ROWS = 10**8
+# In all the rows of a batch, whose results are held at once.
+MAX_BATCH_SYMBOLS = 2**24
+
+
+def require_subnormals() -> None:
+    """Refuse to go on where a rare symbol would pass for an impossible one."""
+    if not math.ulp(0.0) * 3 > 0:
+        raise RuntimeError("another library has set this thread to flush subnormal numbers to 0")
+
+
+def check_size(value: Any, name: str, most: int = MAX_ROWS) -> None:
+    """A range or a broadcast view can be huge and cost nothing, until it is converted."""
+    if value[most:] if isinstance(value, range) else getattr(value, "size", 0) > most:
+        raise InputError(f"{name} has more than the limit of {most:,} values")
+
+
+def as_floats(value: Any, name: str, most: int = MAX_ROWS, booleans: bool = False) -> Floats:
+    check_size(value, name, most)
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in ("cSUmM" if booleans else "bcSUmM"):
+            kind = "text" if array.dtype.kind in "SU" else array.dtype.name
+            raise TypeError(f"it has {kind}")
+        with np.errstate(over="ignore"):
+            floats = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    # A zero would declare a symbol impossible.
+    if not np.can_cast(array.dtype, np.float64) and np.any((floats == 0) & (array != 0)):
+        raise InputError(f"{name} has a value below float64's least, {math.ulp(0)}")
+    return floats
+
+
+def row_prefix(index: tuple[int, ...]) -> str:
+    return f"row {index[0] if len(index) == 1 else index}: " if index else ""
+
+
+def refuse(bad: NDArray[np.bool_], message: Callable[[tuple[int, ...]], str]) -> None:
+    if bad.any():
+        raise InputError(message(tuple(int(i) for i in np.argwhere(bad)[0])))
+
+
+def _require(good: NDArray[np.bool_], values: Floats, rule: str) -> None:
+    refuse(~good, lambda at: f"{row_prefix(at)}{rule}, not {values[at]:.16g}")
+
+
+def checked_whole(value: Any, name: str, most: int) -> Floats:
+    values = as_floats(value, name)
+    whole = np.isfinite(values) & (values >= 1) & (values == np.floor(values))
+    _require(whole, values, f"{name} must be a positive whole number")
+    _require(values <= most, values, f"{name} must be at most {most:.6g}")
+    return values
+
+
+def checked_n(n: Any) -> Floats:
+    return checked_whole(n, "N", MAX_DRAWS)
+
+
+def checked_k(k: Any) -> Floats:
+    return checked_whole(k, "the number of symbols", MAX_SYMBOLS)
+
+
+def checked_delta(delta: Any) -> Floats:
+    values = as_floats(delta, "delta")
+    _require((values > 0) & (values <= 1), values, "delta must be in (0, 1]")
+    _require(values >= MIN_DELTA, values, f"delta must be at least {MIN_DELTA:g}")
+    return values
+
+
+def checked_fraction(value: Any, name: str) -> Floats:
+    values = as_floats(value, name)
+    _require((values > 0) & (values < 1), values, f"{name} must be in (0, 1)")
+    return values
+
+
+def checked_xi(xi: Any) -> Floats:
+    values = as_floats(xi, "xi")
+    _require(values >= 0, values, "xi must be 0 or more")
+    return values
+
+
+def checked_positive(value: Any, name: str) -> Floats:
+    values = as_floats(value, name)
+    _require(values > 0, values, f"{name} must be above 0")
+    return values
+
+
+def check_batch(rows: int, k: int) -> None:
+    if rows * k > MAX_BATCH_SYMBOLS:
+        raise InputError(
+            f"the batch has {rows:,} rows of {k:,}, past the limit of {MAX_BATCH_SYMBOLS:,} "
+            "values in all; jaxbound.sweep takes more"
+        )
+
+
+def broadcast_rows(
+    w: Floats, columns: dict[str, Floats], name: str = "w"
+) -> tuple[tuple[int, ...], Floats, list[Floats]]:
+    """Broadcast w's leading axes and the columns against each other. Return them flattened."""
+    shapes = [w.shape[:-1], *(column.shape for column in columns.values())]
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise InputError(f"the rows of {name}, {', '.join(columns)} differ: {shapes}") from None
+    size = math.prod(shape)
+    if size == 0:
+        raise InputError("the batch is empty: there are no rows")
+    check_batch(size, w.shape[-1])
+    flat = [np.broadcast_to(column, shape).ravel() for column in columns.values()]
+    return shape, np.broadcast_to(w, shape + w.shape[-1:]).reshape(size, -1), flat

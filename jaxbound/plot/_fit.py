@@ -1,0 +1,33 @@
+"""A picture of one result of `jaxbound.goodness_of_fit`."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from jaxbound._errors import InputError
+from jaxbound._text import shortened
+from jaxbound.plot._style import BLACK, BLUE, ORANGE
+from jaxbound.results import FitResult
+
+_LONGEST_LABEL = 20
+
+
+def contributions(result: FitResult, ax: Axes, most: int = 12) -> Axes:
+    """Draw a bar for each of the symbols that add most to N·KL, coloured by the way it is off."""
+    if np.ndim(result.kl):
+        raise InputError("a plot shows one problem, but this result is a batch")
+    shown = np.argsort(-result.contributions, kind="stable")[:most][::-1]
+    parts = result.n * result.contributions[shown]
+    impossible, above = np.isinf(parts), (result.observed > result.expected)[shown]
+    lengths = np.where(impossible, 1.2 * parts[~impossible].max(initial=1.0), parts)
+    for rows, colour, label in (
+        (impossible, BLACK, "impossible (off the scale)"),
+        (above & ~impossible, ORANGE, "seen too often"),
+        (~above, BLUE, "seen too seldom"),
+    ):
+        if rows.any():
+            ax.barh(np.flatnonzero(rows), lengths[rows], color=colour, label=label)
+    labels = [shortened(result.symbols[place], _LONGEST_LABEL) for place in shown]
+    ax.set_yticks(range(shown.size), labels, parse_math=False)
+    ax.set(xlabel="part of N·KL (nats)", ylabel="symbol")
+    ax.legend(loc="lower right")
+    return ax

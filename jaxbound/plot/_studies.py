@@ -1,0 +1,64 @@
+"""Pictures of one pmf's sweep: its methods side by side, and its landscape over ϱ and ϖ."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm
+from numpy.typing import ArrayLike
+
+from jaxbound._errors import InputError
+from jaxbound._methods import SWEEP_AXES
+from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, METHOD_LINES, RED
+from jaxbound.plot._sweep import finite_rows
+
+# The levels of a landscape crowd near its least value, where the descent ends.
+_EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])
+
+
+def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
+    """Draw N·ξ along N for each method. A bracket, such as `radius`, is drawn as the truth."""
+    kept = _along(rows, "n", "method")
+    parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
+    for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
+        name, n = part["asked"].iloc[0], part["n"]
+        colour, dashes = METHOD_LINES.get(name, (BLACK, "-"))
+        label = name if name in METHOD_LINES else f"the truth ({name})"
+        ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=label)
+        if name not in METHOD_LINES:
+            ax.fill_between(n, n * part["lower"], n * part["xi"], color=colour, alpha=0.25)
+    ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in "235" else "")
+    ax.grid(color=GRID, which="both")
+    ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
+    return ax
+
+
+def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Axes:
+    """Draw N·ξ over a sweep's grid of ϱ and ϖ, and any path of (ϱ, ϖ) pairs across it."""
+    kept = _along(rows, "rho", "varpi").dropna(subset=["rho", "varpi"])
+    table = kept.assign(t=kept["n"] * kept["xi"]).pivot_table("t", "varpi", "rho")
+    least, most = table.min(axis=None), table.max(axis=None)
+    if min(table.shape) < 2 or not least < most:
+        raise InputError("a landscape needs a sweep over two or more values of both rho and varpi")
+    levels = least + (most - least) * _EXCESS_LEVELS
+    grid = table.columns, table.index, table
+    image = ax.contourf(*grid, levels, cmap=COLOUR_MAP, norm=BoundaryNorm(levels, 256))
+    ax.figure.colorbar(image, ax=ax, label=AXIS_TITLES["n_xi"], ticks=levels, format="%.4g")
+    if path is not None:
+        steps = np.asarray(path)
+        ax.plot(*steps.T, ".-", color="white", markersize=4, linewidth=1, label="descent")
+        ax.plot(*steps[0], "o", color="white", markeredgecolor=BLACK, label="start")
+        ax.plot(*steps[-1], "*", color=RED, markeredgecolor="white", markersize=13, label="end")
+        ax.legend(loc="upper left", facecolor="0.75")
+    ax.set(yscale="log", xlabel=AXIS_TITLES["rho"], ylabel=AXIS_TITLES["varpi"])
+    return ax
+
+
+def _along(rows: pd.DataFrame, *axes: str) -> pd.DataFrame:
+    """Keep the rows with a finite radius. They may differ only along these axes."""
+    kept = finite_rows(rows)
+    for axis in SWEEP_AXES:
+        if axis not in axes and kept["asked" if axis == "method" else axis].nunique() > 1:
+            raise InputError(f"this picture shows one value of {axis}; keep only its rows")
+    return kept
