@@ -1,23 +1,29 @@
 """Write results/tightness.md: each stage beside the truth, and the cover beside its limit."""
 
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from typing import Any
+
 import numpy as np
 from cases import Case, read_cases
 from poisson_limit import poisson_limit, survey_problems
 from timing import write_report
 
 import jaxbound as jb
-from jaxbound._text import rounded_down, rounded_up
 
 SURVEY = {3: 240, 5: 240, 10: 240, 30: 120, 100: 120, 1000: 24, 5000: 12}
 SEED = 2021
+
+
+def times_n(xi: Any, n: int, rounding: str) -> str:
+    return str(Context(prec=5, rounding=rounding).multiply(Decimal(float(xi)), n))
 
 
 def case_row(case: Case) -> str:
     _, w, n, delta = case
     result, truth = jb.tune(w, n, delta, normalize=True), jb.radius(w, n, delta, normalize=True)
     radii = [stage.xi for stage in result.stages.values()] + [min(result.baselines.values())]
-    upper = " | ".join(rounded_up(float(xi), n, 5) for xi in [*radii, truth.xi])
-    return f"| {case.cells} | {upper} | {rounded_down(float(truth.lower), n, 5)} |"
+    upper = " | ".join(times_n(xi, n, ROUND_CEILING) for xi in [*radii, truth.xi])
+    return f"| {case.cells} | {upper} | {times_n(truth.lower, n, ROUND_FLOOR)} |"
 
 
 def survey_row(k: int, count: int) -> str:

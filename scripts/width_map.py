@@ -1,4 +1,4 @@
-"""Write results/width.md and width.png: the width that `radius` reaches, over k and N.
+"""Write results/width.md and width.csv: the width that `radius` reaches, over k and N.
 
 It takes about ten minutes on 2 cores.
 """
@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from matplotlib.figure import Figure
+import pandas as pd
 from poisson_limit import Floats
 from timing import RESULTS, write_report
 
@@ -42,19 +42,6 @@ def table(rows: list[RadiusResult]) -> list[str]:
     return lines
 
 
-def draw(maps: dict[str, list[RadiusResult]]) -> Figure:
-    figure = Figure(figsize=(15, 4.2), layout="constrained")
-    for ax, (family, rows) in zip(figure.subplots(1, len(maps)), maps.items(), strict=True):
-        widths = np.array([row.width for row in rows])
-        ax.imshow(np.digitize(widths, [0.01, 0.02, 0.1], right=True), "OrRd", vmin=0, vmax=4)
-        for i, j in np.argwhere(widths > 0.01):
-            ax.text(j, i, percent(widths[i, j]), ha="center", va="center", size=7)
-        ax.set_xticks(range(len(POWERS)), map(str, POWERS))
-        ax.set_yticks(range(len(SIZES)), map(str, SIZES))
-        ax.set(title=f"{family}: width in %, where above 1", xlabel="log₁₀ N", ylabel="k")
-    return figure
-
-
 def main() -> None:
     logging.disable(logging.WARNING)
     maps = {
@@ -80,7 +67,8 @@ def main() -> None:
     for family, rows in maps.items():
         lines += ["", f"## {family}", "", *table(rows)]
     write_report("width", lines)
-    draw(maps).savefig(RESULTS / "width.png", dpi=90)
+    cases = pd.MultiIndex.from_product([FAMILIES, SIZES, POWERS], names=["family", "k", "log10_n"])
+    pd.DataFrame({"width": widths.ravel()}, cases).to_csv(RESULTS / "width.csv")
 
 
 if __name__ == "__main__":

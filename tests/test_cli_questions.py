@@ -128,3 +128,9 @@ def test_populations_fit_benford_better_than_chi_squared_says(run, data):
 def test_letters_as_published(run, data):
     found = report(run, "test", data / "monograms.txt", "--against", data / "english_letters.csv")
     assert (found["n"], found["kl"], found["p_lower"]) == (4_374_127_904, 0, 1)
+
+
+def test_the_pmfs_table_has_flags_of_its_own(run):
+    Path("old.csv").write_text("name,2024\na,3\nb,5\nc,2\n")
+    assert "--against-header or --no-against-header" in run("test base.json --against old.csv")[2]
+    assert report(run, "test base.json --against old.csv --against-header")["kl"] == 0

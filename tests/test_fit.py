@@ -152,6 +152,7 @@ def test_a_pmf_estimated_from_the_same_counts_needs_the_uniform_radius():
         (pd.Series([2, 8]), {1: 3, 2: 1}, [2, 8], [7.5, 2.5]),
         (load_pmf("2,8"), load_pmf("binomial:1:1/4"), [2, 8], [7.5, 2.5]),
         ({0: 2, 1: 8}, load_pmf("uniform:2"), [2, 8], [5, 5]),
+        ({1: 3, 0: 6}, load_pmf("zipf:2"), [3, 6], [3, 6]),
         ({2: 9}, load_pmf("zipf:2"), [9, 0], [3, 6]),
         (collections.Counter([1, 1, 1, 0]), [3, 1], [1, 3], [3, 1]),
         (collections.Counter("aab"), load_pmf("uniform:3"), [2, 1, 0], [1, 1, 1]),
@@ -190,6 +191,8 @@ def test_pooling_merges_both_sides(counts, pool):
         ({"x": 1}, {"a": 1, "b": 1}, None, "none is among 'a', 'b'"),
         ({"A": 1, "b": 1}, {"a": 1, "b": 1}, None, "'A' where the pmf has 'a'"),
         (pd.Series([1, 1], ["a", "a"]), [1, 1], None, "'a' is repeated"),
+        (pd.Series([9, 1]), {1: 1, 0: 9}, None, "unclear which"),
+        ({"1": 1, "1.0": 1}, {1: 1, 2: 1}, None, "'1' is repeated"),
         ({2: 1, 1: 1}, [3, 1], None, "unclear which"),
         (collections.Counter("ab"), [3, 1], None, "unclear which"),
         ({0: 1, "1+": 1}, {0: 1, 1: 1, 2: 1}, None, "--pool 1:"),
@@ -202,3 +205,9 @@ def test_pooling_merges_both_sides(counts, pool):
 def test_bad_input(counts, w, pool, message):
     with pytest.raises(ValueError, match=message):
         jb.goodness_of_fit(counts, w, pool=pool)
+
+
+@pytest.mark.parametrize("pool", [":1", "2:"])
+def test_pooling_keeps_the_match_of_ranks_counted_from_zero(pool):
+    counts = {0: 48, 1: 24, 2: 16, 3: 12}
+    assert jb.goodness_of_fit(counts, load_pmf("zipf:4"), pool=pool).kl < 1e-20

@@ -84,6 +84,9 @@ def test_shares_in_any_notation(read, content):
         ("symbol,old,new\na,1,2\nb,3,4\n", "'old', 'new'.*--column", {"column": "New"}, [2, 4]),
         ("observed,expected\n1,2\n3,4\n", "--column", {"column": "observed"}, [1, 3]),
         ("before,after\n10,2\n300,4\n", "--column", {"column": 1}, [10, 300]),
+        ("9 1\n10 2\n8 3\n", "--column", {"column": 1}, [9, 10, 8]),
+        ("digit,2024\n1,10\n2,20\n", "--header", {"header": True}, [10, 20]),
+        ('a,"50,000"\nb,"50,000"\n', "--decimal", {"decimal": "."}, [50000, 50000]),
         (" 50 1\n 30 2\n", "--column", {"column": 1}, [50, 30]),
         ("symbol,2023,2024\na,1,2\nb,3,4\n", "--column", {"column": "2024"}, [2, 4]),
     ],
@@ -106,9 +109,27 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
         read(content, column="F")
 
 
+@pytest.mark.parametrize(
+    ("content", "column", "symbols", "note"),
+    [
+        ("code,count,percent\n200,90,90\n404,10,10\n", "count", ["200", "404"], ""),
+        ("rank,side,count\n1,3,50\n2,2,30\n", "count", ["3", "2"], ""),
+        ("side,count,note\n3,20,ok\n2,30,worn\n", "count", ["3", "2"], "'note' is not taken"),
+        ("zone,count,percent\n200,90,90\n404,10,10\n", "count", ["1", "2"], "'zone' is not taken"),
+        ("colour,2025\nred,10\nblue,20\n", None, ["colour", "red", "blue"], "if that is a year"),
+        ("no,yes,maybe\n1,60,3\n", None, ["no", "yes", "maybe"], ""),
+        ("S,N\n40,60\n", None, ["S", "N"], ""),
+    ],
+)
+def test_a_doubtful_choice_of_symbols_gets_a_note(read, caplog, content, column, symbols, note):
+    assert list(read(content, column=column)) == symbols
+    assert note in caplog.text
+    assert bool(caplog.text) == bool(note)
+
+
 def test_a_last_row_that_sums_the_others_gets_a_note(read, caplog):
     assert len(read("a,5\nb,3\nc,2\nGesamt,10\n")) == 4
-    assert "'Gesamt' is the sum" in caplog.text
+    assert "line 4 is the sum" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -131,6 +152,7 @@ def test_observations_are_tallied(read, content, options):
         ("colour\nred\nred\n", "line 1 .'colour'. may be a header.*--no-header"),
         ("a,3\nb,1\na,2\n", "--column"),
         (",face\n0,3\n1,\n2,3\n", "line 3 has an empty cell"),
+        ("1 2 3 1\n", "several numbers"),
         ("\n\n", "no observations"),
     ],
 )
@@ -174,7 +196,11 @@ def test_symbols_may_be_punctuation(read):
         ("New York;5\nNew Delhi;\n", "line 2 has an empty cell"),
         ("My table,\na,5\n", "if it is a title"),
         ("symbol,count\na,1,234\nb,3\n", "line 2 has more cells"),
-        ("a,1,234\nb,3\n", "--column"),
+        ("a,1,234\nb,3\n", "line 2 has fewer cells"),
+        ("10,,30\n", "empty cell"),
+        ('count\n10\n""\n30\n', "line 3 has an empty cell"),
+        ("red,l0\nblue,20\n", "line 1 is 'l0'"),
+        ("a,5\nb,3\nTotal (all),8\n", "may be a total"),
         ('a,5\n"b,3\nc,1\n', "line 2 is not CSV"),
         ('a,5\n"b,3\n"c",1\n', "line 2 is not CSV"),
         ("é,5\nb,3\n".encode("latin-1"), "not UTF-8"),

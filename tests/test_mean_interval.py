@@ -107,9 +107,9 @@ def test_corbets_butterflies(data):
 
 def test_names_batches_and_constants():
     named = jb.mean_interval(collections.Counter("bab"), {"a": 1, "b": 2, "c": 9}, 0.5)
-    batch = jb.mean_interval([1, 2, 0], [[1, 2, 9], [0.1, 0.1, 0.1]], [[0.5], [0.1]])
+    batch = jb.mean_interval([1, 2, 0], [[1, 2, 9], [1e189] * 3], [[0.5], [0.1]])
     assert (named.lower, named.upper) == pytest.approx((batch.lower[0, 0], batch.upper[0, 0]))
-    assert batch.lower[:, 1].tolist() == batch.upper[:, 1].tolist() == [0.1, 0.1]
+    assert batch.lower[:, 1].tolist() == batch.upper[:, 1].tolist() == [1e189] * 2
 
 
 @pytest.mark.parametrize(

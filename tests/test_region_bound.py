@@ -4,6 +4,7 @@ import math
 
 import mpmath as mp
 import numpy as np
+import pandas as pd
 import pytest
 from enumeration import outcomes, small_problems
 from oracles import phi
@@ -67,3 +68,9 @@ def test_equalities_names_and_batches():
 def test_bad_input(a, b, message):
     with pytest.raises(ValueError, match=message):
         jb.region_bound({"x": 1, "y": 1}, 10, a, b)
+
+
+def test_levels_are_matched_to_constraints_by_label():
+    a = pd.DataFrame([[1, 0], [0, 1]], ["x", "y"])
+    found = jb.region_bound([1, 3], 10, a, pd.Series({"y": 0.1, "x": 0.6}))
+    assert found.w_star == pytest.approx([0.6, 0.4])

@@ -58,3 +58,8 @@ def test_batches_and_the_ends_of_the_range():
 def test_bad_radii(xi, message):
     with pytest.raises(ValueError, match=message):
         jb.sample_size([1, 1], xi, 0.05)
+
+
+def test_a_radius_just_above_the_largest_divergence_is_not_refused():
+    assert jb.sample_size([1, 1], 0.693147181, 0.05) <= 6
+    assert jb.sample_size([1, 1], 0.6931472, 0.05) == 1

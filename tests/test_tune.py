@@ -17,9 +17,9 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._kernels import status as _status
-from jaxbound._questions import stages as _stages
 from jaxbound import _batch
+from jaxbound._kernels.status import STATUS_NAMES
+from jaxbound._questions.stages import backed_by
 
 W = [0.5, 0.3, 0.2]
 
@@ -96,9 +96,9 @@ def test_the_paper_needs_two_draws():
 
 def test_a_paper_radius_below_the_published_one_is_raised_to_it():
     fields = {"xi": np.array([1.0, 3.0]), "status": np.zeros(2, dtype=int)}
-    backed = _stages.backed_by(np.array([2.0, 2.0]), fields, np.array([3, 3]))
+    backed = backed_by(np.array([2.0, 2.0]), fields, np.array([3, 3]))
     assert backed["xi"].tolist() == [2, 3]
-    assert _status.STATUS_NAMES[backed["status"]].tolist() == ["unproved", "ok"]
+    assert STATUS_NAMES[backed["status"]].tolist() == ["unproved", "ok"]
 
 
 def test_rows_broadcast_across_chunks_and_numbers_of_cells(monkeypatch):

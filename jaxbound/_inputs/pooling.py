@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._inputs.symbols import AND_UP, Side, numbered, whole_number
+from jaxbound._inputs.symbols import AND_UP, Side, numbered, whole_number, with_ranks_settled
 
 _RANGE = re.compile(r"\s*(-?\d{1,18})?:(-?\d{1,18})?\s*")
 
@@ -40,6 +40,7 @@ def pooled(counts: Side, pmf: Side, ranges: Any) -> tuple[Side, Side]:
     pools = sorted(map(_parse, ranges if is_many else [ranges]), key=lambda pool: pool.first)
     if any(a.last >= b.first for a, b in itertools.pairwise(pools)):
         raise InputError("the pools overlap")
+    pmf = with_ranks_settled(counts, pmf)
     if counts.k == pmf.k and None in (counts.symbols, pmf.symbols):
         symbols = counts.symbols or pmf.symbols or numbered(pmf.k)
         if counts.ordered and _ascend(symbols):

@@ -49,8 +49,7 @@ class Side(NamedTuple):
         if keys is None or (getattr(keys, "start", 1), getattr(keys, "step", 1)) == (0, 1):
             return cls(values, None, title)
         symbols = tuple(map(str, keys))
-        if repeated := [name for name, times in collections.Counter(symbols).items() if times > 1]:
-            raise InputError(f"{listed(repeated)} is repeated in {title}")
+        _refuse_repeats(symbols, title)
         is_tally = isinstance(given, collections.Counter)
         return cls(values, symbols, title, isinstance(given, Ranked), not is_tally)
 
@@ -72,19 +71,36 @@ def numbered(k: int) -> tuple[str, ...]:
 
 def aligned(counts: Side, other: Side, refuse_unknown: bool = False) -> tuple[Side, Side]:
     """Give both sides the same symbols. One that `other` lacks gets 0, or is refused."""
+    other = with_ranks_settled(counts, other)
     if counts.symbols is None or other.symbols is None:
         return _by_position(counts, other)
     known = set(other.symbols)
     names = [name if name in known else _respelled(name, known) for name in counts.symbols]
+    if counts.ordered:
+        _refuse_repeats(names, counts.title)
     unknown = [name for name in names if name not in known]
-    # One stray among ranks is a surprise in the data. Counting from 0 is not.
-    if other.ranked and (len(unknown) == len(names) or (unknown == ["0"] and counts.k <= other.k)):
-        return _by_position(counts, other._replace(symbols=None))
     _check_unknown(unknown, names, other, refuse_unknown)
     symbols = tuple(dict.fromkeys([*names, *other.symbols]))
     if counts.ordered and (unseen := symbols[len(set(names)) :]):
         _log.warning("the counts lack %s, taken as never seen", listed(unseen))
     return _spread(counts, names, symbols), _spread(other, other.symbols, symbols)
+
+
+def with_ranks_settled(counts: Side, other: Side) -> Side:
+    """Number ranks from 0 if the counts do, or drop their names if the counts have their own."""
+    if not other.ranked or counts.symbols is None:
+        return other
+    numbers = [number for number in map(whole_number, counts.symbols) if number is not None]
+    if not any(0 <= number <= other.k for number in numbers):
+        return other._replace(symbols=None, ranked=False)
+    if 0 in numbers and max(numbers) < other.k:
+        other = other._replace(symbols=tuple(map(str, range(other.k))))
+    return other._replace(ranked=False)
+
+
+def _refuse_repeats(symbols: Sequence[str], title: str) -> None:
+    if repeated := [name for name, times in collections.Counter(symbols).items() if times > 1]:
+        raise InputError(f"{listed(repeated)} is repeated in {title}")
 
 
 def _respelled(name: str, known: set[str]) -> str:
@@ -123,9 +139,13 @@ def _spread(side: Side, names: Sequence[str], symbols: tuple[str, ...]) -> Side:
 
 def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
     order_matters = bool(np.any(other.values != other.values[..., :1]))
-    if counts.symbols is not None and order_matters:
+    if other.symbols is not None and order_matters:
+        other = _in_order(other, counts)
+    elif counts.symbols is not None and order_matters:
         counts = _in_order(counts, other)
     elif counts.symbols is not None and not counts.ordered and counts.k < other.k:
+        note = "%d symbols were seen, so the other %d of %s are taken as unseen"
+        _log.warning(note, counts.k, other.k - counts.k, other.title)
         spare = (f"unseen {rank}" for rank in range(1, other.k + 1))
         symbols = tuple(dict.fromkeys([*counts.symbols, *spare]))[: other.k]
         counts = _spread(counts, counts.symbols, symbols)
@@ -134,23 +154,21 @@ def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
             f"there are {counts.k} symbols in the counts and {other.k} in {other.title}; make "
             "them equally long, or name the symbols on both sides"
         )
-    if not other.ordered and np.any(other.values != other.values[..., :1]):
-        raise InputError(f"{other.title} is a Counter, whose order means nothing; name the counts")
     symbols = counts.symbols or other.symbols or numbered(counts.k)
     return counts._replace(symbols=symbols), other._replace(symbols=symbols)
 
 
-def _in_order(counts: Side, other: Side) -> Side:
-    """Refuse counts whose order is unlikely to be that of the unnamed side, or sort a tally."""
-    assert counts.symbols is not None
-    numbers = [number for number in map(whole_number, counts.symbols) if number is not None]
-    all_numbers = len(numbers) == counts.k
-    if counts.ordered and not (all_numbers and numbers != sorted(numbers)):
-        return counts
-    if not counts.ordered and all_numbers and np.ptp(numbers) + 1 == counts.k == other.k:
-        by_number = tuple(name for _, name in sorted(zip(numbers, counts.symbols, strict=True)))
-        return _spread(counts, counts.symbols, by_number)
+def _in_order(named: Side, unnamed: Side) -> Side:
+    """Refuse a named side whose order is unlikely to be that of the unnamed side, or sort a tally."""
+    assert named.symbols is not None
+    numbers = [number for number in map(whole_number, named.symbols) if number is not None]
+    all_numbers = len(numbers) == named.k
+    if named.ordered and not (all_numbers and numbers != sorted(numbers)):
+        return named
+    if not named.ordered and all_numbers and np.ptp(numbers) + 1 == named.k == unnamed.k:
+        by_number = tuple(name for _, name in sorted(zip(numbers, named.symbols, strict=True)))
+        return _spread(named, named.symbols, by_number)
     raise InputError(
-        f"it is unclear which of {listed(counts.symbols)} goes with which place in {other.title}; "
-        "name the symbols on both sides, or list the counts in order"
+        f"it is unclear which of {listed(named.symbols)} goes with which place in "
+        f"{unnamed.title}; name the symbols on both sides, or list them in order"
     )

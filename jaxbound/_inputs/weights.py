@@ -50,7 +50,8 @@ def checked_counts(counts: Any) -> Floats:
         values != np.floor(values),
         lambda at: (
             f"{_entry(table, at, 'the counts')} is {values[at]:.9g}, not a whole number; "
-            "shares and percentages do not say how many draws there were"
+            "shares and percentages do not say how many draws there were (for thousands with a "
+            "separator, pass --decimal)"
         ),
     )
     with np.errstate(over="ignore"):

@@ -20,7 +20,7 @@ from jaxbound._text import listed
 from jaxbound.results import FitResult
 
 # A test has this part of the work that `tail` has, which keeps it under a second.
-_EFFORT = 1 / 8
+_EFFORT = 1 / 6
 # A bracket that holds δ is tried again, this many times finer.
 _FINER = 16
 
@@ -50,7 +50,7 @@ def goodness_of_fit(
         pool: Ranges of symbols to merge on both sides, such as "10:", ":2" or "3:5".
         tolerance: Refine until (p_value − p_lower)/p_value is at most this. Below exp(−20) it
             applies to the logarithm. If it is out of reach, the status is "wide".
-        effort: A factor on the work limit, which is about half a second for each route.
+        effort: A factor on the work limit, which is a little over half a second for each route.
         normalize: Accept weights with any sum.
         progress: Called with the windows done and their total.
 

@@ -94,7 +94,7 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
     centre = np.sum(p * f, axis=1)
     # Measured from near the mean, nothing cancels when ν is far away.
     height = _up(f - centre[:, None])
-    top, span = np.maximum(height.max(axis=1), 0), np.ptp(f, axis=1)
+    top, span = np.maximum(height.max(axis=1), 0), np.abs(height).max(axis=1)
     height = np.where(p > 0, height, 0.0)
 
     def pole(power: Floats) -> Floats:

@@ -53,7 +53,7 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
     """
     pmf = Side.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
     matrix = _matched(Side.of(a, _inputs.checked_reals(a, "a", _LARGEST_VALUE), "a"), pmf)
-    levels = _inputs.as_floats(b, "b")
+    levels = _inputs.as_floats(_by_label(b, a), "b")
     if matrix.ndim == 1:
         matrix, levels = matrix[None], levels[..., None]
     if matrix.ndim > 2 or not 0 < len(matrix) <= _MOST_CONSTRAINTS:
@@ -72,6 +72,17 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
     what = "the search for the nearest pmf did not converge"
     warn(fields["status"] == "unconverged", what, "the bound is proved, but may be loose")
     return RegionResult(upper=exp_upper(fields["log_upper"]), **fields)
+
+
+def _by_label(b: Any, a: Any) -> Any:
+    """Put a Series of levels in the order of the rows of a DataFrame of constraints."""
+    if not (hasattr(a, "columns") and hasattr(b, "reindex") and b.ndim == 1) or b.index.equals(
+        a.index
+    ):
+        return b
+    if not (b.index.is_unique and set(b.index) == set(a.index)):
+        raise InputError("b must have the labels of a's rows, or none")
+    return b.reindex(a.index)
 
 
 def _matched(a: Side, pmf: Side) -> Floats:

@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from jaxbound import __version__
@@ -94,8 +94,8 @@ def _test(command: argparse.ArgumentParser) -> None:
     add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
     add("--samples", action="store_true", help="COUNTS holds raw observations, one a line")
     add("--pool", action="append", metavar="A:B", help="merge these symbols, as in 10: or 0:2")
-    add("--against-column", metavar="C", help="the column of the pmf's values")
     _work_limits(command, "0.04")
+    _columns(command.add_argument_group("for the pmf's table alone").add_argument, "--against-")
 
 
 def _sample_size(command: argparse.ArgumentParser) -> None:
@@ -111,10 +111,14 @@ def _sample_size(command: argparse.ArgumentParser) -> None:
 
 def _tables(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("where a table can be read in more than one way").add_argument
-    add("--column", metavar="C", help="the column of values, by its title or its number from 1")
-    add("--symbol-column", metavar="C", help="the column of symbols")
+    _columns(add, "--")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether it has a header")
+
+
+def _columns(add: Callable[..., object], prefix: str) -> None:
+    add(f"{prefix}column", metavar="C", help="the values' column: its title, or its number from 1")
+    add(f"{prefix}symbol-column", metavar="C", help="the symbols' column")
+    add(f"{prefix}header", action=argparse.BooleanOptionalAction, help="whether it has a header")
 
 
 def _refinement(command: argparse.ArgumentParser, methods: Sequence[str], tolerance: str) -> None:

@@ -1,7 +1,9 @@
 """The two sides of `jaxbound test`, and which of them the flags about tables describe."""
 
 import argparse
+import contextlib
 import os
+import re
 from collections.abc import Mapping
 
 from jaxbound._errors import InputError
@@ -11,6 +13,8 @@ from jaxbound.io._layout import Layout, MissingColumnError
 from jaxbound.io._pmf import is_name, is_text_file, read_samples, read_weights
 
 Values = Mapping[str, float]
+
+_OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header)")
 
 
 def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
@@ -22,15 +26,21 @@ def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
         raise InputError(
             f"{counts.strip()!r} names a pmf; the counts go first, and it after --against"
         )
-    if args.against_column is not None:
-        pmf: Values = read_weights(against, Layout(args.against_column, None, layout.decimal))
-        return _counts(args, layout, pmf), pmf
-    if os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against):
+    own = Layout(
+        args.against_column, args.against_symbol_column, layout.decimal, args.against_header
+    )
+    if (
+        own.column is None
+        and os.path.isfile(counts)
+        and os.path.realpath(counts) == os.path.realpath(against)
+    ):
         raise InputError("the counts and the pmf are one file; pick the pmf with --against-column")
     if not is_text_file(counts) and not args.samples:
-        return read_weights(counts, Layout(decimal=layout.decimal)), read_weights(against, layout)
+        return read_weights(counts, Layout(decimal=layout.decimal)), read_weights(
+            against, own.or_else(layout)
+        )
 
-    pmf, its_columns = _pmf_beside_a_table(against, layout)
+    pmf, its_columns = _pmf_beside_a_table(against, own, layout)
     try:
         return _counts(args, layout, pmf), pmf
     except MissingColumnError:
@@ -45,17 +55,18 @@ def _counts(args: argparse.Namespace, layout: Layout, pmf: Values) -> Values:
     return read_samples(args.counts, layout, () if isinstance(pmf, Unnamed | Ranked) else pmf)
 
 
-def _pmf_beside_a_table(source: str, layout: Layout) -> tuple[Values, bool]:
-    """Also say whether it has the columns that were asked for."""
-    shared = layout._replace(header=None)
-    by_title = bool(layout.picked) and not any(map(str.isdecimal, layout.picked))
+def _pmf_beside_a_table(source: str, own: Layout, counts: Layout) -> tuple[Values, bool]:
+    """Also say whether it has the columns that were asked for, by title, in the counts."""
+    # Standard input cannot be read a second time.
+    by_title = (
+        counts.picked and not any(map(str.isdecimal, counts.picked)) and source.strip() != "-"
+    )
     try:
-        # Standard input cannot be read a second time.
-        if by_title and source.strip() != "-":
-            try:
-                return read_weights(source, shared), True
-            except MissingColumnError:
-                pass
-        return read_weights(source, shared.without_columns()), False
+        if by_title:
+            with contextlib.suppress(MissingColumnError):
+                return read_weights(
+                    source, own.or_else(counts._replace(header=None))
+                ), not own.picked
+        return read_weights(source, own), False
     except InputError as error:
-        raise InputError(str(error).replace("with --column", "with --against-column")) from None
+        raise InputError(_OWN_FLAG.sub(r"--\1against-\2", str(error))) from None

@@ -44,6 +44,9 @@ def cells_of(text: str, separator: str | None) -> pd.DataFrame:
     """Return the rows and columns that are not empty. None as the separator gives one column."""
     if "\0" in text:
         raise InputError("it is not text; save it in UTF-8 (in a spreadsheet, as CSV)")
+    if separator is None and (empty := re.search(r'^""$', text, re.MULTILINE)):
+        line = text.count("\n", 0, empty.start()) + 1
+        raise InputError(f"line {line} has an empty cell")
     separator = separator or "\x1f"
     lines = text.count("\n") + 1
     width = 1 + max(line.count(separator) for line in io.StringIO(text + "\n"))

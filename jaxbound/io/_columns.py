@@ -1,5 +1,7 @@
 """Choose a table's column of values and its column of symbols, or say which flag would."""
 
+import logging
+
 import pandas as pd
 
 from jaxbound._errors import InputError
@@ -7,6 +9,8 @@ from jaxbound._inputs.symbols import AND_UP, whole_number
 from jaxbound.io._header import ROW_TITLE, SYMBOL_TITLE, VALUE_TITLE, Table, counts_up
 from jaxbound.io._layout import Layout
 from jaxbound.io._values import is_numeral
+
+_log = logging.getLogger("jaxbound")
 
 
 def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
@@ -17,7 +21,7 @@ def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
         raise InputError("--column and --symbol-column name the same column")
     free = [i for i in data_columns(table) if i not in (value, symbol)]
     if symbol is None and len(free) + (value is not None) > 1:
-        symbol = _symbols_among(table, free, value is not None)
+        symbol = _symbols_among(table, free, value)
     if value is not None:
         return value, symbol
     rest = [i for i in free if i != symbol]
@@ -27,8 +31,10 @@ def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
     if not numeric:
         raise InputError("it has symbols, but no column of values")
     if len(numeric) > 1:
+        bare = " (or pass --header if the first row is one, or quote numbers that hold commas)"
         raise InputError(
             f"the columns {table.names(numeric)} hold numbers; pick the values with --column"
+            + ("" if table.titles else bare)
         )
     return numeric[0], symbol
 
@@ -37,7 +43,9 @@ def data_columns(table: Table) -> list[int]:
     """Return every column but one that only numbers the rows."""
     body, width = table.body, table.body.shape[1]
     titled = table.titles is not None and ROW_TITLE.fullmatch(table.title(0)) is not None
-    if width < 3:
+    if len(body) == 1:
+        numbers_rows = width > 1 and titled and not table.title(0) and counts_up(body[0])
+    elif width < 3:
         numbers_rows = width == 2 and titled and counts_up(body[0])
     elif titled:
         # After sorting or filtering, row numbers no longer count up.
@@ -47,14 +55,22 @@ def data_columns(table: Table) -> list[int]:
     return list(range(int(numbers_rows), width))
 
 
-def _symbols_among(table: Table, free: list[int], values_are_known: bool) -> int | None:
-    """Find the symbols by their title, by their being text, or else by their numbers."""
-    titled = [i for i in free if SYMBOL_TITLE.fullmatch(table.title(i))]
+def _symbols_among(table: Table, free: list[int], value: int | None) -> int | None:
+    """Find the symbols by their title, or else as the first column that could name the rows."""
+    if titled := [i for i in free if SYMBOL_TITLE.fullmatch(table.title(i))]:
+        return titled[0]
+    free = [i for i in free if not VALUE_TITLE.search(table.title(i))]
     texts = [i for i in free if not _is_numeric(table.body[i])]
-    texts = [i for i in texts if not VALUE_TITLE.search(table.title(i))]
-    distinct = [i for i in texts if table.body[i].is_unique]
-    numbers = [i for i in free if values_are_known and _may_label(table, i)]
-    return next(iter(titled + distinct + numbers + texts), None)
+    distinct = [i for i in free if table.body[i].is_unique]
+    numbers = [] if value is None else [i for i in distinct if i not in texts]
+    likely = [i for i in distinct if i in texts or (i in numbers and _may_label(table, i))]
+    chosen = next(iter(likely + texts), None)
+    before = [i for i in numbers if value is not None and i < value]
+    if passed := sorted({*likely, *before} - {chosen}):
+        used = "the rows go by position" if chosen is None else f"{table.names([chosen])} is"
+        note = "column %s is not taken for the symbols (%s); pass --symbol-column if it should be"
+        _log.warning(note, table.names(passed[:1]), used)
+    return chosen
 
 
 def _labels(table: Table, place: int) -> bool:
@@ -85,5 +101,8 @@ def _is_pair(table: Table) -> bool:
     if table.titles is not None:
         return _may_label(table, 0)
     whole = all(whole_number(cell) is not None for cell in table.body[0] if is_numeral(cell))
+    if not whole or not _may_label(table, 1) or counts_up(table.body[0]):
+        return whole
     # `uniq -c` puts the count first.
-    return whole and (_may_label(table, 0) or not _may_label(table, 1))
+    numbers = [whole_number(cell) or 0 for cell in table.body[0]]
+    return _may_label(table, 0) and numbers == sorted(numbers) and not counts_up(table.body[1])

@@ -1,5 +1,6 @@
 """Tell a grid's header from its titles and from its first row of values."""
 
+import logging
 import re
 from typing import NamedTuple
 
@@ -17,10 +18,17 @@ VALUE_TITLE = re.compile(
     re.IGNORECASE,
 )
 SYMBOL_TITLE = re.compile(
-    r"symbols?|labels?|category|class|outcome|digit|letter|word|token|name|key", re.IGNORECASE
+    r"symbols?|labels?|category|class|outcome|digit|letter|word|token|name|key|code|status|face|bin",
+    re.IGNORECASE,
 )
-ROW_TITLE = re.compile(r"|#|rownames|row( ?(no\.?|number))?|index|idx|no\.?|nr\.?|unnamed: 0", re.I)
-TOTAL = re.compile(r"\W*((grand |sub|sub-)?totals?|sum|all|overall)\W*", re.IGNORECASE)
+ROW_TITLE = re.compile(
+    r"|#|rownames|row( ?(no\.?|number))?|index|idx|id|rank|no\.?|nr\.?|unnamed: 0", re.I
+)
+TOTAL = re.compile(r"\W*((grand |sub|sub-)?totals?\b.*|sum|all|overall)\W*", re.IGNORECASE)
+_HEADING = re.compile(rf"{SYMBOL_TITLE.pattern}|table|figure|sheet", re.IGNORECASE)
+_YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
+
+_log = logging.getLogger("jaxbound")
 
 
 class Table(NamedTuple):
@@ -76,7 +84,25 @@ def find_header(grid: pd.DataFrame, layout: Layout) -> int | None:
         # A gap parts a title from the rows of text below it.
         if i == above - 1 or (i < above and grid.index[i + 1] == grid.index[i] + 1):
             return i
-    return min(above, len(rows) - 1) if layout.header else None
+    if layout.header:
+        return min(above, len(rows) - 1)
+    _doubt_first_row(grid.index[0], rows)
+    return None
+
+
+def _doubt_first_row(line: int, rows: list[list[str]]) -> None:
+    """A header or a title with a number in it looks like a symbol and its count."""
+    if len(rows) < 2 or len(rows[0]) != 2 or not rows[0][1].isdecimal():
+        return
+    (label, value), numbered = rows[0], all(is_numeral(row[0]) for row in rows[1:])
+    if _HEADING.fullmatch(label) or (numbered and len(rows) > 2 and not may_be_value(label)):
+        raise InputError(
+            f"line {line} ({label!r:.40}, {value:.20}) may be a header or a symbol and its value; "
+            "pass --header or --no-header"
+        )
+    if _YEAR.fullmatch(value) and not any(_YEAR.fullmatch(row[1]) for row in rows[1:]):
+        note = "%r is read as a symbol with the value %s; pass --header if that is a year"
+        _log.warning(note, label, value)
 
 
 def _spans(row: list[str], values: list[str]) -> bool:

@@ -17,6 +17,10 @@ class Layout(NamedTuple):
     def picked(self) -> list[str]:
         return [name for name in (self.column, self.symbol_column) if name is not None]
 
+    def or_else(self, other: "Layout") -> "Layout":
+        """Fill what this leaves unsaid from another."""
+        return Layout._make(b if a is None else a for a, b in zip(self, other, strict=True))
+
     def without_columns(self) -> "Layout":
         return self._replace(column=None, symbol_column=None)
 

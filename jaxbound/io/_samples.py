@@ -28,6 +28,10 @@ def parse_samples(text: str, layout: Layout, known: Collection[str]) -> collecti
             f"line {cells.index[cells == ''][0]} has an empty cell for its observation"
         )
     tally = collections.Counter(cells.tolist())
+    for symbol in tally:
+        if symbol not in known and len(parts := symbol.split()) > 1 and all(map(is_numeral, parts)):
+            line = cells.index[cells == symbol][0]
+            raise InputError(f"line {line} holds several numbers; give each observation a line")
     # 3 and 3.0 are one number.
     for symbol in [symbol for symbol in tally if "." in symbol and symbol not in known]:
         if (number := whole_number(symbol)) is not None:

@@ -40,7 +40,10 @@ def parse_table(text: str, layout: Layout) -> dict[str, float]:
         raise InputError("it is empty: there are no rows of values")
     table = split(grid, find_header(grid, layout))
     if not layout.picked and _runs_across(table):
+        if grid.columns[-1] - grid.columns[0] >= grid.shape[1]:
+            raise InputError(f"line {table.body.index[0]} has an empty cell among its values")
         return _weights(_across(table), table.titles is not None, layout.decimal, False)
+    _refuse_ragged(table)
     value, symbol = choose_columns(table, layout)
     in_percent = _PERCENT_TITLE.search(table.title(value)) is not None
     return _weights(_down(table, value, symbol), symbol is not None, layout.decimal, in_percent)
@@ -89,7 +92,9 @@ def _runs_across(table: Table) -> bool:
     if len(table.body) > 1 or any(map(SYMBOL_TITLE.fullmatch, titles[1:])):
         return False
     cells = table.body.iloc[0].tolist()[1:]
-    if len(titles) == 2 and VALUE_TITLE.search(titles[1]):
+    # One letter, as in S,N, is likelier to be a symbol than a title.
+    heads_values = len(titles) == 2 and len(titles[1]) > 1 and VALUE_TITLE.search(titles[1])
+    if heads_values or (len(titles) == 2 and SYMBOL_TITLE.fullmatch(titles[0])):
         return False
     return bool(cells) and is_numeral(table.body.iloc[0, 0]) and any(map(is_numeral, cells))
 
@@ -103,11 +108,19 @@ def _across(table: Table) -> list[_Entry]:
     ]
 
 
+def _refuse_ragged(table: Table) -> None:
+    """Without a header, nothing says which cell a short row lacks."""
+    short = (table.body == "").any(axis=1)
+    if table.titles is None and table.body.shape[1] > 2 and short.any():
+        raise InputError(
+            f"line {short.idxmax()} has fewer cells than others; part the columns by one "
+            "separator, and quote symbols and numbers that hold it"
+        )
+
+
 def _down(table: Table, value: int, symbol: int | None) -> list[_Entry]:
     entries = []
     for line, row in zip(table.body.index, table.body.to_numpy().tolist(), strict=True):
-        if table.titles is None and len(row) > 2 and not row[-1]:
-            raise InputError(f"line {line} has fewer cells than others; add a header to the table")
         name = "" if symbol is None else row[symbol]
         entries.append(_Entry(f"line {line}", name, row[value], row[:value] + row[value + 1 :]))
     return entries
@@ -149,9 +162,8 @@ def _refuse_total(entries: list[_Entry], values: list[float]) -> None:
         is_sum = math.isclose(2 * value, whole, rel_tol=0.01) or value == running
         if label and 0 < value < whole and (is_sum or (is_last and value == largest)):
             raise InputError(f"{entry.place} ({label!r}) may be a total; remove or rename it")
-        is_text = entry.symbol and not is_numeral(entry.symbol)
-        if is_last and is_text and len(values) > 3 and math.isclose(value, running, rel_tol=1e-9):
+        if is_last and len(values) > 3 and value > 1 and value == running:
             _log.warning(
-                "%r is the sum of the values before it, but is read as a symbol", entry.symbol
+                "%s is the sum of the values before it, but is read as one more", entry.place
             )
         running += value

@@ -24,7 +24,7 @@ def is_numeral(cell: str) -> bool:
 
 def may_be_value(cell: str) -> bool:
     """Say whether a cell looks like a value, even a mistyped or a missing one."""
-    return bool(is_numeral(cell) or _MISSING.fullmatch(cell) or re.match(r"\W*\d", cell))
+    return bool(is_numeral(cell) or _MISSING.fullmatch(cell) or re.match(r"[\WlO]*\d", cell))
 
 
 def sums_to_a_whole(values: Sequence[float]) -> bool:
@@ -74,7 +74,9 @@ def _by_either_mark(
         return first, False
     if decimal is not None:
         return whole[decimal], False
-    if all(re.fullmatch(r"0|\d+[.,]\d+", cell) for cell in cells):
+    if all(re.fullmatch(r"0|\d+[.,]\d+", cell) for cell in cells) and not all(
+        cell.endswith("000") for cell in cells
+    ):
         smaller = min(whole.values(), key=sum)
         if sums_to_a_whole(smaller):
             return smaller, sum(smaller) > 2

@@ -37,10 +37,11 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
 def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Axes:
     """Draw N·ξ over a sweep's grid of ϱ and ϖ, and any path of (ϱ, ϖ) pairs across it."""
     kept = _along(rows, "rho", "varpi").dropna(subset=["rho", "varpi"])
-    table = kept.assign(t=kept["n"] * kept["xi"]).pivot_table("t", "varpi", "rho")
-    least, most = table.min(axis=None), table.max(axis=None)
-    if min(table.shape) < 2 or not least < most:
+    heights = kept["n"] * kept["xi"]
+    least, most = heights.min(), heights.max()
+    if min(kept["rho"].nunique(), kept["varpi"].nunique()) < 2 or not least < most:
         raise InputError("a landscape needs a sweep over two or more values of both rho and varpi")
+    table = kept.assign(t=heights).pivot_table("t", "varpi", "rho", "max")
     levels = least + (most - least) * _EXCESS_LEVELS
     grid = table.columns, table.index, table
     image = ax.contourf(*grid, levels, cmap=COLOUR_MAP, norm=BoundaryNorm(levels, 256))
@@ -50,7 +51,7 @@ def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Ax
         ax.plot(*steps.T, ".-", color="white", markersize=4, linewidth=1, label="descent")
         ax.plot(*steps[0], "o", color="white", markeredgecolor=BLACK, label="start")
         ax.plot(*steps[-1], "*", color=RED, markeredgecolor="white", markersize=13, label="end")
-        ax.legend(loc="upper left", facecolor="0.75")
+        ax.legend(loc="lower left", facecolor="0.75")
     ax.set(yscale="log", xlabel=AXIS_TITLES["rho"], ylabel=AXIS_TITLES["varpi"])
     return ax
 

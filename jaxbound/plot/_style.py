@@ -23,11 +23,11 @@ GRID = "0.9"
 METHOD_LINES = {
     "sanov": (RED, ":"),
     "types": (RED, "-."),
-    "two_halfspaces": (SKY, ":"),
+    "two_halfspaces": (PINK, "-."),
     "agrawal": (PINK, ":"),
     "guo_richardson": (PINK, "--"),
-    "paper": (ORANGE, "--"),
-    "paper_tuned": (ORANGE, "-"),
+    "paper": (ORANGE, "-"),
+    "paper_tuned": (BLUE, ":"),
     "cells": (BLUE, "-"),
     "cover": (GREEN, "-"),
 }
