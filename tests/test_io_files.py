@@ -30,6 +30,7 @@ def read(tmp_path):
         "Words,\n,\nword,count\nnull,4374127904\nNA,3\ntotal,7\n",
         "Survey,2024\nsymbol,count\nnull,4374127904\nNA,3\ntotal,7\n",
         '# 5" disks, 2024\nnull,4374127904\nNA,3\ntotal,7\n',
+        "#words\nnull,4374127904\nNA,3\ntotal,7\n",
         "sep=;\nword;n\nnull;4.374.127.904\nNA;3\ntotal;7\n",
         'word,n\nnull,"4,374,127,904"\nNA,3\ntotal,7\n',
         "word;n\nnull;4\u202f374\u202f127\u202f904\nNA;3,0\ntotal;7,0\n",
@@ -197,6 +198,7 @@ def test_symbols_may_be_punctuation(read):
         ("My table,\na,5\n", "if it is a title"),
         ("symbol,count\na,1,234\nb,3\n", "line 2 has more cells"),
         ("a,1,234\nb,3\n", "line 2 has fewer cells"),
+        ("#a,5\n#b,\n#c,1\n", "line 2 has an empty cell"),
         ("10,,30\n", "empty cell"),
         ('count\n10\n""\n30\n', "line 3 has an empty cell"),
         ("red,l0\nblue,20\n", "line 1 is 'l0'"),
@@ -217,6 +219,10 @@ def test_too_large_a_file_is_refused(read):
         read(b"1\n" * (2**24 + 1))
     with pytest.raises(ValueError, match="100,000 symbols"):
         read(b"1\n" * 2**23)
+    with pytest.raises(ValueError, match="100,000 cells"):
+        read(b"1," * 2**20)
+    with pytest.raises(ValueError, match="100,000 symbols"):
+        read(b"[" + b"1," * 2**20 + b"1]")
 
 
 def test_real_tables(data):

@@ -159,7 +159,7 @@ def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
 
 
 def _in_order(named: Side, unnamed: Side) -> Side:
-    """Refuse a named side whose order is unlikely to be that of the unnamed side, or sort a tally."""
+    """Refuse names whose order is unlikely to be the other side's, or sort a tally."""
     assert named.symbols is not None
     numbers = [number for number in map(whole_number, named.symbols) if number is not None]
     all_numbers = len(numbers) == named.k

@@ -26,19 +26,14 @@ def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
         raise InputError(
             f"{counts.strip()!r} names a pmf; the counts go first, and it after --against"
         )
-    own = Layout(
-        args.against_column, args.against_symbol_column, layout.decimal, args.against_header
-    )
-    if (
-        own.column is None
-        and os.path.isfile(counts)
-        and os.path.realpath(counts) == os.path.realpath(against)
-    ):
+    columns = args.against_column, args.against_symbol_column
+    own = Layout(*columns, decimal=layout.decimal, header=args.against_header)
+    one_file = os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against)
+    if one_file and own.column is None:
         raise InputError("the counts and the pmf are one file; pick the pmf with --against-column")
     if not is_text_file(counts) and not args.samples:
-        return read_weights(counts, Layout(decimal=layout.decimal)), read_weights(
-            against, own.or_else(layout)
-        )
+        listed = read_weights(counts, Layout(decimal=layout.decimal))
+        return listed, read_weights(against, own.or_else(layout))
 
     pmf, its_columns = _pmf_beside_a_table(against, own, layout)
     try:
@@ -57,16 +52,13 @@ def _counts(args: argparse.Namespace, layout: Layout, pmf: Values) -> Values:
 
 def _pmf_beside_a_table(source: str, own: Layout, counts: Layout) -> tuple[Values, bool]:
     """Also say whether it has the columns that were asked for, by title, in the counts."""
-    # Standard input cannot be read a second time.
-    by_title = (
-        counts.picked and not any(map(str.isdecimal, counts.picked)) and source.strip() != "-"
-    )
+    by_title = counts.picked and not any(map(str.isdecimal, counts.picked))
     try:
-        if by_title:
+        # Standard input cannot be read a second time.
+        if by_title and source.strip() != "-":
             with contextlib.suppress(MissingColumnError):
-                return read_weights(
-                    source, own.or_else(counts._replace(header=None))
-                ), not own.picked
+                pmf = read_weights(source, own.or_else(counts._replace(header=None)))
+                return pmf, not own.picked
         return read_weights(source, own), False
     except InputError as error:
         raise InputError(_OWN_FLAG.sub(r"--\1against-\2", str(error))) from None

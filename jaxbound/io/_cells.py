@@ -1,16 +1,14 @@
 """Cut a text into a grid of cells, which stay text. The grid's index is the line number."""
 
-import csv
 import io
 import re
 
 import pandas as pd
 
 from jaxbound._errors import InputError
+from jaxbound._inputs import MAX_SYMBOLS
 
 _MOST_CELLS = 2**25
-_LINES_JUDGED = 50
-_QUOTED = re.compile(r'"[^"\n]*"')
 # Blank lines and `# notes` at the top. In `# 5` the mark is a symbol.
 _PREAMBLE = re.compile(r'(?:[ \t,;]*\n|"?#+[ \t]+(?![\d.,%]+[ \t]*$).*\n)*', re.MULTILINE)
 # Excel's way to name the separator.
@@ -27,19 +25,6 @@ def without_preamble(text: str) -> tuple[str, str | None]:
     return blank + text[preamble.end() :], declared[1] if declared else None
 
 
-def separator_of(text: str, candidates: str) -> str | None:
-    """Pick the first candidate that cuts about as many of the last lines as any other does."""
-    lines = [_QUOTED.sub("x", line).strip(" ") for line in text[-(2**16) :].split("\n")]
-    lines = [line for line in lines if line.strip("\t,;") and not line.startswith("# ")] or lines
-    if " " in candidates:
-        # A title has spaces too, but seldom ends in a number.
-        lines = [line for line in lines if re.search(r"\d[\s%,;]*$", line)] or lines
-    lines = [re.sub(r" *([\t,;]) *", r"\1", line) for line in lines[-_LINES_JUDGED:]]
-    cuts = {mark: sum(mark in line for line in lines) for mark in candidates}
-    enough = max(max(cuts.values()) * 0.6, len(lines) * 0.3, 1)
-    return next((mark for mark in candidates if cuts[mark] >= enough), None)
-
-
 def cells_of(text: str, separator: str | None) -> pd.DataFrame:
     """Return the rows and columns that are not empty. None as the separator gives one column."""
     if "\0" in text:
@@ -50,6 +35,8 @@ def cells_of(text: str, separator: str | None) -> pd.DataFrame:
     separator = separator or "\x1f"
     lines = text.count("\n") + 1
     width = 1 + max(line.count(separator) for line in io.StringIO(text + "\n"))
+    if width > MAX_SYMBOLS + 1:
+        raise InputError(f"a line has more than the limit of {MAX_SYMBOLS:,} cells")
     if lines * width > _MOST_CELLS:
         raise InputError(f"the table has more than the limit of {_MOST_CELLS:,} cells")
     try:
@@ -63,7 +50,6 @@ def cells_of(text: str, separator: str | None) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
-            quoting=csv.QUOTE_MINIMAL,
         )
     except pd.errors.ParserError as error:
         row = re.search(r"row (\d+)", str(error))

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from jaxbound._errors import InputError
+from jaxbound._inputs import MAX_SYMBOLS
 from jaxbound._inputs.symbols import Unnamed
 from jaxbound.io._values import parse_values
 
@@ -14,6 +15,9 @@ def looks_like_json(text: str) -> bool:
 
 
 def parse_json(text: str, decimal: str | None) -> dict[str, float]:
+    # Symbols may hold commas too, so this refuses only what is far past the limit.
+    if text.count(",") > 10 * MAX_SYMBOLS:
+        raise InputError(f"it has more than the limit of {MAX_SYMBOLS:,} symbols")
     try:
         # Numbers stay text, so that one below float64's range is seen.
         given = json.loads(

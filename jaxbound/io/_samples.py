@@ -8,10 +8,11 @@ import pandas as pd
 
 from jaxbound._errors import InputError
 from jaxbound._inputs.symbols import whole_number
-from jaxbound.io._cells import cells_of, separator_of, without_preamble
+from jaxbound.io._cells import cells_of, without_preamble
 from jaxbound.io._columns import data_columns
 from jaxbound.io._header import MOST_LINES_ABOVE, Table, row_with, split
 from jaxbound.io._layout import Layout
+from jaxbound.io._separators import separator_of
 from jaxbound.io._values import is_numeral
 
 
@@ -47,12 +48,8 @@ def _header(grid: pd.DataFrame, layout: Layout, known: Collection[str]) -> int |
         return named
     if layout.header:
         return 0
-    place = (
-        Table(None, grid).column(layout.column)
-        if layout.column and layout.column.isdecimal()
-        else -1
-    )
-    cells = grid.iloc[:, place]
+    number = layout.column if layout.column and layout.column.isdecimal() else None
+    cells = grid.iloc[:, -1 if number is None else Table(None, grid).column(number)]
     texts = next((i for i, cell in enumerate(cells.head(4)) if is_numeral(cell)), 0)
     if cells.iloc[0] in known or (is_numeral(cells.iloc[0]) and rows[0][0]):
         return None

@@ -14,7 +14,7 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 _OTHER_MARK = {".": ",", ",": "."}
-_MISSING = re.compile(r"|[-–—]+|\?|\.|n/?a|nan|null|none|missing|#[A-Z/0]+[!?]?", re.IGNORECASE)
+_MISSING = re.compile(r"|[-–—]+|\?|\.|n/?a|nan|null|none|missing|#n/a|#[\w/]+[!?]", re.IGNORECASE)
 _NUMERAL = re.compile(r"[+−-]?[.,]?\d[\d\s.,'’/]*(e[+-]?\d+)?\s*%?|[+-]?inf(inity)?", re.IGNORECASE)
 
 
