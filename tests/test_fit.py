@@ -60,7 +60,7 @@ def test_every_outcome_of_small_problems_is_bracketed():
 def test_windows_that_share_inversions_are_each_bracketed(monkeypatch):
     monkeypatch.setattr(sharing, "ROUTES", ["fourier"])
     calls = []
-    monkeypatch.setattr(sharing, "refine", lambda *a: calls.append(chooser.refine(*a)))
+    monkeypatch.setattr(sharing, "refine", lambda *a: calls.append(a) or chooser.refine(*a))
     w = np.array([0.41, 0.3, 0.19, 0.1])
     counts, least, most = exact_p_values(w, 60)
     some = np.flatnonzero(most > 1e-6)[::3]

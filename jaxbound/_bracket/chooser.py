@@ -7,7 +7,7 @@ from jaxbound._bracket import coupling, enumeration, fourier
 from jaxbound._bracket.exact import exact_quantile
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import RadiusSearch, Search
-from jaxbound._bracket.work import Work
+from jaxbound._bracket.work import WORK_LIMIT, Work
 
 ROUTES = {"enumeration": enumeration, "fourier": fourier, "coupling": coupling}
 
@@ -17,21 +17,36 @@ _NEGLIGIBLE = 2.0**23
 _HOPELESS = 2.0**60
 
 
-def refine(law: Law, search: Search, names: Iterable[str], effort: float) -> None:
-    """Narrow the search's bracket. Each route has the work limit, times `effort`, to itself."""
+def refine(law: Law, search: Search, names: Iterable[str], effort: float) -> float:
+    """Narrow the search's bracket, and return the effort that it took.
+
+    Each route has the work limit, times `effort`, to itself.
+    """
     costs = {name: ROUTES[name].cost(law, search) for name in names}
     if costs.get("enumeration", math.inf) < _NEGLIGIBLE:
         costs["enumeration"] = 0
+    spent = 0.0
     for name in sorted(costs, key=costs.__getitem__):
         if costs[name] > _HOPELESS and len(costs) > 1:
             continue
-        before = search.attempts
-        for bounds in ROUTES[name].attempts(law, search, Work(effort)):
-            search.take(name, bounds)
-            if search.settled:
-                return
-        if name == "enumeration" and search.attempts > before and isinstance(search, RadiusSearch):
-            t = exact_quantile(law, search.delta)
-            if t is not None:
-                search.narrow(name, t, t)
-                return
+        work = Work(effort)
+        is_final = _run(name, law, search, work)
+        spent += effort - work.left / WORK_LIMIT
+        if is_final:
+            break
+    return spent
+
+
+def _run(name: str, law: Law, search: Search, work: Work) -> bool:
+    """Say whether this route has left nothing for the others."""
+    before = search.attempts
+    for bounds in ROUTES[name].attempts(law, search, work):
+        search.take(name, bounds)
+        if search.settled:
+            return True
+    if name == "enumeration" and search.attempts > before and isinstance(search, RadiusSearch):
+        t = exact_quantile(law, search.delta)
+        if t is not None:
+            search.narrow(name, t, t)
+            return True
+    return False

@@ -11,8 +11,9 @@ from jaxbound._bracket.search import FAR_LEVEL, TailSearch
 from jaxbound._bracket.work import Work
 from jaxbound._logs import lowered
 
-# Past this no float64 shows the p-value, so its logarithm gets a small part of the work.
-_UNDERFLOW, _UNDERFLOW_EFFORT = -700.0, 1 / 16
+# Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
+# the far tails that are left when others have had this many times the effort.
+_UNDERFLOW, _SMALL_PART, _FAR_EFFORT = -700.0, 1 / 16, 4
 # A threshold that stays wide stands for those near it, in ln t, that are not this much wider.
 _NEAR, _WIDER, _HOPELESS = 0.15, 1.5, 0.5
 # Finer bounds serve more thresholds. A power of two is undone exactly.
@@ -63,19 +64,22 @@ def refine_together(
 ) -> None:
     """Refine the middle search that is still open, let the others read its bounds, and repeat."""
     waiting = sorted(searches, key=lambda search: search.t)
+    spent_far = 0.0
     while waiting:
         target = waiting[len(waiting) // 2]
-        its_effort = effort * (_UNDERFLOW_EFFORT if target.underflows else 1)
+        is_far = target.upper < -FAR_LEVEL
+        spared = target.underflows or (is_far and spent_far > _FAR_EFFORT * effort)
+        its_effort = effort * (_SMALL_PART if spared else 1)
         finer = _FINER_IN_A_CROWD if len(waiting) > _CROWD else 1
         target.lookups = min(4 * len(waiting), _MOST_LOOKUPS)
         target.level = max(target.level, 2 - target.upper)
         target.tighten(finer)
-        refine(law, target, ROUTES, its_effort)
+        spent_far += is_far * refine(law, target, ROUTES, its_effort)
         target.tighten(1 / finer)
 
         others = waiting
         for method, bounds in reversed(target.made):
-            _read(method, bounds, others, target, Work(_READING_EFFORT * its_effort))
+            _read(method, bounds, others, target, Work(_READING_EFFORT * effort))
             others = [search for search in others if search is target or not search.settled]
         target.made.clear()
         others = [search for search in others if not _fares_alike(search, target)]
