@@ -13,7 +13,7 @@ from jaxbound._logs import lowered
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.
-_UNDERFLOW, _SMALL_PART, _FAR_EFFORT = -700.0, 1 / 16, 4
+_UNDERFLOW, _SMALL_PART, _FAR_EFFORT = -700.0, 1 / 16, 2
 # A threshold that stays wide stands for those near it, in ln t, that are not this much wider.
 _NEAR, _WIDER, _HOPELESS = 0.15, 1.5, 0.5
 # Finer bounds serve more thresholds. A power of two is undone exactly.
