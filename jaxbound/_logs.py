@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxbound._inputs import Floats
 
+ROUNDOFF = 2.0**-53
 _LOG_MARGIN = 2.0**-44
 
 

@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxbound._inputs import Floats, check_batch, checked_delta, checked_k, checked_n
-from jaxbound._logs import log_sum
+from jaxbound._logs import ROUNDOFF, log_sum
 from jaxbound._prefactors import log_sanov, log_two_halfspaces, log_types
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
 
-_ROUNDING = 2.0**-53
 _ROUND_UP = 1 + 2.0**-44
 
 
@@ -108,7 +107,7 @@ def _guo_richardson(k: int, n: float, level: float) -> float:
     ratios = (n - m) / n * (m + k - 1) / (m + 1)
     log_ratios = np.log(ratios[:-1])
     log_terms = np.concatenate([[0.0], np.cumsum(log_ratios)])
-    sum_error = _ROUNDING * (np.abs(log_terms).sum() + 8 * np.abs(log_ratios).sum() + 16 * m.size)
+    sum_error = ROUNDOFF * (np.abs(log_terms).sum() + 8 * np.abs(log_ratios).sum() + 16 * m.size)
 
     def threshold(lam: float) -> float:
         # The ratios fall with m, so a geometric series bounds the terms after the last.
@@ -117,7 +116,7 @@ def _guo_richardson(k: int, n: float, level: float) -> float:
             return math.inf
         logs = log_terms + m * math.log(lam)
         logs[-1] -= math.log(shortfall)
-        error = sum_error + 8 * _ROUNDING * (np.abs(log_terms).max() - last * math.log(lam) + 750)
+        error = sum_error + 8 * ROUNDOFF * (np.abs(log_terms).max() - last * math.log(lam) + 750)
         return (log_sum(logs) + error + level) / lam
 
     return min(limit, _least(threshold, zooms=8))

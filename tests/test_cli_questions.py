@@ -134,3 +134,9 @@ def test_the_pmfs_table_has_flags_of_its_own(run):
     Path("old.csv").write_text("name,2024\na,3\nb,5\nc,2\n")
     assert "--against-header or --no-against-header" in run("test base.json --against old.csv")[2]
     assert report(run, "test base.json --against old.csv --against-header")["kl"] == 0
+
+
+def test_ids_are_symbols_even_where_they_count_up(run):
+    Path("new.csv").write_text("id,count\n1,10\n2,20\n3,30\n")
+    Path("old.csv").write_text("id,p\n1,.2\n2,.3\n4,.5\n")
+    assert report(run, "test new.csv --against old.csv")["impossible"] == ["3"]

@@ -153,6 +153,7 @@ def test_a_pmf_estimated_from_the_same_counts_needs_the_uniform_radius():
         (load_pmf("2,8"), load_pmf("binomial:1:1/4"), [2, 8], [7.5, 2.5]),
         ({0: 2, 1: 8}, load_pmf("uniform:2"), [2, 8], [5, 5]),
         ({1: 3, 0: 6}, load_pmf("zipf:2"), [3, 6], [3, 6]),
+        ({"1": 8, ".5": 2}, {".5": 1, "1.0": 3}, [8, 2], [7.5, 2.5]),
         ({2: 9}, load_pmf("zipf:2"), [9, 0], [3, 6]),
         (collections.Counter([1, 1, 1, 0]), [3, 1], [1, 3], [3, 1]),
         (collections.Counter("aab"), load_pmf("uniform:3"), [2, 1, 0], [1, 1, 1]),
@@ -197,6 +198,7 @@ def test_pooling_merges_both_sides(counts, pool):
         (collections.Counter("ab"), [3, 1], None, "unclear which"),
         ({0: 1, "1+": 1}, {0: 1, 1: 1, 2: 1}, None, "--pool 1:"),
         ({0: 1, "1+": 1}, {0: 1, 1: 1, 2: 1}, "2:", "only partly"),
+        ({0: 1, 1: 1, 2: 1}, {0: 1, ">=1": 1}, None, "--pool 1:"),
         ([1, 1], [1, 1], "5:", "holds no symbol"),
         ([1, 1], [1, 1], 1, "FIRST:LAST"),
         ([1, 1], [1, 1], ["1:", "2:"], "overlap"),
@@ -210,4 +212,5 @@ def test_bad_input(counts, w, pool, message):
 @pytest.mark.parametrize("pool", [":1", "2:"])
 def test_pooling_keeps_the_match_of_ranks_counted_from_zero(pool):
     counts = {0: 48, 1: 24, 2: 16, 3: 12}
+    assert jb.goodness_of_fit(collections.Counter([2, 1, 2, 0]), [1, 1, 2], pool=pool).kl == 0
     assert jb.goodness_of_fit(counts, load_pmf("zipf:4"), pool=pool).kl < 1e-20

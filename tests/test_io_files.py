@@ -85,6 +85,8 @@ def test_shares_in_any_notation(read, content):
         ("symbol,old,new\na,1,2\nb,3,4\n", "'old', 'new'.*--column", {"column": "New"}, [2, 4]),
         ("observed,expected\n1,2\n3,4\n", "--column", {"column": "observed"}, [1, 3]),
         ("before,after\n10,2\n300,4\n", "--column", {"column": 1}, [10, 300]),
+        ("0,1\n40,60\n", "--header", {"header": True}, [40, 60]),
+        ("30 1\n20 5\n10 10\n", "--column", {"column": 1}, [30, 20, 10]),
         ("9 1\n10 2\n8 3\n", "--column", {"column": 1}, [9, 10, 8]),
         ("digit,2024\n1,10\n2,20\n", "--header", {"header": True}, [10, 20]),
         ('a,"50,000"\nb,"50,000"\n', "--decimal", {"decimal": "."}, [50000, 50000]),
@@ -119,6 +121,7 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
         ("zone,count,percent\n200,90,90\n404,10,10\n", "count", ["1", "2"], "'zone' is not taken"),
         ("colour,2025\nred,10\nblue,20\n", None, ["colour", "red", "blue"], "if that is a year"),
         ("no,yes,maybe\n1,60,3\n", None, ["no", "yes", "maybe"], ""),
+        ("frequency,count\ndaily,10\nweekly,30\n", None, ["daily", "weekly"], ""),
         ("S,N\n40,60\n", None, ["S", "N"], ""),
     ],
 )
@@ -136,7 +139,7 @@ def test_a_last_row_that_sums_the_others_gets_a_note(read, caplog):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        ("3\n1\n\n3\r\n3", {}),
+        ("3\n1\n# again\n\n3\r\n3", {}),
         ("# rolls\nface\n3.0\n1.0\n3\n3\n", {}),
         (',face\n0,"3"\n1,1\n2,3\n3,3\n', {}),
         ("Rolls\nwho;face\nx;3\nx;1\ny;3\nz;3\n", {"column": "face"}),
@@ -199,6 +202,7 @@ def test_symbols_may_be_punctuation(read):
         ("symbol,count\na,1,234\nb,3\n", "line 2 has more cells"),
         ("a,1,234\nb,3\n", "line 2 has fewer cells"),
         ("#a,5\n#b,\n#c,1\n", "line 2 has an empty cell"),
+        ("a,10\nb,20\nTotal,28\nc,40\n", "may be a total"),
         ("10,,30\n", "empty cell"),
         ('count\n10\n""\n30\n', "line 3 has an empty cell"),
         ("red,l0\nblue,20\n", "line 1 is 'l0'"),

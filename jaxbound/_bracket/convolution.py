@@ -14,11 +14,11 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import NDArray
 
-from jaxbound._bracket.law import ROUNDOFF
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
 from jaxbound._devices import real_float64
 from jaxbound._inputs import Counts, Floats
+from jaxbound._logs import ROUNDOFF
 
 _BLOCK = 2**14
 _POOL_SIZES = (2**19, 2**22, 2**25)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import ROUNDOFF, Law, log_r
+from jaxbound._bracket.law import Law, log_r
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import leaves_of, place_windows, rough_widths
 from jaxbound._bracket.work import Work
 from jaxbound._inputs import Counts, Floats
-from jaxbound._logs import log_sum, lowered, plus
+from jaxbound._logs import ROUNDOFF, log_sum, lowered, plus
 from jaxbound._prefactors import log_types
 
 _MOST_ATOMS = 2**23

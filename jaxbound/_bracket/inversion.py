@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import ROUNDOFF
 from jaxbound._inputs import Floats
-from jaxbound._logs import lowered, minus, plus
+from jaxbound._logs import ROUNDOFF, lowered, minus, plus
 
 Complexes = NDArray[np.complex128]
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from jaxbound._inputs import Counts, Floats
 
-ROUNDOFF = 2.0**-53
 # A bound on the relative error of one computed φ or ln r_n.
 TERM_ERROR = 2.0**-36
 # A smaller mean may be subnormal, so only its logarithm is trusted.

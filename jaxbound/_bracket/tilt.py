@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.law import ROUNDOFF, Law, log_r
+from jaxbound._bracket.law import Law, log_r
 from jaxbound._bracket.windows import Leaves
 from jaxbound._inputs import Floats
+from jaxbound._logs import ROUNDOFF
 
 _MOST_LAM = 8.0
 _MOST_STEPS = 40

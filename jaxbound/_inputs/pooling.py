@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._inputs.symbols import AND_UP, Side, numbered, whole_number, with_ranks_settled
+from jaxbound._inputs.symbols import Side, aligned, and_up, whole_number, with_ranks_settled
 
 _RANGE = re.compile(r"\s*(-?\d{1,18})?:(-?\d{1,18})?\s*")
 
@@ -22,8 +22,8 @@ class _Pool(NamedTuple):
     def holds(self, symbol: str) -> bool:
         if symbol == self.name:
             return True
-        if and_up := AND_UP.fullmatch(symbol):
-            first, last = int(and_up[1]), math.inf
+        if (first := and_up(symbol)) is not None:
+            last = math.inf
         elif (number := whole_number(symbol)) is not None:
             first = last = number
         else:
@@ -42,9 +42,7 @@ def pooled(counts: Side, pmf: Side, ranges: Any) -> tuple[Side, Side]:
         raise InputError("the pools overlap")
     pmf = with_ranks_settled(counts, pmf)
     if counts.k == pmf.k and None in (counts.symbols, pmf.symbols):
-        symbols = counts.symbols or pmf.symbols or numbered(pmf.k)
-        if counts.ordered and _ascend(symbols):
-            counts, pmf = counts._replace(symbols=symbols), pmf._replace(symbols=symbols)
+        counts, pmf = aligned(counts, pmf)
     # A side that still has no names has been pooled already, if its length fits.
     for pool in pools:
         sides = [_merged(side, pool) for side in (counts, pmf)]
@@ -52,11 +50,6 @@ def pooled(counts: Side, pmf: Side, ranges: Any) -> tuple[Side, Side]:
             raise InputError(f"the pool {pool.name!r} holds no symbol; it takes whole numbers")
         counts, pmf = sides
     return counts, pmf
-
-
-def _ascend(symbols: tuple[str, ...]) -> bool:
-    numbers = [number for number in map(whole_number, symbols) if number is not None]
-    return numbers == sorted(numbers)
 
 
 def _parse(text: Any) -> _Pool:

@@ -4,6 +4,7 @@ import collections
 import logging
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from jaxbound._inputs.numbers import Floats, check_batch, checked_k
 from jaxbound._text import listed
 
 _WHOLE = re.compile(r"[+-]?\d{1,18}")
-_DECIMAL = re.compile(r"[+-]?\d+\.\d*(e[+-]?\d+)?", re.IGNORECASE)
-AND_UP = re.compile(r"(\d{1,18}) ?\+")
+_DECIMAL = re.compile(r"[+-]?\d+\.\d*(e[+-]?\d{1,3})?", re.IGNORECASE)
+_AND_UP = re.compile(r"(\d{1,18}) ?(?:\+|or more)|(?:>=|≥) ?(\d{1,18})")
 
 _log = logging.getLogger("jaxbound")
 
@@ -65,6 +66,12 @@ def whole_number(symbol: str) -> int | None:
     return int(float(symbol)) if _DECIMAL.fullmatch(symbol) and float(symbol).is_integer() else None
 
 
+def and_up(symbol: str) -> int | None:
+    """Read the 10 of a pool's label: 10+, 10 or more, or >=10."""
+    found = _AND_UP.fullmatch(symbol)
+    return int(found[1] or found[2]) if found else None
+
+
 def numbered(k: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, k + 1)))
 
@@ -75,7 +82,10 @@ def aligned(counts: Side, other: Side, refuse_unknown: bool = False) -> tuple[Si
     if counts.symbols is None or other.symbols is None:
         return _by_position(counts, other)
     known = set(other.symbols)
-    names = [name if name in known else _respelled(name, known) for name in counts.symbols]
+    spellings = {_as_number(name): name for name in other.symbols}
+    names = [
+        name if name in known else spellings.get(_as_number(name), name) for name in counts.symbols
+    ]
     if counts.ordered:
         _refuse_repeats(names, counts.title)
     unknown = [name for name in names if name not in known]
@@ -103,9 +113,9 @@ def _refuse_repeats(symbols: Sequence[str], title: str) -> None:
         raise InputError(f"{listed(repeated)} is repeated in {title}")
 
 
-def _respelled(name: str, known: set[str]) -> str:
-    number = str(whole_number(name))
-    return number if number in known and whole_number(name) is not None else name
+def _as_number(symbol: str) -> Decimal | str:
+    """Make 1, 01 and 1.0 equal."""
+    return Decimal(symbol) if _WHOLE.fullmatch(symbol) or _DECIMAL.fullmatch(symbol) else symbol
 
 
 def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bool) -> None:
@@ -118,9 +128,10 @@ def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bo
     if unknown and refuse:
         raise InputError(f"the counts have {listed(unknown)}, which {other.title} lack")
     loosely = {name.strip().casefold(): name for name in other.symbols}
+    for name in [*unknown, *other.symbols] if unknown else ():
+        if (first := and_up(name)) is not None and (name in unknown or name not in names):
+            raise InputError(f"only one side has {name!r}; pool both alike, by --pool {first}:")
     for name in unknown:
-        if pooled := AND_UP.fullmatch(name):
-            raise InputError(f"the counts pool {name!r}; pool the pmf too, by --pool {pooled[1]}:")
         if twin := loosely.get(name.strip().casefold()):
             raise InputError(
                 f"the counts have {name!r} where {other.title} has {twin!r}; spell them alike, or "
@@ -143,6 +154,8 @@ def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
         other = _in_order(other, counts)
     elif counts.symbols is not None and order_matters:
         counts = _in_order(counts, other)
+        if any(whole_number(symbol) is None for symbol in counts.symbols or ()):
+            _log.warning("only the counts have names, so they go with %s by position", other.title)
     elif counts.symbols is not None and not counts.ordered and counts.k < other.k:
         note = "%d symbols were seen, so the other %d of %s are taken as unseen"
         _log.warning(note, counts.k, other.k - counts.k, other.title)
@@ -170,5 +183,6 @@ def _in_order(named: Side, unnamed: Side) -> Side:
         return _spread(named, named.symbols, by_number)
     raise InputError(
         f"it is unclear which of {listed(named.symbols)} goes with which place in "
-        f"{unnamed.title}; name the symbols on both sides, or list them in order"
+        f"{unnamed.title}; name the symbols on both sides, or list them in order (for a table, "
+        "see --symbol-column)"
     )

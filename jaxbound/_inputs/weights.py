@@ -20,6 +20,7 @@ from jaxbound._inputs.numbers import (
 )
 
 SUM_RANGE = (1e-100, 1e300)
+_LARGEST_REAL = 1e200
 
 _log = logging.getLogger("jaxbound")
 
@@ -59,11 +60,14 @@ def checked_counts(counts: Any) -> Floats:
     return values
 
 
-def checked_reals(given: Any, name: str, most: float) -> Floats:
+def checked_reals(given: Any, name: str) -> Floats:
     """Accept numbers of either sign, of shape (..., k). True and False are 1 and 0."""
     table = as_pmf(given, name=name, booleans=True)
     values = checked_entries(table, name, signed=True)
-    refuse(np.abs(values) > most, lambda at: f"{_entry(table, at, name)} is past ±{most:g}")
+    refuse(
+        np.abs(values) > _LARGEST_REAL,
+        lambda at: f"{_entry(table, at, name)} is past ±{_LARGEST_REAL:g}",
+    )
     return values
 
 

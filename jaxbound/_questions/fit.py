@@ -38,7 +38,7 @@ def goodness_of_fit(
 ) -> FitResult:
     """Test whether the counts are of i.i.d. draws from w, by their divergence D(ŵ‖w).
 
-    `p_value` is proved to be at least P{D ≥ observed}, so `alarm` is false with a probability of
+    `p_value` is proved to be at least P{D ≥ observed}, so a false alarm has a probability of
     at most δ. w must be known in advance, and not estimated from these counts.
 
     Args:

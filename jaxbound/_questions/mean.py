@@ -11,7 +11,6 @@ from jaxbound._inputs.symbols import Side, aligned
 from jaxbound.results import IntervalResult
 
 _METHODS = ("ball", "halfspace", "fan")
-_LARGEST_VALUE = 1e200
 # Above the relative error of a sum of 100,000 logarithms of one sign.
 _MARGIN = 2.0**-35
 # The pole ν lies above the largest value by the range times e to a power in these limits.
@@ -44,7 +43,7 @@ def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball")
     """
     method = _inputs.checked_method(method, _METHODS)
     seen = Side.of(counts, _inputs.checked_counts(counts), "the counts")
-    f = _inputs.checked_reals(values, "the values", _LARGEST_VALUE)
+    f = _inputs.checked_reals(values, "the values")
     seen, valued = aligned(seen, Side.of(values, f, "the values"), refuse_unknown=True)
     columns = {"values": np.empty(f.shape[:-1]), "delta": _inputs.checked_delta(delta)}
     shape, draws, (_, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")

@@ -6,18 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound import _inputs
-from jaxbound._bracket.law import ROUNDOFF
 from jaxbound._errors import InputError
 from jaxbound._inputs import Floats
 from jaxbound._inputs.symbols import Side
-from jaxbound._logs import exp_upper, log_sum
+from jaxbound._logs import ROUNDOFF, exp_upper, log_sum
 from jaxbound._questions.projection import Family, project
 from jaxbound._questions.rows import by_row, warn
 from jaxbound._text import listed
 from jaxbound.results import RegionResult
 
 _MOST_CONSTRAINTS = 1000
-_LARGEST_VALUE = 1e200
 _MARGIN = 2.0**-35
 # A gap in the exponent that leaves the bound as good as the best.
 _GAP = 1e-6
@@ -52,7 +50,7 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
     0.145519 [0.8 0.2]
     """
     pmf = Side.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
-    matrix = _matched(Side.of(a, _inputs.checked_reals(a, "a", _LARGEST_VALUE), "a"), pmf)
+    matrix = _matched(Side.of(a, _inputs.checked_reals(a, "a"), "a"), pmf)
     levels = _inputs.as_floats(_by_label(b, a), "b")
     if matrix.ndim == 1:
         matrix, levels = matrix[None], levels[..., None]
@@ -60,7 +58,7 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
         raise InputError(f"a must have 1 to {_MOST_CONSTRAINTS} rows, not the shape {matrix.shape}")
     if levels.ndim and levels.shape[-1] != len(matrix):
         raise InputError(f"b must have a value for each of a's {len(matrix)} rows: {levels.shape}")
-    levels = _inputs.checked_reals(levels + np.zeros(len(matrix)), "b", _LARGEST_VALUE)
+    levels = _inputs.checked_reals(levels + np.zeros(len(matrix)), "b")
     each_b = levels.reshape(-1, len(matrix))
     which = np.arange(len(each_b), dtype=float).reshape(levels.shape[:-1])
 

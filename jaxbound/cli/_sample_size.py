@@ -31,6 +31,6 @@ def run(args: argparse.Namespace) -> None:
     rows = [["draws", "N", ""], ["enough", str(sizes["n"]), f"proves ξ = {rounded_up(proved)}"]]
     if sizes["too_few"]:
         rows.append(["too few", str(sizes["too_few"]), "is proved to fail"])
-    rows.append(["always enough", str(sizes["always_enough"]), "as is every larger N"])
+    rows.append(["always enough", str(sizes["always_enough"]), "passes, as does every larger N"])
     findings = [f"Proved: P{{D(ŵ‖w) > {xi}}} ≤ {delta} at N = {sizes['n']}", _CAVEAT]
     print_report(args.pmf, {"k": k, "ξ": xi, "δ": delta}, rows, findings)

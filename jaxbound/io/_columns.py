@@ -5,7 +5,7 @@ import logging
 import pandas as pd
 
 from jaxbound._errors import InputError
-from jaxbound._inputs.symbols import AND_UP, whole_number
+from jaxbound._inputs.symbols import and_up, whole_number
 from jaxbound.io._header import ROW_TITLE, SYMBOL_TITLE, VALUE_TITLE, Table, counts_up
 from jaxbound.io._layout import Layout
 from jaxbound.io._values import is_numeral
@@ -46,7 +46,9 @@ def data_columns(table: Table) -> list[int]:
     if len(body) == 1:
         numbers_rows = width > 1 and titled and not table.title(0) and counts_up(body[0])
     elif width < 3:
-        numbers_rows = width == 2 and titled and counts_up(body[0])
+        # Beside nothing but values, these name the rows as well as number them.
+        names_rows = table.title(0).casefold() in ("id", "rank")
+        numbers_rows = width == 2 and titled and not names_rows and counts_up(body[0])
     elif titled:
         # After sorting or filtering, row numbers no longer count up.
         numbers_rows = counts_up(body[0]) or (_is_numeric(body[0]) and _labels(table, 1))
@@ -59,8 +61,8 @@ def _symbols_among(table: Table, free: list[int], value: int | None) -> int | No
     """Find the symbols by their title, or else as the first column that could name the rows."""
     if titled := [i for i in free if SYMBOL_TITLE.fullmatch(table.title(i))]:
         return titled[0]
-    free = [i for i in free if not VALUE_TITLE.search(table.title(i))]
     texts = [i for i in free if not _is_numeric(table.body[i])]
+    free = [i for i in free if i in texts or not VALUE_TITLE.search(table.title(i))]
     distinct = [i for i in free if table.body[i].is_unique]
     numbers = [] if value is None else [i for i in distinct if i not in texts]
     likely = [i for i in distinct if i in texts or (i in numbers and _may_label(table, i))]
@@ -81,7 +83,9 @@ def _is_numeric(cells: pd.Series) -> bool:
     """A column of values with a bad cell is still one. Labels such as 10+ are text."""
     filled = cells[cells != ""]
     numerals = sum(map(is_numeral, filled))
-    return 2 * numerals >= max(len(filled), 1) and not any(map(AND_UP.fullmatch, filled))
+    return 2 * numerals >= max(len(filled), 1) and not any(
+        and_up(cell) is not None for cell in filled
+    )
 
 
 def _may_label(table: Table, place: int) -> bool:
@@ -100,9 +104,15 @@ def _is_pair(table: Table) -> bool:
         return not first
     if table.titles is not None:
         return _may_label(table, 0)
-    whole = all(whole_number(cell) is not None for cell in table.body[0] if is_numeral(cell))
-    if not whole or not _may_label(table, 1) or counts_up(table.body[0]):
-        return whole
+    if not all(whole_number(cell) is not None for cell in table.body[0] if is_numeral(cell)):
+        return False
+    left, right = ([whole_number(cell) or 0 for cell in table.body[i]] for i in (0, 1))
+    if counts_up(table.body[0]):
+        return True
+    if len(left) == 2 and right[0] == left[0] + 1:
+        # The first row may be the symbols of the second.
+        return False
     # `uniq -c` puts the count first.
-    numbers = [whole_number(cell) or 0 for cell in table.body[0]]
-    return _may_label(table, 0) and numbers == sorted(numbers) and not counts_up(table.body[1])
+    if left == sorted(left):
+        return not counts_up(table.body[1])
+    return right != sorted(right) and (_may_label(table, 0) or not _may_label(table, 1))

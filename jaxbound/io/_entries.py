@@ -54,7 +54,8 @@ def _refuse_total(entries: list[Entry], values: list[float]) -> None:
         label = next(filter(TOTAL.fullmatch, entry.labels), None)
         is_last = entry is entries[-1]
         is_sum = math.isclose(2 * value, whole, rel_tol=0.01) or value == running
-        if label and 0 < value < whole and (is_sum or (is_last and value == largest)):
+        fits = 0 < value < whole and (is_sum or (is_last and value == largest))
+        if label and (fits or label == "Total"):
             raise InputError(f"{entry.place} ({label!r}) may be a total; remove or rename it")
         if is_last and len(values) > 3 and value > 1 and value == running:
             _log.warning("%s is the sum of the values before it, but is kept", entry.place)

@@ -24,6 +24,7 @@ def parse_samples(text: str, layout: Layout, known: Collection[str]) -> collecti
         raise InputError("it is empty: there are no observations")
     table = split(grid, _header(grid, layout, known))
     cells = table.body[_column(table, layout)]
+    cells = cells[~cells.isin([c for c in cells.unique() if c.startswith("# ") and c not in known])]
     if (cells == "").any():
         raise InputError(
             f"line {cells.index[cells == ''][0]} has an empty cell for its observation"

@@ -7,7 +7,7 @@ from matplotlib.colors import BoundaryNorm
 from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
-from jaxbound._methods import SWEEP_AXES
+from jaxbound._methods import PUBLISHED, STAGES, SWEEP_AXES
 from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, METHOD_LINES, RED
 from jaxbound.plot._sweep import finite_rows
 
@@ -21,10 +21,11 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
     parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
     for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
         name, n = part["asked"].iloc[0], part["n"]
-        colour, dashes = METHOD_LINES.get(name, (BLACK, "-"))
-        label = name if name in METHOD_LINES else f"the truth ({name})"
+        is_bracket = name not in (*STAGES, *PUBLISHED)
+        colour, dashes = (BLACK, "-") if is_bracket else METHOD_LINES[name]
+        label = f"the truth ({name})" if is_bracket else name
         ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=label)
-        if name not in METHOD_LINES:
+        if is_bracket:
             ax.fill_between(n, n * part["lower"], n * part["xi"], color=colour, alpha=0.25)
     ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
     ax.yaxis.set_major_formatter("{x:g}")
