@@ -74,9 +74,8 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
 
 def _by_label(b: Any, a: Any) -> Any:
     """Put a Series of levels in the order of the rows of a DataFrame of constraints."""
-    if not (hasattr(a, "columns") and hasattr(b, "reindex") and b.ndim == 1) or b.index.equals(
-        a.index
-    ):
+    both_labelled = hasattr(a, "columns") and hasattr(b, "reindex") and b.ndim == 1
+    if not both_labelled or b.index.equals(a.index):
         return b
     if not (b.index.is_unique and set(b.index) == set(a.index)):
         raise InputError("b must have the labels of a's rows, or none")

@@ -7,7 +7,7 @@ import numpy as np
 
 import jaxbound
 from jaxbound._progress import progress_bar
-from jaxbound._text import exp_range, listed, printable, shortened
+from jaxbound._text import exp_range, listed, shortened
 from jaxbound.cli._arguments import read_delta, read_numbers
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
@@ -26,19 +26,19 @@ def run(args: argparse.Namespace) -> int:
         result = jaxbound.goodness_of_fit(
             counts, pmf, delta, pool=args.pool, normalize=args.normalize, **options
         )
-    order = np.argsort(-result.contributions, kind="stable")
-    impossible = [result.symbols[place] for place in order if result.contributions[place] == np.inf]
+    impossible = result.largest[: np.isinf(result.contributions).sum()].tolist()
     k = int(np.count_nonzero(result.expected))
     if args.json:
-        print_json(_as_json(result, order) | {"impossible": impossible, "k": k, "delta": delta})
+        print_json(_as_json(result) | {"impossible": impossible, "k": k, "delta": delta})
     else:
         name = f"{shortened(args.counts.strip(), 19)} against {shortened(args.against.strip(), 19)}"
         problem = {"k": k, "N": result.n, "δ": delta}
-        print_report(name, problem, _rows(result, order), _findings(result, delta, impossible))
+        print_report(name, problem, _rows(result), _findings(result, delta, impossible))
     return int(result.alarm)
 
 
-def _as_json(result: FitResult, order: Any) -> dict[str, Any]:
+def _as_json(result: FitResult) -> dict[str, Any]:
+    order = result.order
     fields = {
         name: getattr(result, name) for name in (*_SCALARS, "chi_squared_p", "method", "status")
     }
@@ -47,7 +47,8 @@ def _as_json(result: FitResult, order: Any) -> dict[str, Any]:
     return fields
 
 
-def _rows(result: FitResult, order: Any) -> list[list[str]]:
+def _rows(result: FitResult) -> list[list[str]]:
+    order = result.order
     rows = [["symbol", "observed", "expected", "N·KL", ""]]
     for place in order[:_ROWS_SHOWN]:
         seen, expected = result.observed[place], result.expected[place]
@@ -66,7 +67,7 @@ def _findings(result: FitResult, delta: float, impossible: list[str]) -> list[st
     lower, upper = exp_range(float(result.log_p_lower), float(result.log_p_value))
     how = result.method if result.status == "ok" else f"{result.method}, {result.status}"
     if impossible:
-        verdict = f"ALARM: the pmf rules out {printable(listed(impossible))}, which was seen."
+        verdict = f"ALARM: the pmf rules out {listed(impossible)}, which was seen."
     elif result.alarm:
         verdict = f"ALARM: p ≤ {delta}, so the counts do not fit the pmf."
     elif result.status == "undecided":

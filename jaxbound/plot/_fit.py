@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from jaxbound._errors import InputError
 from jaxbound._text import shortened
+from jaxbound.plot._checks import require_one_problem
 from jaxbound.plot._style import BLACK, BLUE, ORANGE
 from jaxbound.results import FitResult
 
@@ -13,9 +13,8 @@ _LONGEST_LABEL = 20
 
 def contributions(result: FitResult, ax: Axes, most: int = 12) -> Axes:
     """Draw a bar for each of the symbols that add most to N·KL, coloured by the way it is off."""
-    if np.ndim(result.kl):
-        raise InputError("a plot shows one problem, but this result is a batch")
-    shown = np.argsort(-result.contributions, kind="stable")[:most][::-1]
+    require_one_problem(result.kl)
+    shown = result.order[:most][::-1]
     parts = result.n * result.contributions[shown]
     impossible, above = np.isinf(parts), (result.observed > result.expected)[shown]
     lengths = np.where(impossible, 1.2 * parts[~impossible].max(initial=1.0), parts)

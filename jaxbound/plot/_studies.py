@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
 from jaxbound._methods import PUBLISHED, STAGES, SWEEP_AXES
+from jaxbound.plot._checks import finite_rows
 from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, METHOD_LINES, RED
-from jaxbound.plot._sweep import finite_rows
 
 # The levels of a landscape crowd near its least value, where the descent ends.
 _EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from jaxbound._errors import InputError
 from jaxbound._methods import SWEEP_AXES
 from jaxbound._text import shortened
+from jaxbound.plot._checks import finite_rows
 from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP, GRID, PALETTE
 
 _SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}
@@ -105,13 +106,6 @@ def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") ->
     if pooled := _varying(drawn, (x, y)):
         ax.set_title(f"the largest over {_names(pooled)}", fontsize="medium")
     return ax
-
-
-def finite_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    kept = rows[np.isfinite(rows["xi"])]
-    if kept.empty:
-        raise InputError("there is no row with a finite radius to draw")
-    return kept
 
 
 def _drawable(rows: pd.DataFrame, value: str, *axes: str) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from scipy import stats
 from jaxbound import paper
 from jaxbound._devices import real_float64
 from jaxbound._text import rounded_up, shortened
+from jaxbound.plot._checks import require_one_problem
 from jaxbound.plot._style import AXIS_TITLES, METHOD_LINES
 from jaxbound.results import TuneResult
 
@@ -24,7 +25,7 @@ _LONGEST_LABEL = 16
 
 def summary(result: TuneResult) -> Figure:
     """Draw the descents above the cells of each symbol, or of 12 spread from common to rare."""
-    _require_one_problem(result)
+    require_one_problem(result.xi)
     symbols = np.flatnonzero(result.w > 0)
     if symbols.size > _MOST_PANELS:
         by_weight = symbols[np.argsort(-result.w[symbols], kind="stable")]
@@ -50,7 +51,7 @@ def summary(result: TuneResult) -> Figure:
 
 def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
     """Draw a tuned stage's estimate of N·ξ at each step, and the value that it then proves."""
-    _require_one_problem(result)
+    require_one_problem(result.xi)
     n, xi, history = int(result.n), float(result.stages[stage].xi), result.stages[stage].history
     ax.plot(n * history, color=_COLOURS[stage], label="estimate")
     ax.axhline(n * xi, color="0.2", linestyle="--", label=f"proved: {rounded_up(xi, n)}")
@@ -62,7 +63,7 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
 
 def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
     """Draw the count distribution of the symbol at this index, with its cells marked below it."""
-    _require_one_problem(result)
+    require_one_problem(result.xi)
     n, p = int(result.n), float(result.w[symbol] / result.w.sum())
     cover = result.stages["cover"]
     algorithm = _algorithm_boundaries(result, p)
@@ -109,8 +110,3 @@ def _algorithm_boundaries(result: TuneResult, p: float) -> NDArray[np.float64]:
 def _squeezed(k: int, n: float, delta: float, varpi: float, p: float, length: int) -> jax.Array:
     boundaries, _ = paper.cell_boundaries(n, varpi, length)
     return n * paper.trajectory(p, paper.gamma(k, n, delta / 2), boundaries)
-
-
-def _require_one_problem(result: TuneResult) -> None:
-    if np.ndim(result.xi):
-        raise ValueError("a plot shows one problem, but this result is a batch")

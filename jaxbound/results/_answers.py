@@ -74,9 +74,14 @@ class FitResult:
     """Each symbol's part of kl. None is negative, and an impossible symbol's is infinite."""
 
     @property
+    def order(self) -> Counts:
+        """The symbols' places, from the one that contributes most to the one that does least."""
+        return np.argsort(-self.contributions, kind="stable")
+
+    @property
     def largest(self) -> NDArray[np.object_]:
-        """The symbols, from the one that contributes most to the one that contributes least."""
-        return np.array(self.symbols, object)[np.argsort(-self.contributions, kind="stable")]
+        """The symbols themselves, in that order."""
+        return np.array(self.symbols, object)[self.order]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
