@@ -11,6 +11,7 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._sweep import plan
+from jaxbound.cli import main
 
 SWEEP = (["benford", [3, 2, 1], [1, -1]], [10, 100, 1e15], [0.01, 1e-300], "agrawal")
 STORED = Path(__file__).parent / "stored" / "sweep-1"
@@ -165,3 +166,14 @@ def test_a_folder_of_format_1_opens_and_resumes(tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "copy")
     min(folder.glob("chunks/*")).unlink()
     pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=folder), stored)
+
+
+def test_an_unfinished_folder_of_format_1_resumes_by_the_command_that_began_it(tmp_path):
+    folder = shutil.copytree(STORED.with_name("sweep-1-unfinished"), tmp_path / "copy")
+    before, stored = files(folder), jb.io.load_sweep(folder)
+    line = "sweep --pmf 5,4,3,2,1 --pmf uniform:5 -n 20,1000 --delta 0.05 --rho 0.5 --steps 12"
+    assert main([*line.split(), "--method", "cover,radius,types", "--out", str(folder)]) == 0
+    rows = jb.io.load_sweep(folder)
+    assert (len(stored), len(rows), set(rows.status)) == (7, 12, {"ok"})
+    pd.testing.assert_frame_equal(rows.loc[stored.index], stored, check_exact=True)
+    assert before.items() < files(folder).items()

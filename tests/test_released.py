@@ -1,0 +1,21 @@
+"""Whatever a release offered is still there. Additions pass, and changes and removals do not."""
+
+import importlib.util
+from pathlib import Path
+
+import surface
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_every_released_fact_still_holds():
+    verify = importlib.util.find_spec("flint") is not None
+    released = [
+        fact
+        for file in STORED.glob("surface-*.txt")
+        for fact in file.read_text(encoding="utf-8").splitlines()
+        if verify or not fact.startswith(tuple(f"jaxbound {c}" for c in surface.VERIFY_COMMANDS))
+    ]
+    assert len(released) > 1000
+    current = set(surface.facts(verify))
+    assert [fact for fact in released if fact not in current] == []
