@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxbound import cells, cover, io, paper, plot, published, results
-    from jaxbound._kernels.divergence import in_sublevel_set, kl
-    from jaxbound._kernels.halfspace import (
+    from jaxbound._numerics.divergence import in_sublevel_set, kl
+    from jaxbound._questions.fit import goodness_of_fit
+    from jaxbound._questions.halfspace import (
         halfspace_bound,
         in_halfspace,
         pythagorean_gap,
         sanov_bound,
     )
-    from jaxbound._questions.fit import goodness_of_fit
     from jaxbound._questions.mean import mean_interval
     from jaxbound._questions.radius import radius, uniform_radius
     from jaxbound._questions.region import region_bound
     from jaxbound._questions.sample_size import sample_size
     from jaxbound._questions.tail import tail
     from jaxbound._questions.tune import tune
+    from jaxbound._questions.tuned_xi import tuned_xi
     from jaxbound._questions.verify import verify
     from jaxbound._sweep.api import sweep
     from jaxbound.certificate import Certificate
-    from jaxbound.cover._tuned_xi import tuned_xi
 
 __version__ = "0.1.0"
 
@@ -58,20 +58,20 @@ __all__ = [
 _HOMES = {
     "Certificate": "certificate",
     "goodness_of_fit": "_questions.fit",
-    "halfspace_bound": "_kernels.halfspace",
-    "in_halfspace": "_kernels.halfspace",
-    "in_sublevel_set": "_kernels.divergence",
-    "kl": "_kernels.divergence",
+    "halfspace_bound": "_questions.halfspace",
+    "in_halfspace": "_questions.halfspace",
+    "in_sublevel_set": "_numerics.divergence",
+    "kl": "_numerics.divergence",
     "mean_interval": "_questions.mean",
-    "pythagorean_gap": "_kernels.halfspace",
+    "pythagorean_gap": "_questions.halfspace",
     "radius": "_questions.radius",
     "region_bound": "_questions.region",
     "sample_size": "_questions.sample_size",
-    "sanov_bound": "_kernels.halfspace",
+    "sanov_bound": "_questions.halfspace",
     "sweep": "_sweep.api",
     "tail": "_questions.tail",
     "tune": "_questions.tune",
-    "tuned_xi": "cover._tuned_xi",
+    "tuned_xi": "_questions.tuned_xi",
     "uniform_radius": "_questions.radius",
     "verify": "_questions.verify",
 }

@@ -9,10 +9,10 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from numpy.typing import NDArray
 
-from jaxbound._devices import Device, real_float64
-from jaxbound._inputs import Counts
-from jaxbound._kernels.descent import Held
-from jaxbound._kernels.problem import Problem
+from jaxbound._numerics.arrays import Counts
+from jaxbound._numerics.precision import Device, real_float64
+from jaxbound._tuning.descent import FixedParameters
+from jaxbound._tuning.problem import Problem
 
 # The most symbols in one chunk, over all its rows. It keeps memory flat as rows grow.
 _CHUNK_SYMBOLS = 2048
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
     w: NDArray[np.float64]
     n: NDArray[np.float64]
     delta: NDArray[np.float64]
-    held: Held
+    fixed: FixedParameters
 
     @property
     def k(self) -> NDArray[np.int64]:
@@ -99,7 +99,7 @@ def map_rows(
 
 
 def on_problem(row: Rows, kernel: Callable[..., Any], *settings: Hashable) -> Any:
-    return kernel(Problem.of(row.w, row.n, row.delta), row.held, *settings)
+    return kernel(Problem.of(row.w, row.n, row.delta), row.fixed, *settings)
 
 
 def groups(count: int, *keys: Any) -> Iterator[tuple[tuple[int, ...], Counts]]:
@@ -119,7 +119,7 @@ def run(
     advance: Callable[[int], None],
     *shared: Hashable,
 ) -> Any:
-    """Return `kernel(problem, held, *keys, *shared)` for every row, on one device.
+    """Return `kernel(problem, fixed, *keys, *shared)` for every row, on one device.
 
     Each key is a whole number that the kernel is compiled for, or one for each row.
     """

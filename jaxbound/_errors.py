@@ -1,4 +1,7 @@
-"""The one exception of jaxbound's own."""
+"""jaxbound's own exceptions, and how their messages spell the options that are a remedy."""
+
+DECIMAL_OPTION, POOL_OPTION, SYMBOLS_OPTION = "--decimal", "--pool", "--symbol-column"
+NORMALIZE_OPTION = "--normalize (normalize=True in Python)"
 
 
 class InputError(ValueError):

@@ -1,11 +1,9 @@
 """ln C for each published bound of the form P{N·D > t} ≤ C·exp(−t), at k symbols and n draws."""
 
-import functools
 import math
 
-import numpy as np
-
-from jaxbound._logs import lowered, raised
+from jaxbound._numerics.deviance import log_outcome_count
+from jaxbound._numerics.log_space import log_down, log_up
 
 
 def log_tails(k: int, n: float, t: float) -> dict[str, float]:
@@ -13,21 +11,15 @@ def log_tails(k: int, n: float, t: float) -> dict[str, float]:
     free = k - 1
     log_factors = {
         "agrawal": free * (1 + math.log(t / free)) if t > free else math.inf,
-        "types": log_types(k, n),
+        "types": log_outcome_count(k, n),
         "sanov": log_sanov(k, n),
         "two_halfspaces": log_two_halfspaces(k),
     }
-    return {name: min(raised(log) - lowered(t), 0.0) for name, log in log_factors.items()}
+    return {name: min(log_up(log) - log_down(t), 0.0) for name, log in log_factors.items()}
 
 
 def log_sanov(k: int, n: float) -> float:
     return k * math.log1p(n)
-
-
-@functools.lru_cache(maxsize=1)
-def log_types(k: int, n: float) -> float:
-    """Return ln of the number of outcomes, C(n+k−1, k−1)."""
-    return math.fsum(np.log1p(n / np.arange(1, k)))
 
 
 def log_two_halfspaces(k: int) -> float:

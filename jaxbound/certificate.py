@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import MAX_CELLS, MAX_DRAWS, MAX_SYMBOLS, require_subnormals
-from jaxbound.io._numbers import parse_number
+from jaxbound._files.numbers import parse_number
+from jaxbound._inputs import require_subnormals
+from jaxbound._limits import MAX_CELLS, MAX_DRAWS, MAX_SYMBOLS
 
 __all__ = ["FORMAT_VERSION", "Certificate", "CoverParameters"]
 

@@ -11,13 +11,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jaxbound._inputs import Floats, check_batch, checked_delta, checked_k, checked_n
-from jaxbound._logs import ROUNDOFF, log_sum
-from jaxbound._prefactors import log_sanov, log_two_halfspaces, log_types
+from jaxbound._inputs import check_batch, checked_delta, checked_k, checked_n
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.deviance import log_outcome_count
+from jaxbound._numerics.log_space import log_sum
+from jaxbound._numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
+from jaxbound._prefactors import log_sanov, log_two_halfspaces
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
 
-_ROUND_UP = 1 + 2.0**-44
+_ROUND_UP = 1 + PUBLISHED_MARGIN
 
 
 def _radius(
@@ -49,7 +52,7 @@ def types(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     >>> round(1000 * float(types(10, 1000, 0.01)), 2)
     54.02
     """
-    return _radius(lambda k, n, level: log_types(k, n) + level, k, n, delta)
+    return _radius(lambda k, n, level: log_outcome_count(k, n) + level, k, n, delta)
 
 
 def two_halfspaces(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:

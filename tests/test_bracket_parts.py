@@ -8,6 +8,7 @@ import pytest
 from scipy import fft
 
 from jaxbound._bracket import convolution, coupling, inversion, law, tree, windows
+from jaxbound._numerics import deviance, margins
 
 
 @pytest.mark.parametrize("decay", [1e-4, 0.05, 1, 8])
@@ -33,7 +34,7 @@ def test_this_device_s_fft_is_as_accurate_as_assumed(length):
     for ours, finer in ((jnp.fft.fft, fft.fft), (jnp.fft.ifft, fft.ifft)):
         exact = finer(vectors.astype(np.clongdouble))
         error = np.linalg.norm(np.asarray(ours(vectors)) - exact, axis=1)
-        allowed = convolution.FFT_ERROR * np.log2(length) * np.linalg.norm(exact, axis=1)
+        allowed = margins.FFT_ERROR * np.log2(length) * np.linalg.norm(exact, axis=1)
         assert np.all(error <= allowed / 4)
 
 
@@ -80,11 +81,11 @@ def test_phi_and_log_r_are_within_their_stated_error(n):
         mean = int(n * p)
         counts = np.unique(np.clip([0, 1, mean, mean + 1, 0.67 * mean, 1.49 * mean, n], 0, n))
         counts = counts.astype(np.int64)
-        found = zip(counts.tolist(), problem.phi(kind, counts), law.log_r(counts), strict=True)
+        found = zip(counts.tolist(), problem.phi(kind, counts), deviance.log_r(counts), strict=True)
         for count, phi, log_r in found:
-            assert abs(phi / oracles.phi(count, n * p) - 1) <= law.TERM_ERROR
+            assert abs(phi / oracles.phi(count, n * p) - 1) <= margins.TERM_ERROR
             exact = mp.loggamma(count + 1) + count - (count and count * mp.log(count))
-            assert abs(log_r - exact) <= law.TERM_ERROR * exact
+            assert abs(log_r - exact) <= margins.TERM_ERROR * exact
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 9, 100, 4999])

@@ -97,8 +97,8 @@ def test_a_far_p_value_keeps_its_logarithm():
     exact = -2999 * math.log(3)
     assert exact - 1e-3 < found.log_p_lower <= exact <= found.log_p_value < 0.96 * exact
     assert found.p_lower == 0 < found.p_value
-    dust = jb.goodness_of_fit([9, 1], [1, 1e-320])
-    assert dust.log_p_lower <= math.log(10) + math.log(1e-320) <= dust.log_p_value < -700
+    too_rare = jb.goodness_of_fit([9, 1], [1, 1e-320])
+    assert too_rare.log_p_lower <= math.log(10) + math.log(1e-320) <= too_rare.log_p_value < -700
 
 
 @pytest.mark.parametrize(

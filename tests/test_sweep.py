@@ -9,9 +9,10 @@ import pytest
 from poisson_limit import poisson_limit, survey_problems
 
 import jaxbound as jb
-from jaxbound import _batch, _devices
+from jaxbound import _batch
+from jaxbound._numerics import precision
 from jaxbound._sweep import hardware, methods, plan
-from jaxbound.cover import _float32
+from jaxbound._tuning.cover import float32
 
 STEPS = 12
 W = [5, 4, 3, 2, 1]
@@ -62,9 +63,9 @@ def test_a_float32_search_is_valid_and_as_tight_at_any_n(small):
 
 def test_rows_past_the_range_of_float32_are_searched_in_float64():
     w = np.array([[1, 1e-40], [1, 1e-40], [1, 1e-20], [1, 1]])
-    held = _batch.Held(np.array([np.nan, np.nan, 0.5, 1 - 1e-9]), None, None)
+    held = _batch.FixedParameters(np.array([np.nan, np.nan, 0.5, 1 - 1e-9]), None, None)
     rows = _batch.Rows(w, np.full(4, 100.0), np.array([0.01, 1e-30, 1e-30, 0.01]), held)
-    assert _float32.suits(rows).tolist() == [True, False, True, False]
+    assert float32.suits(rows).tolist() == [True, False, True, False]
 
 
 def test_a_device_without_float64_only_searches(monkeypatch, small):
@@ -91,16 +92,16 @@ def _default_only(device, config):
 
 
 def test_the_traceable_layer_refuses_a_device_without_float64(monkeypatch):
-    monkeypatch.setattr("jaxbound._kernels.precision.has_float64", lambda device: False)
+    monkeypatch.setattr("jaxbound._numerics.precision.has_float64", lambda device: False)
     with pytest.raises(RuntimeError, match="real float64"):
         jb.kl([1, 2], [1, 1])
 
 
 def test_other_calls_move_to_the_host_of_such_a_device(monkeypatch):
-    with _devices.real_float64():
+    with precision.real_float64():
         assert jax.default_device.value is None
-    monkeypatch.setattr(_devices, "has_float64", lambda device: False)
-    with _devices.real_float64():
+    monkeypatch.setattr(precision, "has_float64", lambda device: False)
+    with precision.real_float64():
         assert (jax.default_device.value, jax.enable_x64.value) == ("cpu", True)
 
 
@@ -197,7 +198,9 @@ def test_batches_fit_the_memory_of_a_device():
     assert card(64).batch_rows(10, 8) == 16 * card(4).batch_rows(10, 8) > 1000
     pool = hardware.Pool(tuple(jax.local_devices(backend="cpu")))
     size, mesh = pool.batch_rows(5, 8), jax.sharding.Mesh(np.array(pool.devices), ("rows",))
-    rows = _batch.Rows(np.ones((size, 5)), *np.ones((2, size)), _batch.Held(*np.ones((3, size))))
+    rows = _batch.Rows(
+        np.ones((size, 5)), *np.ones((2, size)), _batch.FixedParameters(*np.ones((3, size)))
+    )
     rows = jax.device_put(rows, jax.NamedSharding(mesh, jax.P("rows")))
     settings = (methods._cover_kernel, 8, STEPS)
     compiled = _batch._compiled.lower(_batch.on_problem, settings, mesh, rows).compile()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
+from jaxbound._files.numbers import parse_list
 from jaxbound.cli import main
-from jaxbound.io._numbers import parse_list
 
 TABLE = 'pmf,n,delta\nbenford,1000,0.01\n"1/2,1/3,1/6",1e6,1/20\ncounts.csv,30,0.1\n'
 ANSWERS = jb.published.types([9, 3, 2], [1000, 1e6, 30], [0.01, 0.05, 0.1])

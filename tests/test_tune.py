@@ -18,8 +18,8 @@ import pytest
 
 import jaxbound as jb
 from jaxbound import _batch
-from jaxbound._kernels.status import STATUS_NAMES
 from jaxbound._questions.stages import backed_by
+from jaxbound._status import STATUS_NAMES
 
 W = [0.5, 0.3, 0.2]
 

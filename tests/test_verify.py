@@ -252,6 +252,6 @@ def test_the_command_loads_neither_jax_nor_the_tuner():
         "jax",
         "optax",
         "jaxbound.cover",
-        "jaxbound._kernels.box",
+        "jaxbound._tuning.box",
         "jaxbound._questions.tune",
     }

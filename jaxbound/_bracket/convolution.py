@@ -16,15 +16,13 @@ from numpy.typing import NDArray
 
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
-from jaxbound._devices import real_float64
-from jaxbound._inputs import Counts, Floats
-from jaxbound._logs import ROUNDOFF
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.margins import FFT_ERROR
+from jaxbound._numerics.precision import real_float64
 
 _BLOCK = 2**14
 _POOL_SIZES = (2**19, 2**22, 2**25)
 _LEAST_LENGTH = 16
-# One FFT of length L is assumed to err by at most this times log₂L, relative to its 2-norm.
-FFT_ERROR = 16 * ROUNDOFF
 
 
 class _Step(NamedTuple):

@@ -10,10 +10,9 @@ from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.work import Work
-from jaxbound._logs import log_sum, minus, plus, raised
+from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
+from jaxbound._numerics.margins import CHI_SQUARED_MARGIN, COUPLING_MARGIN
 
-_MARGIN = 2.0**-30
-_GAMMA_MARGIN = 2.0**-42
 _ERFC_UNDERFLOW = 600.0
 
 
@@ -32,11 +31,13 @@ class Coupling(NamedTuple):
 
         def lower(t: float) -> float:
             root = math.sqrt(max(t, 0)) + self.blur
-            return minus(bounds.lower(root**2 * (1 + _MARGIN)), self.log_outside)
+            return log_subtract_down(
+                bounds.lower(root**2 * (1 + COUPLING_MARGIN)), self.log_outside
+            )
 
         def upper(t: float) -> float:
-            root = math.sqrt(max(t, 0)) * (1 - _MARGIN) - self.blur
-            return plus(bounds.upper(root**2), self.log_outside) if root > 0 else 0.0
+            root = math.sqrt(max(t, 0)) * (1 - COUPLING_MARGIN) - self.blur
+            return log_add_up(bounds.upper(root**2), self.log_outside) if root > 0 else 0.0
 
         return Bounds(lower, upper, size=bounds.size)
 
@@ -47,13 +48,13 @@ def couple(law: Law, kinds: int, level: float) -> Coupling:
     if leaves.size < 2:
         return Coupling(0, 0.0, -math.inf)
     # Each split takes the commonest symbol from those that remain. The last sum is the root.
-    mean = np.concatenate([leaves, np.cumsum(leaves[::-1])[1:]]) * (1 - _MARGIN)
+    mean = np.concatenate([leaves, np.cumsum(leaves[::-1])[1:]]) * (1 - COUPLING_MARGIN)
     side_level = level + math.log(mean.size)
-    least = (mean - np.sqrt(2 * side_level * mean) * (1 + _MARGIN))[:-1]
+    least = (mean - np.sqrt(2 * side_level * mean) * (1 + COUPLING_MARGIN))[:-1]
     if least.min() < 2:
         return Coupling(leaves.size - 1, math.inf, 0.0)
-    blur = math.sqrt(np.sum(1 / (least - 1)) / 2) * (1 + _MARGIN)
-    return Coupling(leaves.size - 1, blur, raised(-level))
+    blur = math.sqrt(np.sum(1 / (least - 1)) / 2) * (1 + COUPLING_MARGIN)
+    return Coupling(leaves.size - 1, blur, log_up(-level))
 
 
 def half_chi_squared(degrees: int) -> Bounds:
@@ -66,7 +67,7 @@ def half_chi_squared(degrees: int) -> Bounds:
         if degrees % 2:
             logs = np.append(logs, _log_erfc_of_root(t, side))
         size = t + degrees * (abs(math.log(t)) + math.log(degrees)) + 10
-        return log_sum(logs) + side * _GAMMA_MARGIN * size
+        return log_sum(logs) + side * CHI_SQUARED_MARGIN * size
 
     return Bounds(lambda t: log_tail(t, -1), lambda t: log_tail(t, 1), size=powers.size)
 

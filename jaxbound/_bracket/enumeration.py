@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import Law, log_r
+from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import leaves_of, place_windows, rough_widths
 from jaxbound._bracket.work import Work
-from jaxbound._inputs import Counts, Floats
-from jaxbound._logs import ROUNDOFF, log_sum, lowered, plus
-from jaxbound._prefactors import log_types
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.deviance import log_outcome_count, log_r
+from jaxbound._numerics.log_space import log_add_up, log_down, log_sum
+from jaxbound._numerics.margins import ROUNDOFF
 
 _MOST_ATOMS = 2**23
 _ATOM_COST, _NODE_COST, _LOOKUP_COST = 10, 4000, 2
@@ -43,7 +44,7 @@ def cost(law: Law, search: Search) -> float:
     widths = rough_widths(law.mean, law.n, _level(search, 0) + math.log(4 * law.k))
 
     def log_outcomes(symbols: Counts) -> float:
-        return log_types(symbols.size + 1, law.n)
+        return log_outcome_count(symbols.size + 1, law.n)
 
     def log_atoms(symbols: Counts) -> float:
         # Equal symbols give multisets, and those are no more than the partitions of N.
@@ -138,7 +139,7 @@ def _meet(few: _Atoms, many: _Atoms, n: int, log_error: float, log_outside: floa
         return log_sum((log_mass + log_beyond[first])[first < last])
 
     return Bounds(
-        lambda t: lowered(log_tail(t) - log_error),
-        lambda t: plus(log_tail(t) + log_error, log_outside),
+        lambda t: log_down(log_tail(t) - log_error),
+        lambda t: log_add_up(log_tail(t) + log_error, log_outside),
         size=needed.size,
     )

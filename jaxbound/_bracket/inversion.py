@@ -4,15 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._inputs import Floats
-from jaxbound._logs import ROUNDOFF, lowered, minus, plus
-
-Complexes = NDArray[np.complex128]
-
-_COEFFICIENT_ERROR = 2.0**-32
+from jaxbound._numerics.arrays import Complexes, Floats
+from jaxbound._numerics.log_space import log_add_up, log_down, log_subtract_down
+from jaxbound._numerics.margins import COEFFICIENT_ERROR, ROUNDOFF
 
 
 class Spectrum(NamedTuple):
@@ -51,7 +47,7 @@ def invert(spectrum: Spectrum) -> Bounds:
     lam, period, moments, rounding, log_scale, log_error, far_lam, far_log, log_outside = spectrum
     j = np.arange(moments.size)
     minorant, majorant, size = extremal_coefficients(lam * period / j.size, j.size)
-    fixed_error = float(size @ (2 * rounding + _COEFFICIENT_ERROR * np.abs(moments)))
+    fixed_error = float(size @ (2 * rounding + COEFFICIENT_ERROR * np.abs(moments)))
     error_by_turn = 64 * ROUNDOFF * float(size @ (j * np.abs(moments)))
 
     def log_series(coefficients: Complexes, t: float, side: int) -> float:
@@ -67,16 +63,18 @@ def invert(spectrum: Spectrum) -> Bounds:
         return far_log - far_lam * t + 8 * ROUNDOFF * (abs(far_log) + abs(far_lam * t))
 
     def upper(t: float) -> float:
-        return plus(min(log_series(majorant, t, 1), log_chernoff(t)), log_outside)
+        return log_add_up(min(log_series(majorant, t, 1), log_chernoff(t)), log_outside)
 
     def lower(t: float) -> float:
         # The periodic function counts the tails at t ∓ period, t ∓ 2·period, ... as well.
         far = log_chernoff(t) + _log_series_sum((far_lam - lam) * period)
-        return minus(log_series(minorant, t, -1), plus(_log_series_sum(lam * period), far))
+        return log_subtract_down(
+            log_series(minorant, t, -1), log_add_up(_log_series_sum(lam * period), far)
+        )
 
     return Bounds(lower, upper, size=j.size)
 
 
 def _log_series_sum(x: float) -> float:
     """Bound ln Σ_{m ≥ 1} exp(−m·x) from above."""
-    return -lowered(x + math.log(-math.expm1(-x))) if x > 0 else math.inf
+    return -log_down(x + math.log(-math.expm1(-x))) if x > 0 else math.inf

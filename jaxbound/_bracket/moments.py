@@ -7,7 +7,7 @@ import numpy as np
 from jaxbound._bracket.convolution import Convolution
 from jaxbound._bracket.inversion import Spectrum
 from jaxbound._bracket.tilt import Tilt, Tilts
-from jaxbound._logs import ROUNDOFF
+from jaxbound._numerics.margins import ROUNDOFF
 
 
 def spectrum_of(

@@ -4,10 +4,8 @@ import math
 
 import numpy as np
 
-from jaxbound._inputs import Floats
-
-# The nudges alone can be this large, so a smaller radius is not told from 0.
-_RESOLUTION = 2.0**-64
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.margins import NORMALISING_ERROR, RESOLUTION, STATISTIC_MARGIN
 
 
 def nudged(xi: float, k: int, nudges: int) -> float:
@@ -15,10 +13,10 @@ def nudged(xi: float, k: int, nudges: int) -> float:
 
     The result is negative if it passes 0.
     """
-    root = math.sqrt(xi) * (1 + nudges * 2.0**-32) + nudges * (k + 8) * 2.0**-51
+    root = math.sqrt(xi) * (1 + nudges * STATISTIC_MARGIN) + nudges * (k + 8) * NORMALISING_ERROR
     return root * abs(root)
 
 
 def relative_width(lower: Floats | float, xi: Floats | float) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.where(np.less(xi, _RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]
+        return np.where(np.less(xi, RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from jaxbound._bracket.law import TERM_ERROR, Law, log_r
-from jaxbound._inputs import Counts, Floats
+from jaxbound._bracket.law import Law
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.deviance import log_r
+from jaxbound._numerics.margins import TERM_ERROR
 
 
 def _kinds(w: Floats) -> Counts:

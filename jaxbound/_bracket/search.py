@@ -9,7 +9,7 @@ import numpy as np
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.nudge import nudged
-from jaxbound._logs import lowered, minus, raised
+from jaxbound._numerics.log_space import log_down, log_subtract_down, log_up
 from jaxbound._prefactors import log_tails
 
 _SHARP_PRECISION = 2.0**-32
@@ -75,10 +75,10 @@ class RadiusSearch(Search):
 
     def take(self, method: str, bounds: Bounds) -> None:
         def valid(t: float) -> bool:
-            return bounds.upper(t) <= lowered(-self.level)
+            return bounds.upper(t) <= log_down(-self.level)
 
         def invalid(t: float) -> bool:
-            return bounds.lower(t) > raised(-self.level)
+            return bounds.lower(t) > log_up(-self.level)
 
         precision = _SHARP_PRECISION if bounds.sharp else self.tolerance / 64
         floor = max(self.lower, self._least)
@@ -142,7 +142,7 @@ class TailSearch(Search):
     def read(self, method: str, bounds: Bounds) -> None:
         """Narrow the bracket with bounds that may have been made for another threshold."""
         if bounds.sharp:
-            atom = minus(bounds.lower(self.below), bounds.upper(self.t))
+            atom = log_subtract_down(bounds.lower(self.below), bounds.upper(self.t))
             self._log_atom = max(self._log_atom, atom)
         self.narrow(method, bounds.lower(self.t), bounds.upper(self.below))
 

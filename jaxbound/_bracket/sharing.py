@@ -9,7 +9,7 @@ from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.search import FAR_LEVEL, TailSearch
 from jaxbound._bracket.work import Work
-from jaxbound._logs import lowered
+from jaxbound._numerics.log_space import log_down
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.
@@ -36,7 +36,7 @@ class PValueSearch(TailSearch):
     @property
     def log_p_lower(self) -> float:
         high, low = max(self.lower, self._log_ties), min(self.lower, self._log_ties)
-        return lowered(high + math.log1p(math.exp(low - high)))
+        return log_down(high + math.log1p(math.exp(low - high)))
 
     @property
     def underflows(self) -> bool:

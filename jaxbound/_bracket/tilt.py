@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.law import Law, log_r
+from jaxbound._bracket.law import Law
 from jaxbound._bracket.windows import Leaves
-from jaxbound._inputs import Floats
-from jaxbound._logs import ROUNDOFF
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.deviance import log_r
+from jaxbound._numerics.margins import ROUNDOFF
 
 _MOST_LAM = 8.0
 _MOST_STEPS = 40

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.law import Law
-from jaxbound._inputs import Counts, Floats
+from jaxbound._numerics.arrays import Counts, Floats
 
 # From the sizes of the subtrees so far: the places of left children, right ones, and the others.
 Pairing = Callable[[Floats], tuple[Counts, Counts, Counts]]

@@ -5,14 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.law import DUST, TERM_ERROR, Law, deviance, log_r
+from jaxbound._bracket.law import Law
 from jaxbound._bracket.tree import Tree
-from jaxbound._inputs import Counts, Floats
-from jaxbound._logs import log_sum
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.deviance import deviance, log_r
+from jaxbound._numerics.log_space import log_sum
+from jaxbound._numerics.margins import (
+    LEAST_PROBABILITY,
+    NODE_MEAN_ERROR,
+    TERM_ERROR,
+    WINDOW_RISK_MARGIN,
+)
 
 _NEWTON_STEPS = 6
-# A node's mean is a sum of at most 200 rounded terms, one for each level of the tree.
-_MEAN_ERROR = 2.0**-44
 _DIRECTIONS = np.array([[-1.0], [1.0]])
 
 
@@ -44,7 +49,7 @@ class Leaves(NamedTuple):
 
 def rough_widths(mean: Floats, n: int, level: float) -> Floats:
     """Guess the width of the window that a count leaves with probability exp(−level)."""
-    mean = np.maximum(mean, DUST)
+    mean = np.maximum(mean, LEAST_PROBABILITY)
     spread = np.sqrt(2 * level * mean * np.maximum(1 - mean / n, 0))
     skew = level / (2 + np.log(level + mean) - np.log(mean))
     return np.minimum(np.minimum(mean, spread) + spread + skew, n) + 1
@@ -53,7 +58,7 @@ def rough_widths(mean: Floats, n: int, level: float) -> Floats:
 def place_windows(tree: Tree, n: int, level: float) -> Windows:
     """Choose windows that hold all but about exp(−level) of the probability, with level ≥ 1."""
     # Of a node's count and the count of all others, the smaller is known the more finely.
-    mean = np.maximum(np.minimum(tree.mean, tree.rest), DUST)[:-1]
+    mean = np.maximum(np.minimum(tree.mean, tree.rest), LEAST_PROBABILITY)[:-1]
     level += math.log(2 * tree.copies.sum())
     outside = np.floor(_DIRECTIONS * mean + _reach(mean, n, level)) * _DIRECTIONS + _DIRECTIONS
     outside += _DIRECTIONS * (_exponent(outside, mean, n) < level)
@@ -65,7 +70,7 @@ def place_windows(tree: Tree, n: int, level: float) -> Windows:
     for nodes, left, right in tree.rounds:
         lo[nodes] = np.maximum(lo[nodes], lo[left] + lo[right])
         hi[nodes] = np.minimum(hi[nodes], hi[left] + hi[right])
-    return Windows(lo, hi, log_sum(log_risks) + 2.0**-20)
+    return Windows(lo, hi, log_sum(log_risks) + WINDOW_RISK_MARGIN)
 
 
 def _reach(mean: Floats, n: int, level: float) -> Floats:
@@ -88,8 +93,8 @@ def _exponent(count: Floats, mean: Floats, n: int) -> Floats:
     gap, rest = possible - mean, n - mean
     exponent = deviance(possible, gap, mean, np.log(mean))
     exponent += deviance(n - possible, -gap, rest, np.log(rest))
-    exponent = exponent * (1 - 2 * TERM_ERROR) - 4 * _MEAN_ERROR * np.abs(gap)
-    beyond_mean = _DIRECTIONS * gap > _MEAN_ERROR * mean
+    exponent = exponent * (1 - 2 * TERM_ERROR) - 4 * NODE_MEAN_ERROR * np.abs(gap)
+    beyond_mean = _DIRECTIONS * gap > NODE_MEAN_ERROR * mean
     return np.where(count != possible, np.inf, np.where(beyond_mean, exponent, 0.0))
 
 

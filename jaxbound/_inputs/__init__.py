@@ -1,12 +1,6 @@
 """Input is checked once, here, on the host. Each failure is a ValueError of one line."""
 
 from jaxbound._inputs.numbers import (
-    MAX_DRAWS,
-    MAX_ROWS,
-    MAX_SYMBOLS,
-    MIN_DELTA,
-    Counts,
-    Floats,
     as_floats,
     broadcast_rows,
     check_batch,
@@ -21,7 +15,6 @@ from jaxbound._inputs.numbers import (
     require_subnormals,
 )
 from jaxbound._inputs.options import (
-    MAX_CELLS,
     check_cover_settings,
     check_setting,
     check_steps,
@@ -30,50 +23,4 @@ from jaxbound._inputs.options import (
     checked_work_limits,
     most_cells,
 )
-from jaxbound._inputs.weights import (
-    SUM_RANGE,
-    Pmf,
-    as_pmf,
-    check_weights,
-    checked_counts,
-    checked_pmf,
-    checked_reals,
-    sums_to,
-)
-
-__all__ = [
-    "MAX_CELLS",
-    "MAX_DRAWS",
-    "MAX_ROWS",
-    "MAX_SYMBOLS",
-    "MIN_DELTA",
-    "SUM_RANGE",
-    "Counts",
-    "Floats",
-    "Pmf",
-    "as_floats",
-    "as_pmf",
-    "broadcast_rows",
-    "check_batch",
-    "check_cover_settings",
-    "check_setting",
-    "check_size",
-    "check_steps",
-    "check_weights",
-    "checked_counts",
-    "checked_delta",
-    "checked_fraction",
-    "checked_k",
-    "checked_method",
-    "checked_n",
-    "checked_pmf",
-    "checked_positive",
-    "checked_reals",
-    "checked_refinement",
-    "checked_whole",
-    "checked_work_limits",
-    "checked_xi",
-    "most_cells",
-    "require_subnormals",
-    "sums_to",
-]
+from jaxbound._inputs.weights import as_pmf, checked_counts, checked_pmf, checked_reals

@@ -8,14 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
+from jaxbound._limits import MAX_DRAWS, MAX_ROWS, MAX_SYMBOLS, MIN_DELTA
+from jaxbound._numerics.arrays import Floats
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
-
-MAX_SYMBOLS = 100_000
-MAX_DRAWS = 10**15
-MIN_DELTA = 1e-300
-MAX_ROWS = 10**8
 # In all the rows of a batch, whose results are held at once.
 MAX_BATCH_SYMBOLS = 2**24
 

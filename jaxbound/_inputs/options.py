@@ -7,8 +7,8 @@ import numpy as np
 
 from jaxbound._errors import InputError
 from jaxbound._inputs.numbers import as_floats
+from jaxbound._limits import MAX_CELLS
 
-MAX_CELLS = 128
 MAX_STEPS = 1_000_000
 _MAX_CELL_PAIRS = 2**25
 _TOLERANCE_RANGE = (1e-6, 1.0)

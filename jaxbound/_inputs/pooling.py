@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._inputs.symbols import Side, aligned, and_up, whole_number, with_ranks_settled
+from jaxbound._inputs.symbols import SymbolValues, aligned, and_up, whole_number, with_ranks_settled
 
 _RANGE = re.compile(r"\s*(-?\d{1,18})?:(-?\d{1,18})?\s*")
 
@@ -34,7 +34,9 @@ class _Pool(NamedTuple):
         return inside
 
 
-def pooled(counts: Side, pmf: Side, ranges: Any) -> tuple[Side, Side]:
+def pooled(
+    counts: SymbolValues, pmf: SymbolValues, ranges: Any
+) -> tuple[SymbolValues, SymbolValues]:
     """Pool each range, such as "10:", ":2" or "3:5", with both of its ends."""
     is_many = isinstance(ranges, Iterable) and not isinstance(ranges, str)
     pools = sorted(map(_parse, ranges if is_many else [ranges]), key=lambda pool: pool.first)
@@ -64,7 +66,7 @@ def _parse(text: Any) -> _Pool:
     return _Pool(f"{first}-{last}" if ends[1] else f"<={last}", first, last)
 
 
-def _merged(side: Side, pool: _Pool) -> Side:
+def _merged(side: SymbolValues, pool: _Pool) -> SymbolValues:
     """Put the pool's sum where its first symbol was."""
     inside = np.array([pool.holds(symbol) for symbol in side.symbols or ()], bool)
     if side.symbols is None or not inside.any():

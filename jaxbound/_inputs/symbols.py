@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._errors import InputError
-from jaxbound._inputs.numbers import Floats, check_batch, checked_k
+from jaxbound._errors import POOL_OPTION, SYMBOLS_OPTION, InputError
+from jaxbound._inputs.numbers import check_batch, checked_k
+from jaxbound._numerics.arrays import Floats
 from jaxbound._text import listed
 
 _WHOLE = re.compile(r"[+-]?\d{1,18}")
@@ -32,7 +33,7 @@ class Ranked(dict[str, float]):
     """Weights whose keys are the ranks 1 to k, which other symbols may stand for by position."""
 
 
-class Side(NamedTuple):
+class SymbolValues(NamedTuple):
     """An array with a symbol along its last axis."""
 
     values: Floats
@@ -43,7 +44,7 @@ class Side(NamedTuple):
     """A tally's order is an accident, and it lacks the symbols that were not seen."""
 
     @classmethod
-    def of(cls, given: Any, values: Floats, title: str) -> "Side":
+    def of(cls, given: Any, values: Floats, title: str) -> "SymbolValues":
         """Take the names from a dict's keys, a Series's index or a DataFrame's columns."""
         keys = given.keys() if hasattr(given, "keys") and not isinstance(given, Unnamed) else None
         # This is what pandas gives to values without names.
@@ -76,7 +77,9 @@ def numbered(k: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, k + 1)))
 
 
-def aligned(counts: Side, other: Side, refuse_unknown: bool = False) -> tuple[Side, Side]:
+def aligned(
+    counts: SymbolValues, other: SymbolValues, refuse_unknown: bool = False
+) -> tuple[SymbolValues, SymbolValues]:
     """Give both sides the same symbols. One that `other` lacks gets 0, or is refused."""
     other = with_ranks_settled(counts, other)
     if counts.symbols is None or other.symbols is None:
@@ -96,7 +99,7 @@ def aligned(counts: Side, other: Side, refuse_unknown: bool = False) -> tuple[Si
     return _spread(counts, names, symbols), _spread(other, other.symbols, symbols)
 
 
-def with_ranks_settled(counts: Side, other: Side) -> Side:
+def with_ranks_settled(counts: SymbolValues, other: SymbolValues) -> SymbolValues:
     """Number ranks from 0 if the counts do, or drop their names if the counts have their own."""
     if not other.ranked or counts.symbols is None:
         return other
@@ -118,7 +121,7 @@ def _as_number(symbol: str) -> Decimal | str:
     return Decimal(symbol) if _WHOLE.fullmatch(symbol) or _DECIMAL.fullmatch(symbol) else symbol
 
 
-def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bool) -> None:
+def _check_unknown(unknown: list[str], names: list[str], other: SymbolValues, refuse: bool) -> None:
     assert other.symbols is not None
     if len(unknown) == len(names):
         raise InputError(
@@ -130,7 +133,9 @@ def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bo
     loosely = {name.strip().casefold(): name for name in other.symbols}
     for name in [*unknown, *other.symbols] if unknown else ():
         if (first := and_up(name)) is not None and (name in unknown or name not in names):
-            raise InputError(f"only one side has {name!r}; pool both alike, by --pool {first}:")
+            raise InputError(
+                f"only one side has {name!r}; pool both alike, by {POOL_OPTION} {first}:"
+            )
     for name in unknown:
         if twin := loosely.get(name.strip().casefold()):
             raise InputError(
@@ -139,7 +144,7 @@ def _check_unknown(unknown: list[str], names: list[str], other: Side, refuse: bo
             )
 
 
-def _spread(side: Side, names: Sequence[str], symbols: tuple[str, ...]) -> Side:
+def _spread(side: SymbolValues, names: Sequence[str], symbols: tuple[str, ...]) -> SymbolValues:
     """Move each column to its name's place among the symbols. The other places are 0."""
     check_batch(side.values.size // side.k, int(checked_k(len(symbols))))
     place = {name: index for index, name in enumerate(symbols)}
@@ -148,7 +153,7 @@ def _spread(side: Side, names: Sequence[str], symbols: tuple[str, ...]) -> Side:
     return side._replace(values=values, symbols=symbols)
 
 
-def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
+def _by_position(counts: SymbolValues, other: SymbolValues) -> tuple[SymbolValues, SymbolValues]:
     order_matters = bool(np.any(other.values != other.values[..., :1]))
     if other.symbols is not None and order_matters:
         other = _in_order(other, counts)
@@ -171,7 +176,7 @@ def _by_position(counts: Side, other: Side) -> tuple[Side, Side]:
     return counts._replace(symbols=symbols), other._replace(symbols=symbols)
 
 
-def _in_order(named: Side, unnamed: Side) -> Side:
+def _in_order(named: SymbolValues, unnamed: SymbolValues) -> SymbolValues:
     """Refuse names whose order is unlikely to be the other side's, or sort a tally."""
     assert named.symbols is not None
     numbers = [number for number in map(whole_number, named.symbols) if number is not None]
@@ -184,5 +189,5 @@ def _in_order(named: Side, unnamed: Side) -> Side:
     raise InputError(
         f"it is unclear which of {listed(named.symbols)} goes with which place in "
         f"{unnamed.title}; name the symbols on both sides, or list them in order (for a table, "
-        "see --symbol-column)"
+        f"see {SYMBOLS_OPTION})"
     )

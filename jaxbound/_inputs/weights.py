@@ -7,19 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxbound._errors import InputError
+from jaxbound._errors import DECIMAL_OPTION, NORMALIZE_OPTION, InputError
 from jaxbound._inputs.numbers import (
     MAX_BATCH_SYMBOLS,
-    MAX_DRAWS,
-    Floats,
     as_floats,
     checked_k,
     checked_whole,
     refuse,
     row_prefix,
 )
+from jaxbound._limits import MAX_DRAWS, SUM_RANGE
+from jaxbound._numerics.arrays import Floats
 
-SUM_RANGE = (1e-100, 1e300)
 _LARGEST_REAL = 1e200
 
 _log = logging.getLogger("jaxbound")
@@ -52,7 +51,7 @@ def checked_counts(counts: Any) -> Floats:
         lambda at: (
             f"{_entry(table, at, 'the counts')} is {values[at]:.9g}, not a whole number; "
             "shares and percentages do not say how many draws there were (for thousands with a "
-            "separator, pass --decimal)"
+            f"separator, pass {DECIMAL_OPTION})"
         ),
     )
     with np.errstate(over="ignore"):
@@ -129,9 +128,7 @@ def _check_sum(weights: Floats, normalize: bool) -> NDArray[np.bool_]:
     off = np.where(counts, 0.0, np.minimum(np.abs(total - 1), np.abs(total / 100 - 1)))
     refuse(
         off > 0.01 + 1e-12,
-        lambda at: (
-            f"{sums(at)}, not 1 or 100; to rescale it, pass --normalize (normalize=True in Python)"
-        ),
+        lambda at: f"{sums(at)}, not 1 or 100; to rescale it, pass {NORMALIZE_OPTION}",
     )
     # Below this, the difference is only float32's rounding.
     return off > 1e-6

@@ -11,10 +11,10 @@ from jaxbound import _inputs
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.outcomes import contributions_of, log_rearrangements
 from jaxbound._bracket.sharing import PValueSearch, refine_together
-from jaxbound._inputs import Counts, Floats
 from jaxbound._inputs.pooling import pooled
-from jaxbound._inputs.symbols import Side, aligned
-from jaxbound._logs import exp_lower, exp_upper
+from jaxbound._inputs.symbols import SymbolValues, aligned
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.log_space import exp_down, exp_up
 from jaxbound._questions.rows import warn, warn_of_short_rows
 from jaxbound._text import listed
 from jaxbound.results import FitResult
@@ -61,8 +61,8 @@ def goodness_of_fit(
     >>> print(f"{peas.p_value:.6f}", peas.alarm)
     0.926132 False
     """
-    seen = Side.of(counts, _inputs.checked_counts(counts), "the counts")
-    pmf = Side.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
+    seen = SymbolValues.of(counts, _inputs.checked_counts(counts), "the counts")
+    pmf = SymbolValues.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
     risks = _inputs.checked_delta(delta)
     tolerance, effort = _inputs.checked_work_limits(tolerance, effort)
     _inputs.require_subnormals()
@@ -148,7 +148,7 @@ class _Batch:
         self._method[rows] = [search.method for search in searches]
 
     def _undecided(self, rows: Any) -> Any:
-        lower, upper = exp_lower(self._log_lower[rows]), exp_upper(self._log_upper[rows])
+        lower, upper = exp_down(self._log_lower[rows]), exp_up(self._log_upper[rows])
         return (lower <= self._delta[rows]) & (self._delta[rows] < upper)
 
     def _advance(self, count: int) -> None:
@@ -157,7 +157,7 @@ class _Batch:
             self._progress(self._done, len(self._counts))
 
     def fields(self) -> dict[str, Any]:
-        kl, p_value = self._parts.sum(axis=1), exp_upper(self._log_upper)
+        kl, p_value = self._parts.sum(axis=1), exp_up(self._log_upper)
         degrees = np.count_nonzero(self._pmfs, axis=1)[self._which] - 1
         shares = self._pmfs / np.apply_along_axis(math.fsum, 1, self._pmfs)[:, None]
         status = np.where(self._undecided(...), "undecided", np.where(self._wide, "wide", "ok"))
@@ -165,7 +165,7 @@ class _Batch:
             "kl": kl,
             "n": self._n,
             "p_value": p_value,
-            "p_lower": exp_lower(self._log_lower),
+            "p_lower": exp_down(self._log_lower),
             "log_p_value": self._log_upper,
             "log_p_lower": self._log_lower,
             "alarm": p_value <= self._delta,

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 
 from jaxbound import _inputs, published
-from jaxbound._inputs import Floats
-from jaxbound._inputs.symbols import Side, aligned
+from jaxbound._inputs.symbols import SymbolValues, aligned
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.margins import LONG_SUM_MARGIN, UNDERFLOW_MARGIN
 from jaxbound.results import IntervalResult
 
 _METHODS = ("ball", "halfspace", "fan")
-# Above the relative error of a sum of 100,000 logarithms of one sign.
-_MARGIN = 2.0**-35
 # The pole ν lies above the largest value by the range times e to a power in these limits.
 _POWERS, _HALVINGS = (-45.0, 45.0), 36
-_TINY = 1e-300
 
 
 def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball") -> IntervalResult:
@@ -42,9 +40,9 @@ def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball")
     3.16 3.84
     """
     method = _inputs.checked_method(method, _METHODS)
-    seen = Side.of(counts, _inputs.checked_counts(counts), "the counts")
+    seen = SymbolValues.of(counts, _inputs.checked_counts(counts), "the counts")
     f = _inputs.checked_reals(values, "the values")
-    seen, valued = aligned(seen, Side.of(values, f, "the values"), refuse_unknown=True)
+    seen, valued = aligned(seen, SymbolValues.of(values, f, "the values"), refuse_unknown=True)
     columns = {"values": np.empty(f.shape[:-1]), "delta": _inputs.checked_delta(delta)}
     shape, draws, (_, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
     f = np.broadcast_to(valued.values, (*shape, valued.k)).reshape(draws.shape)
@@ -67,7 +65,9 @@ def _radius(method: str, f: Floats, n: Floats, delta: Floats) -> Floats:
     # Symbols of one value are one symbol to a fixed f.
     distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
     regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
-    return np.minimum((two_sides + regret) * (1 + _MARGIN), _for_unknown_w(distinct, n, delta))
+    return np.minimum(
+        (two_sides + regret) * (1 + LONG_SUM_MARGIN), _for_unknown_w(distinct, n, delta)
+    )
 
 
 def _for_unknown_w(k: Any, n: Floats, delta: Floats) -> Floats:
@@ -84,7 +84,7 @@ def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
     ends = np.stack([f.min(axis=1), f.max(axis=1)], axis=1)
     span = np.where(ends[:, 0] < ends[:, 1], ends[:, 1] - ends[:, 0], 1.0)
     on_top = np.sum(p * ((f - ends[:, :1]) / span[:, None]), axis=1)
-    on_top = np.minimum(on_top * (1 + _MARGIN) + _TINY, 1)
+    on_top = np.minimum(on_top * (1 + LONG_SUM_MARGIN) + UNDERFLOW_MARGIN, 1)
     return _largest_mean(np.stack([1 - on_top, on_top], axis=1), ends, xi)
 
 
@@ -97,7 +97,7 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
     height = np.where(p > 0, height, 0.0)
 
     def pole(power: Floats) -> Floats:
-        return top * (1 + _MARGIN) + span * np.exp(power) + _TINY
+        return top * (1 + LONG_SUM_MARGIN) + span * np.exp(power) + UNDERFLOW_MARGIN
 
     low, high = (np.full(len(p), power) for power in _POWERS)
     for _ in range(_HALVINGS):
@@ -108,7 +108,7 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
 
     reach = pole(high)
     terms = p * np.log1p(-_up(height / reach[:, None]))
-    exponent = terms.sum(axis=1) - xi - _MARGIN * (np.abs(terms).sum(axis=1) + xi)
+    exponent = terms.sum(axis=1) - xi - LONG_SUM_MARGIN * (np.abs(terms).sum(axis=1) + xi)
     gain = -np.expm1(exponent)
-    bound = _up(centre + _up(reach * (gain + _MARGIN * np.abs(gain))))
+    bound = _up(centre + _up(reach * (gain + LONG_SUM_MARGIN * np.abs(gain))))
     return np.minimum(bound, f.max(axis=1))

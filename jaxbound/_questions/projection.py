@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from jaxbound._inputs import Floats
-from jaxbound._logs import log_sum
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.log_space import log_sum
 
 _MOST_STEPS = 400
 _DAMPING_RANGE = (1e-40, 1e12)

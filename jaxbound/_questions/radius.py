@@ -12,8 +12,8 @@ from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.law import Law
 from jaxbound._bracket.nudge import nudged, relative_width
 from jaxbound._bracket.search import RadiusSearch
-from jaxbound._inputs import Floats
 from jaxbound._methods import PUBLISHED, RADIUS_METHODS, STAGES, UNIFORM_METHODS
+from jaxbound._numerics.arrays import Floats
 from jaxbound._questions.rows import by_row, by_row_with_warnings
 from jaxbound.results import RadiusResult, TuneResult
 

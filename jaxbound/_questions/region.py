@@ -7,16 +7,16 @@ import numpy as np
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
-from jaxbound._inputs import Floats
-from jaxbound._inputs.symbols import Side
-from jaxbound._logs import ROUNDOFF, exp_upper, log_sum
+from jaxbound._inputs.symbols import SymbolValues
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.log_space import exp_up, log_sum
+from jaxbound._numerics.margins import LONG_SUM_MARGIN, ROUNDOFF, SUBNORMAL_MARGIN, UNDERFLOW_MARGIN
 from jaxbound._questions.projection import Family, project
 from jaxbound._questions.rows import by_row, warn
 from jaxbound._text import listed
 from jaxbound.results import RegionResult
 
 _MOST_CONSTRAINTS = 1000
-_MARGIN = 2.0**-35
 # A gap in the exponent that leaves the bound as good as the best.
 _GAP = 1e-6
 
@@ -49,8 +49,8 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
     >>> print(f"{heads.upper:.6f}", heads.w_star.round(6))
     0.145519 [0.8 0.2]
     """
-    pmf = Side.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
-    matrix = _matched(Side.of(a, _inputs.checked_reals(a, "a"), "a"), pmf)
+    pmf = SymbolValues.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
+    matrix = _matched(SymbolValues.of(a, _inputs.checked_reals(a, "a"), "a"), pmf)
     levels = _inputs.as_floats(_by_label(b, a), "b")
     if matrix.ndim == 1:
         matrix, levels = matrix[None], levels[..., None]
@@ -69,7 +69,7 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
     fields = by_row(answer, pmf.values, {"n": _inputs.checked_n(n), "b": which}, ())
     what = "the search for the nearest pmf did not converge"
     warn(fields["status"] == "unconverged", what, "the bound is proved, but may be loose")
-    return RegionResult(upper=exp_upper(fields["log_upper"]), **fields)
+    return RegionResult(upper=exp_up(fields["log_upper"]), **fields)
 
 
 def _by_label(b: Any, a: Any) -> Any:
@@ -82,7 +82,7 @@ def _by_label(b: Any, a: Any) -> Any:
     return b.reindex(a.index)
 
 
-def _matched(a: Side, pmf: Side) -> Floats:
+def _matched(a: SymbolValues, pmf: SymbolValues) -> Floats:
     """Put a's columns in the order of the pmf's symbols."""
     if a.symbols is None or pmf.symbols is None:
         if a.k != pmf.k:
@@ -98,32 +98,39 @@ def _region(w: Floats, n: float, a: Floats, b: Floats) -> _Region:
     live = w > 0
     a, b = a[:, live], b[:, None]
     # An outcome that meets a constraint but for rounding, the user's or ours, is counted in.
-    heights = (a - b) + (2 * ROUNDOFF * (live.size + 8) * (np.abs(a) + np.abs(b)) + 1e-300)
-    heights /= np.maximum(np.abs(heights).max(axis=1, keepdims=True), 1e-300)
+    heights = (a - b) + (
+        2 * ROUNDOFF * (live.size + 8) * (np.abs(a) + np.abs(b)) + UNDERFLOW_MARGIN
+    )
+    heights /= np.maximum(np.abs(heights).max(axis=1, keepdims=True), UNDERFLOW_MARGIN)
     total = math.fsum(w)
     family = Family(w[live] / total, np.log(w[live]) - math.log(total), heights)
     theta = project(family)
 
-    slack = 4 * ROUNDOFF * (len(theta) + 2) * (theta @ np.abs(heights)) + 1e-300 * theta.sum()
+    slack = (
+        4 * ROUNDOFF * (len(theta) + 2) * (theta @ np.abs(heights)) + UNDERFLOW_MARGIN * theta.sum()
+    )
     exponents, w_star = theta @ heights + slack, np.zeros(w.size)
     if exponents.max() < 0:
         return _Region(-math.inf, math.inf, w_star + math.nan, "empty")
     kl = max(-_log_moment_above(family, exponents, abs(math.log(total))), 0.0)
     w_star[live] = family.tilted(theta)
     status = "ok" if family.is_nearest(theta, _GAP) else "unconverged"
-    return _Region(0.0 - n * kl * (1 - _MARGIN), kl, w_star, status)
+    return _Region(0.0 - n * kl * (1 - LONG_SUM_MARGIN), kl, w_star, status)
 
 
 def _log_moment_above(family: Family, exponents: Floats, log_total: float) -> float:
     """Bound ln Σ w·exp(exponents) from above, in the better of two ways."""
     logs = family.log_p + exponents
     # Each logarithm is moved by its own error, so terms that do not count cost nothing.
-    far = log_sum(logs + _MARGIN * (np.abs(exponents) - family.log_p + 2 * log_total + 1))
-    far += _MARGIN * (abs(far) + 1)
+    far = log_sum(logs + LONG_SUM_MARGIN * (np.abs(exponents) - family.log_p + 2 * log_total + 1))
+    far += LONG_SUM_MARGIN * (abs(far) + 1)
     if not (far > -1 and exponents.max() < 600):
         return far
     terms = family.p * np.expm1(exponents)
-    # The last term is for probabilities that are subnormal, or have underflowed.
-    excess = terms.sum() + _MARGIN * np.abs(terms).sum() + 1e-310 * math.exp(exponents.max())
+    excess = (
+        terms.sum()
+        + LONG_SUM_MARGIN * np.abs(terms).sum()
+        + SUBNORMAL_MARGIN * math.exp(exponents.max())
+    )
     near = math.log1p(excess)
-    return min(far, near + _MARGIN * abs(near))
+    return min(far, near + LONG_SUM_MARGIN * abs(near))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._inputs import Floats, broadcast_rows, require_subnormals
+from jaxbound._inputs import broadcast_rows, require_subnormals
+from jaxbound._numerics.arrays import Floats
 
 _log = logging.getLogger("jaxbound")
 

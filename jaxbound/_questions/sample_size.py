@@ -12,7 +12,9 @@ from jaxbound._bracket.law import Law
 from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._errors import InputError
-from jaxbound._inputs import MAX_DRAWS, Counts, Floats
+from jaxbound._limits import MAX_DRAWS
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.margins import QUOTIENT_MARGIN, STATISTIC_MARGIN
 from jaxbound._questions.radius import TOLERANCE, Radius, radius_of_row
 from jaxbound._questions.rows import by_row, warn
 
@@ -91,8 +93,12 @@ def _sample_size(w: Floats, xi: float, delta: float, effort: float) -> SampleSiz
     k = np.count_nonzero(w)
     # Both bounds on N·ξ are free of N. No divergence passes ln(1/min w).
     t = min(published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
-    largest = nudged(math.log(math.fsum(w)) - math.log(w[w > 0].min()) + 2.0**-32, int(k), 8)
-    ceiling = 1 if xi >= largest else math.floor(min(float(t) / xi * (1 + 2.0**-40), 1e300)) + 1
+    largest = nudged(
+        math.log(math.fsum(w)) - math.log(w[w > 0].min()) + STATISTIC_MARGIN, int(k), 8
+    )
+    ceiling = (
+        1 if xi >= largest else math.floor(min(float(t) / xi * (1 + QUOTIENT_MARGIN), 1e300)) + 1
+    )
     n, too_few = min(ceiling, MAX_DRAWS), 0
     for tolerance in _TOLERANCES:
         trials = _Trials(w, xi, delta, tolerance, effort)

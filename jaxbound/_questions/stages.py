@@ -8,12 +8,12 @@ import optax
 
 from jaxbound import _batch, published
 from jaxbound._batch import Rows
-from jaxbound._kernels.descent import Held
-from jaxbound._kernels.problem import Problem
-from jaxbound._kernels.status import Status
-from jaxbound.cells import _search as cells
-from jaxbound.cover import _search as cover
-from jaxbound.paper import _search as paper
+from jaxbound._status import Status
+from jaxbound._tuning.cells import search as cells
+from jaxbound._tuning.cover import search as cover
+from jaxbound._tuning.descent import FixedParameters
+from jaxbound._tuning.paper import search as paper
+from jaxbound._tuning.problem import Problem
 
 Fields = dict[str, Any]
 """The fields of one stage's result, each with a row for each problem."""
@@ -59,8 +59,8 @@ def run_cover(
     return {"cover": fields}
 
 
-def _cover_fields(problem: Problem, held: Held, *settings: Any) -> Fields:
-    fields = cover.search(problem, held.rho, *settings)._asdict()
+def _cover_fields(problem: Problem, fixed: FixedParameters, *settings: Any) -> Fields:
+    fields = cover.search(problem, fixed.rho, *settings)._asdict()
     del fields["params"]
     return fields.pop("cover")._asdict() | fields
 

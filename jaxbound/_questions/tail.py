@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from jaxbound import _inputs
 from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.law import TERM_ERROR, Law, log_r
+from jaxbound._bracket.law import Law
 from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import TailSearch
-from jaxbound._inputs import Floats
-from jaxbound._logs import minus, raised
 from jaxbound._methods import TAIL_METHODS
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.deviance import log_r
+from jaxbound._numerics.log_space import log_subtract_down, log_up
+from jaxbound._numerics.margins import STATISTIC_MARGIN, TERM_ERROR
 from jaxbound._questions.rows import by_row_with_warnings
 from jaxbound.results import TailResult
 
@@ -67,7 +69,7 @@ def tail(
 
 def _tail(w: Floats, n: float, xi: float, method: str, tolerance: float, effort: float) -> _Tail:
     law = Law.of(w, int(n))
-    largest = (math.log(law.total) - math.log(law.weights[-1])) * (1 + 2.0**-32)
+    largest = (math.log(law.total) - math.log(law.weights[-1])) * (1 + STATISTIC_MARGIN)
     if law.k == 1 or nudged(xi, law.k, -1) > largest:
         return _Tail(-math.inf, -math.inf, "enumeration" if method == "auto" else method, "ok")
     search = TailSearch(law, xi, tolerance)
@@ -88,5 +90,5 @@ def _off_the_mean(law: Law) -> tuple[float, float]:
         return 0.0, 0.0
     top, bottom = float(log_r(law.n)), float(law.copies @ log_r(law.base))
     error = 2 * TERM_ERROR * (top + bottom)
-    upper = raised(math.log(-math.expm1(top - bottom - error)))
-    return min(upper, 0.0), minus(0.0, top - bottom + error)
+    upper = log_up(math.log(-math.expm1(top - bottom - error)))
+    return min(upper, 0.0), log_subtract_down(0.0, top - bottom + error)

@@ -11,10 +11,10 @@ import optax
 
 from jaxbound import _batch, _inputs
 from jaxbound._errors import InputError
-from jaxbound._kernels.descent import Held
-from jaxbound._kernels.status import STATUS_NAMES
 from jaxbound._methods import STAGES
 from jaxbound._questions.stages import Advance, Fields, run_cells, run_cover, run_paper
+from jaxbound._status import STATUS_NAMES
+from jaxbound._tuning.descent import FixedParameters
 from jaxbound.results import CellsStage, CoverStage, PaperStage, Stage, TuneResult
 
 _Job = Callable[[Advance], dict[str, Fields]]
@@ -107,8 +107,8 @@ def _rows(
         "varpi": np.asarray(np.nan) if varpi is None else _inputs.checked_fraction(varpi, "varpi"),
     }
     shape, w, (n, delta, rho, varpi) = _inputs.broadcast_rows(w, columns)
-    held: Any = (rho, varpi, np.full(len(w), not tune_boundaries))
-    return shape, _batch.Rows(w, n, delta, Held(*held))
+    fixed: Any = (rho, varpi, np.full(len(w), not tune_boundaries))
+    return shape, _batch.Rows(w, n, delta, FixedParameters(*fixed))
 
 
 def _run_jobs(jobs: list[_Job], rows: int, progress: _Progress | None) -> dict[str, Fields]:

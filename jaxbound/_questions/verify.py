@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxbound._errors import InputError
+from jaxbound._files.text_file import parse_file
 from jaxbound.certificate import MAX_BYTES, Certificate
-from jaxbound.io._text_file import parse_file
 from jaxbound.results import Verdict
 
 

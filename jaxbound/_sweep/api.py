@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from jaxbound._devices import Device
 from jaxbound._errors import InputError
+from jaxbound._numerics.precision import Device
 from jaxbound._progress import rate_bar
 from jaxbound._questions.radius import TOLERANCE
 from jaxbound._sweep import problems

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
+from jaxbound._files.numbers import parse_draws, parse_list, parse_number
+from jaxbound._limits import MAX_CELLS
 from jaxbound._methods import SWEEP_METHODS
-from jaxbound._sweep.faults import Texts, find_faults, first_fault
-from jaxbound.io._numbers import parse_draws, parse_list, parse_number
+from jaxbound._numerics.arrays import Floats, Texts
+from jaxbound._sweep.faults import find_faults, first_fault
 
 
 class Column(NamedTuple):
@@ -28,7 +30,7 @@ class _Kind(NamedTuple):
 
 
 def _cell_counts(values: Any) -> object:
-    return _inputs.checked_whole(values, "the number of cells", _inputs.MAX_CELLS)
+    return _inputs.checked_whole(values, "the number of cells", MAX_CELLS)
 
 
 _KINDS = {
@@ -102,7 +104,7 @@ def _read_cell(name: str, text: str) -> tuple[Any, str]:
         return text if name == "method" else math.nan, str(error)
 
 
-def _checked(name: str, values: _inputs.Floats, faults: Texts) -> Column:
+def _checked(name: str, values: Floats, faults: Texts) -> Column:
     distinct, codes = np.unique(values, return_inverse=True)
     found = find_faults(_KINDS[name].check, distinct)
     if name in USERS:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
-
-Texts = NDArray[np.object_]
+from jaxbound._numerics.arrays import Texts
 
 
 def find_faults(check: Callable[[Any], object], values: NDArray[Any]) -> Texts:

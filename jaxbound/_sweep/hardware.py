@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import jax
 
-from jaxbound import _devices, _inputs
-from jaxbound._devices import Device
+from jaxbound import _inputs
 from jaxbound._errors import InputError
-from jaxbound.cover._harden import BLOCK, stretch_count
+from jaxbound._numerics.precision import Device, default_device, float64_devices
+from jaxbound._tuning.cover.harden import BLOCK, stretch_count
 
 # A CPU is fastest when a batch stays in its cache.
 _CPU_BYTES = 2**25
@@ -60,9 +60,9 @@ class Hardware(NamedTuple):
     def of(devices: Sequence[Device] | None, batch_rows: Any) -> "Hardware":
         if batch_rows is not None:
             _inputs.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
-        local = jax.local_devices(backend=_devices.default_device().platform)
+        local = jax.local_devices(backend=default_device().platform)
         search = Pool(_checked(local if devices is None else devices), batch_rows)
-        exact = tuple(_devices.float64_devices(search.devices))
+        exact = tuple(float64_devices(search.devices))
         return Hardware(search, search if exact == search.devices else Pool(exact))
 
     @property

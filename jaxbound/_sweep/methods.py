@@ -9,20 +9,20 @@ from jaxtyping import Array
 
 from jaxbound import published
 from jaxbound._batch import Rows, groups, map_rows, on_problem, take
-from jaxbound._inputs import Floats
-from jaxbound._kernels.descent import Held
-from jaxbound._kernels.problem import Problem
-from jaxbound._kernels.status import STATUS_NAMES, Status
 from jaxbound._methods import PUBLISHED, STAGES
+from jaxbound._numerics.arrays import Floats
 from jaxbound._questions.radius import radius_of_row
 from jaxbound._questions.rows import by_row
 from jaxbound._questions.stages import backed_by
+from jaxbound._status import STATUS_NAMES, Status
 from jaxbound._sweep.hardware import Hardware, Pool
 from jaxbound._sweep.settings import Settings
-from jaxbound.cells import _search as cells_search
-from jaxbound.cover import _float32
-from jaxbound.cover import _search as cover_search
-from jaxbound.paper import _search as paper_search
+from jaxbound._tuning.cells import search as cells_search
+from jaxbound._tuning.cover import float32
+from jaxbound._tuning.cover import search as cover_search
+from jaxbound._tuning.descent import FixedParameters
+from jaxbound._tuning.paper import search as paper_search
+from jaxbound._tuning.problem import Problem
 
 # `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
 _STEPS_WITH_FEW_SYMBOLS, _STEPS = 48, 16
@@ -72,15 +72,15 @@ def _cover(job: Job) -> dict[str, Any]:
         if not in_float32:
             return _map(exact, shape, on_problem, (_cover_kernel, cells, steps), rows)
         # At 4 bytes a number, twice the rows fit.
-        wide, narrow = _map(exact, (*shape, 4), on_problem, (_float32.describe,), rows)
-        descent = _map(search, (*shape, 4), _float32.explore, (cells, steps), narrow, x64=False)
-        return _map(exact, shape, _float32.conclude, (), (descent, wide))
+        wide, narrow = _map(exact, (*shape, 4), on_problem, (float32.describe,), rows)
+        descent = _map(search, (*shape, 4), float32.explore, (cells, steps), narrow, x64=False)
+        return _map(exact, shape, float32.conclude, (), (descent, wide))
 
     cells = np.where(np.isnan(num_cells), cover_search.default_cells(rows.delta), num_cells)
     by_size = cover_search.default_steps(rows.k, _STEPS_WITH_FEW_SYMBOLS, _STEPS)
     steps = by_size if settings.steps is None else settings.steps
     precision = settings.precision or ("float64" if search is exact else "float32")
-    return _by_group(run, rows, cells, steps, precision == "float32" and _float32.suits(rows))
+    return _by_group(run, rows, cells, steps, precision == "float32" and float32.suits(rows))
 
 
 def _earlier_stage(stage: str, job: Job) -> dict[str, Any]:
@@ -97,14 +97,16 @@ def _earlier_stage(stage: str, job: Job) -> dict[str, Any]:
 
 
 # Each kernel returns only what a row keeps, so XLA drops the work behind the rest.
-def _cover_kernel(problem: Problem, held: Held, cells: int, steps: int) -> tuple[Array, Array]:
-    return cover_search.search(problem, held.rho, cells, steps)[:2]
+def _cover_kernel(
+    problem: Problem, fixed: FixedParameters, cells: int, steps: int
+) -> tuple[Array, Array]:
+    return cover_search.search(problem, fixed.rho, cells, steps)[:2]
 
 
-def _cells_kernel(problem: Problem, held: Held, max_cells: int) -> tuple[Array, Array]:
-    return cells_search.search(problem, held, max_cells)[:2]
+def _cells_kernel(problem: Problem, fixed: FixedParameters, max_cells: int) -> tuple[Array, Array]:
+    return cells_search.search(problem, fixed, max_cells)[:2]
 
 
-def _paper_kernel(problem: Problem, held: Held, stage: str) -> tuple[Array, Array]:
-    printed, tuned = paper_search.search(problem, held)
+def _paper_kernel(problem: Problem, fixed: FixedParameters, stage: str) -> tuple[Array, Array]:
+    printed, tuned = paper_search.search(problem, fixed)
     return (printed if stage == "paper" else tuned)[:2]

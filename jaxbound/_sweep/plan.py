@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxbound._inputs import Counts
 from jaxbound._methods import PUBLISHED, STAGES
+from jaxbound._numerics.arrays import Counts
 from jaxbound._sweep.hardware import Hardware, power_of_two
 from jaxbound._sweep.problems import Problems, Span
-from jaxbound.cover._search import DEFAULT_CELLS
+from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
 # A width is worth compiling once padding would waste about as long as compiling takes.
 _SYMBOLS_PER_COMPILATION = 100_000

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound import _inputs
 from jaxbound._errors import InputError
-from jaxbound._inputs import Counts, Floats
-from jaxbound._sweep.faults import Texts, find_faults, first_fault
-from jaxbound.io._layout import Layout
-from jaxbound.io._pmf import is_name, is_text_file, read_weights
-from jaxbound.io._stacks import ROW_OF_STACK, Stack, open_stack
-from jaxbound.io._values import is_numeral
+from jaxbound._files.layout import Layout
+from jaxbound._files.pmf import is_name, is_text_file, read_weights
+from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
+from jaxbound._files.values import is_numeral
+from jaxbound._inputs.weights import Pmf, as_pmf, check_weights, sums_to
+from jaxbound._numerics.arrays import Counts, Floats, Texts
+from jaxbound._sweep.faults import find_faults, first_fault
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
 _MOST_WEIGHTS = 2**30
@@ -76,12 +76,12 @@ class Pmfs:
             unread[places] = source.fault
 
         def check(weights: Floats) -> Any:
-            return _inputs.check_weights(_inputs.Pmf(weights, None), normalize)
+            return check_weights(Pmf(weights, None), normalize)
 
         faults = first_fault(unread, find_faults(check, values))
         good = np.flatnonzero(faults == "")
         for row in good[check(values[good])]:
-            notes[row] = f"{_inputs.sums_to(values[row])} and is renormalised"
+            notes[row] = f"{sums_to(values[row])} and is renormalised"
         return Weights(values, faults, notes)
 
     def _runs(self, indices: Counts) -> Iterator[tuple[Source, slice, Counts]]:
@@ -146,7 +146,7 @@ def source_of(value: Any, label: str, layout: Layout | None = None) -> Source:
             if is_numeral(os.fspath(value).strip()) and "," not in os.fspath(value):
                 raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
             value = read_weights(value, layout if layout and is_text_file(value) else Layout())
-        weights = _inputs.as_pmf(value, _MOST_WEIGHTS).weights
+        weights = as_pmf(value, _MOST_WEIGHTS).weights
     except InputError as error:
         return _unread(label, error)
     if weights.ndim > 1:

@@ -13,11 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import MAX_ROWS, Counts
+from jaxbound._limits import MAX_ROWS
 from jaxbound._methods import SWEEP_METHODS
+from jaxbound._numerics.arrays import Counts, Texts
 from jaxbound._sweep import columns, pmfs
 from jaxbound._sweep.columns import NAMES, USERS, Column
-from jaxbound._sweep.faults import Texts, first_fault
+from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.pmfs import Pmfs
 
 _MOST_LISTED = 100

@@ -10,8 +10,7 @@ import pandas as pd
 from jaxbound import _inputs
 from jaxbound._batch import Rows, groups
 from jaxbound._errors import InputError
-from jaxbound._inputs import Counts, Floats
-from jaxbound._kernels.descent import Held
+from jaxbound._numerics.arrays import Counts, Floats
 from jaxbound._sweep import methods
 from jaxbound._sweep.chunk import BAD_INPUT, Chunk
 from jaxbound._sweep.faults import first_fault
@@ -19,6 +18,7 @@ from jaxbound._sweep.hardware import Hardware
 from jaxbound._sweep.plan import Plan
 from jaxbound._sweep.problems import Problems, Span
 from jaxbound._sweep.settings import Settings
+from jaxbound._tuning.descent import FixedParameters
 
 _Group = tuple[Counts, Floats]
 """Some good rows of a chunk, and their padded weights."""
@@ -40,8 +40,13 @@ class Solver:
             codes, names = pd.factorize(chunk["asked"][members])
             for code, method in enumerate(names):
                 at = members[codes == code]
-                held: Any = (chunk["rho"][at], chunk["varpi"][at], np.zeros(at.size, bool))
-                rows = Rows(weights[codes == code], chunk["n"][at], chunk["delta"][at], Held(*held))
+                fixed: Any = (chunk["rho"][at], chunk["varpi"][at], np.zeros(at.size, bool))
+                rows = Rows(
+                    weights[codes == code],
+                    chunk["n"][at],
+                    chunk["delta"][at],
+                    FixedParameters(*fixed),
+                )
                 job = methods.Job(rows, chunk["num_cells"][at], self.settings, self.hardware)
                 for name, values in ({"lower": 0.0} | methods.answer(method, job)).items():
                     chunk[name][at] = values

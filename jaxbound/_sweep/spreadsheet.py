@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxbound._inputs import Floats
+from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.margins import SPREADSHEET_MARGIN
 from jaxbound._sweep.chunk import COLUMNS, TEXTS, Chunk
 from jaxbound._text import printable
 
@@ -20,8 +21,6 @@ _NOT_LEFT_AS_TEXT = re.compile(
     rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*",
     re.IGNORECASE,
 )
-# A spreadsheet keeps 15 digits. This is twice the most that rounding to them can take away.
-_OUTWARDS = 1e-14
 _WRITTEN = (*COLUMNS[:7], "n_xi", *COLUMNS[7:])
 
 
@@ -30,9 +29,9 @@ def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
     yield (",".join(_WRITTEN) + "\n").encode()
     for chunk in chunks:
         bounds = {
-            "xi": chunk["xi"] * (1 + _OUTWARDS),
-            "n_xi": chunk["xi"] * (1 + _OUTWARDS) * chunk["n"],
-            "lower": chunk["lower"] * (1 - _OUTWARDS),
+            "xi": chunk["xi"] * (1 + SPREADSHEET_MARGIN),
+            "n_xi": chunk["xi"] * (1 + SPREADSHEET_MARGIN) * chunk["n"],
+            "lower": chunk["lower"] * (1 - SPREADSHEET_MARGIN),
         }
         columns = [
             _written(bounds[name], "{:.14e}".format)

@@ -18,10 +18,10 @@ import pandas as pd
 
 from jaxbound import __version__
 from jaxbound._errors import InputError, OutputError
+from jaxbound._files.output import DRAFTS, write_whole
 from jaxbound._sweep.chunk import Chunk, as_frame, decode
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.spreadsheet import csv_lines
-from jaxbound.io._output import DRAFTS, write_whole
 
 FORMAT_VERSION = 1
 RESULTS = "results.csv"

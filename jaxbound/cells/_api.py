@@ -5,12 +5,12 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._kernels.hardening import harden_best
-from jaxbound._kernels.precision import as_float64
-from jaxbound._kernels.problem import Problem
-from jaxbound.cells._harden import proved_threshold
-from jaxbound.cells._objective import Params, evaluate, start
-from jaxbound.cells._search import DEFAULT_MAX_CELLS
+from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning.cells.harden import proved_threshold
+from jaxbound._tuning.cells.objective import Params, evaluate, start
+from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
+from jaxbound._tuning.hardening import harden_best
+from jaxbound._tuning.problem import Problem
 
 
 def initial_params(

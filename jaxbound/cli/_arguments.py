@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 from jaxbound import _inputs
-from jaxbound.io._layout import Layout
-from jaxbound.io._numbers import parse_draws, parse_number
-from jaxbound.io._pmf import read_weights
+from jaxbound._files.layout import Layout
+from jaxbound._files.numbers import parse_draws, parse_number
+from jaxbound._files.pmf import read_weights
 
 
 def read_draws(text: str) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jaxbound._errors import InputError
-from jaxbound.io._output import write_whole
+from jaxbound._files.output import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,12 +7,12 @@ import pandas as pd
 
 import jaxbound
 from jaxbound._errors import InputError
+from jaxbound._files.numbers import parse_number
+from jaxbound._files.output import check_outputs
 from jaxbound._methods import SWEEP_AXES
 from jaxbound.cli._pictures import picture_format, write_picture
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.io import load_sweep
-from jaxbound.io._numbers import parse_number
-from jaxbound.io._output import check_outputs
 
 
 def run(args: argparse.Namespace) -> None:

@@ -6,12 +6,12 @@ import math
 
 import jaxbound
 from jaxbound._errors import InputError
+from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
-from jaxbound.io._numbers import parse_number
 from jaxbound.results import RadiusResult
 
 

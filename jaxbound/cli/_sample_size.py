@@ -2,13 +2,13 @@
 
 import argparse
 
+from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
 from jaxbound._questions.sample_size import sample_size_fields
 from jaxbound._text import rounded_up
 from jaxbound.cli._arguments import live_symbols, read_delta, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
-from jaxbound.io._numbers import parse_number
 
 _CAVEAT = "The proof is for this N alone: the least valid radius does not fall steadily with N."
 

@@ -6,6 +6,9 @@ import time
 from typing import Any
 
 from jaxbound._errors import InputError
+from jaxbound._files.layout import Layout
+from jaxbound._files.pmf import is_text_file
+from jaxbound._files.problem_table import read_problem_table
 from jaxbound._progress import rate_bar
 from jaxbound._questions.radius import TOLERANCE
 from jaxbound._sweep import pmfs, problems
@@ -16,9 +19,6 @@ from jaxbound._sweep.tally import Tally
 from jaxbound.cli._arguments import read_layout, read_numbers
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.cli._runtime import join_cluster, use_compilation_cache
-from jaxbound.io._layout import Layout
-from jaxbound.io._pmf import is_text_file
-from jaxbound.io._problem_table import read_problem_table
 
 
 def run(args: argparse.Namespace) -> None:

@@ -4,12 +4,12 @@ import argparse
 import dataclasses
 
 import jaxbound
+from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, rounded_down, rounded_up
 from jaxbound.cli._arguments import live_symbols, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
-from jaxbound.io._numbers import parse_number
 
 
 def run(args: argparse.Namespace) -> None:

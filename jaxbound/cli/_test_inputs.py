@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping
 
 from jaxbound._errors import InputError
+from jaxbound._files.layout import Layout, MissingColumnError
+from jaxbound._files.pmf import is_name, is_text_file, read_samples, read_weights
 from jaxbound._inputs.symbols import Ranked, Unnamed
 from jaxbound.cli._arguments import read_layout
-from jaxbound.io._layout import Layout, MissingColumnError
-from jaxbound.io._pmf import is_name, is_text_file, read_samples, read_weights
 
 Values = Mapping[str, float]
 

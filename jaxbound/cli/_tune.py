@@ -3,6 +3,7 @@
 import argparse
 
 import jaxbound
+from jaxbound._files.output import check_outputs, write_whole
 from jaxbound._progress import progress_bar
 from jaxbound._questions.radius import radius_beside
 from jaxbound.cli import _tune_report
@@ -10,7 +11,6 @@ from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_p
 from jaxbound.cli._pictures import picture_format, write_picture
 from jaxbound.cli._printing import print_json
 from jaxbound.cli._runtime import use_compilation_cache
-from jaxbound.io._output import check_outputs, write_whole
 
 
 def run(args: argparse.Namespace) -> None:

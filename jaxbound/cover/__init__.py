@@ -1,8 +1,8 @@
 """The cover: anchors, shares, λ, β and the box, all tuned to w. Traceable, in float64."""
 
-from jaxbound._kernels.box import BoxParams
+from jaxbound._tuning.box import BoxParams
+from jaxbound._tuning.cover.harden import Cover
+from jaxbound._tuning.cover.objective import Params
 from jaxbound.cover._api import certify, harden, initial_params, objective
-from jaxbound.cover._harden import Cover
-from jaxbound.cover._objective import Params
 
 __all__ = ["BoxParams", "Cover", "Params", "certify", "harden", "initial_params", "objective"]

@@ -5,13 +5,13 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._kernels.box import place_box
-from jaxbound._kernels.precision import as_float64
-from jaxbound._kernels.problem import Problem
-from jaxbound.cover._harden import Cover, proved_threshold
-from jaxbound.cover._objective import Params, evaluate
-from jaxbound.cover._search import DEFAULT_CELLS, harden_params
-from jaxbound.cover._start import start
+from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning.box import place_box
+from jaxbound._tuning.cover.harden import Cover, proved_threshold
+from jaxbound._tuning.cover.objective import Params, evaluate
+from jaxbound._tuning.cover.search import DEFAULT_CELLS, harden_params
+from jaxbound._tuning.cover.start import start
+from jaxbound._tuning.problem import Problem
 
 
 def initial_params(

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from jaxbound.io._pmf import load_pmf, load_samples
+from jaxbound._files.pmf import load_pmf, load_samples
 
 if TYPE_CHECKING:
     import pandas as pd

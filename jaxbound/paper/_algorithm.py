@@ -6,7 +6,7 @@ import numpy as np
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float, Int
 
-from jaxbound._kernels.precision import as_float64
+from jaxbound._numerics.precision import as_float64
 
 # Octave j, from 2^(j − n_o) to twice that, is cut in steps of 2^(j/2 − n_o).
 _STEP = 2.0 ** (np.arange(64) / 2)

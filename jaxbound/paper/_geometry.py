@@ -4,9 +4,9 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
-from jaxbound._kernels.divergence import in_sublevel_set, kl, positive_or_one
-from jaxbound._kernels.halfspace import in_halfspace
-from jaxbound._kernels.precision import as_float64
+from jaxbound._numerics.divergence import in_sublevel_set, kl, positive_or_one
+from jaxbound._numerics.precision import as_float64
+from jaxbound._questions.halfspace import in_halfspace
 
 
 def in_shingle(p: ArrayLike, w_star: ArrayLike, w: ArrayLike, extent: ArrayLike) -> Array:

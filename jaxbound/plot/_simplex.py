@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
-from jaxbound._inputs import Floats, as_floats
+from jaxbound._inputs import as_floats
+from jaxbound._numerics.arrays import Floats
 from jaxbound._text import shortened
 from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP
 

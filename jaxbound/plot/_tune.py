@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from jaxbound import paper
-from jaxbound._devices import real_float64
+from jaxbound._numerics.precision import real_float64
 from jaxbound._text import rounded_up, shortened
 from jaxbound.plot._checks import require_one_problem
 from jaxbound.plot._style import AXIS_TITLES, METHOD_LINES

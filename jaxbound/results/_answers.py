@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound._bracket.nudge import relative_width
-from jaxbound._inputs import Counts, Floats
-from jaxbound._logs import exp_lower, exp_upper
+from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.log_space import exp_down, exp_up
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,8 +43,8 @@ class TailResult:
     """One of "ok", "wide", "declined" and "outside_domain"."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "upper", exp_upper(self.log_upper))
-        object.__setattr__(self, "lower", exp_lower(self.log_lower))
+        object.__setattr__(self, "upper", exp_up(self.log_upper))
+        object.__setattr__(self, "lower", exp_down(self.log_lower))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

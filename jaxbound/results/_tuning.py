@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxbound import published
-from jaxbound._inputs import Counts, Floats
+from jaxbound._numerics.arrays import Counts, Floats
 from jaxbound.certificate import Certificate, CoverParameters
 
 

@@ -1,0 +1,58 @@
+"""A pmf in JSON: a list of values, or an object of symbol to value."""
+
+import json
+from typing import Any
+
+from jaxbound._errors import InputError
+from jaxbound._files.values import parse_values
+from jaxbound._inputs.symbols import Unnamed
+from jaxbound._limits import MAX_SYMBOLS
+
+
+def looks_like_json(text: str) -> bool:
+    text = text.strip()
+    return text[:1] + text[-1:] in ("[]", "{}")
+
+
+def parse_json(text: str, decimal: str | None) -> dict[str, float]:
+    # Symbols may hold commas too, so this refuses only what is far past the limit.
+    if text.count(",") > 10 * MAX_SYMBOLS:
+        raise InputError(f"it has more than the limit of {MAX_SYMBOLS:,} symbols")
+    try:
+        # Numbers stay text, so that one below float64's range is seen.
+        given = json.loads(
+            text,
+            parse_float=_Number,
+            parse_int=_Number,
+            parse_constant=_Number,
+            object_pairs_hook=_object,
+        )
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno} is not JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError("it is nested too deeply") from None
+    if not isinstance(given, dict | list) or not given:
+        raise InputError(
+            "it must be a list of values, or an object of symbol to value, and not empty"
+        )
+    items = given if isinstance(given, dict) else dict(enumerate(given, start=1))
+    places = [f"value {key!r:.40}" for key in items]
+    for place, value in zip(places, items.values(), strict=True):
+        if not isinstance(value, str):
+            raise InputError(f"{place} is {json.dumps(value):.40}, which is not a number")
+    typed = all(isinstance(value, _Number) for value in items.values())
+    values = parse_values(list(items.values()), places, "." if typed else decimal)
+    return dict(zip(given, values, strict=True)) if isinstance(given, dict) else Unnamed.of(values)
+
+
+class _Number(str):
+    """The digits of a JSON number, whose point is always the decimal mark."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    seen: dict[str, Any] = {}
+    for symbol, value in pairs:
+        if symbol in seen:
+            raise InputError(f"it repeats the symbol {symbol!r}")
+        seen[symbol] = value
+    return seen

@@ -1,0 +1,142 @@
+"""The one reader of a PMF or COUNTS argument: a name, an inline list, a stack's row or a file."""
+
+import collections
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from jaxbound._errors import InputError
+from jaxbound._files.json import looks_like_json, parse_json
+from jaxbound._files.layout import Layout, MissingColumnError
+from jaxbound._files.named import FAMILIES, named_pmf
+from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
+from jaxbound._files.text_file import parse_file
+from jaxbound._files.values import is_numeral, parse_values
+from jaxbound._inputs.symbols import Unnamed
+
+Source = str | os.PathLike[str]
+
+_MAX_BYTES, _MAX_SAMPLE_BYTES = 2**25, 2**28
+
+
+def load_pmf(
+    source: Source,
+    *,
+    column: str | int | None = None,
+    symbol_column: str | int | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+) -> dict[str, float]:
+    """Return the value of each symbol, unnormalised: whatever takes them checks their sum.
+
+    Args:
+        source: A name (`benford`, `zipf:100:1.2`), a list (`1/2,1/3,1/6`), the path of a table or
+            of JSON, `-` for standard input, or a row of a stack (`pmfs.npy[3]`). A name wins over
+            a file called the same.
+        column: The title, or the number from 1, of a table's column of values.
+        symbol_column: The same for its symbols.
+        decimal: "." or ",": the decimal mark of a number such as 1,234 that has two readings.
+        header: Whether a table has a header, if its first row leaves that in doubt.
+
+    >>> load_pmf("3,1")
+    {'1': 3.0, '2': 1.0}
+    """
+    return read_weights(source, _layout(column, symbol_column, decimal, header))
+
+
+def load_samples(
+    source: Source, *, column: str | int | None = None, header: bool | None = None
+) -> collections.Counter[str]:
+    """Tally a file of raw observations, one a line. The options are those of `load_pmf`."""
+    return read_samples(source, _layout(column, None, None, header), ())
+
+
+def _layout(column: object, symbols: object, decimal: str | None, header: bool | None) -> Layout:
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+    titles = (None if title is None else str(title) for title in (column, symbols))
+    return Layout(next(titles), next(titles), decimal, None if header is None else bool(header))
+
+
+def read_weights(source: Source, layout: Layout) -> dict[str, float]:
+    if is_text_file(source):
+        return parse_file(_path(source), lambda text: _parse(text, source, layout), _MAX_BYTES)
+    weights = _not_from_text(os.fspath(source), layout)
+    _refuse_columns(f"{os.fspath(source)!r:.60}", layout)
+    return weights
+
+
+def read_samples(
+    source: Source, layout: Layout, known: Collection[str]
+) -> collections.Counter[str]:
+    from jaxbound._files.samples import parse_samples
+
+    if os.fspath(source).lower().endswith((".npy", ".json")):
+        raise InputError(f"{os.fspath(source)!r}: observations are read from text, one a line")
+    return parse_file(
+        _path(source), lambda text: parse_samples(text, layout, known), _MAX_SAMPLE_BYTES
+    )
+
+
+def is_name(source: str) -> bool:
+    return source.strip().partition(":")[0] in (*FAMILIES, "dirichlet")
+
+
+def is_text_file(source: Source) -> bool:
+    name = os.fspath(source)
+    if re.search(r"\.npy(\[\d+\])?$", name, re.IGNORECASE):
+        return False
+    if not isinstance(source, str):
+        return True
+    return name.strip() == "-" or (os.path.exists(name) and not is_name(name))
+
+
+def _path(source: Source) -> Path | None:
+    return None if isinstance(source, str) and source.strip() == "-" else Path(source)
+
+
+def _parse(text: str, source: Source, layout: Layout) -> dict[str, float]:
+    if os.fspath(source).lower().endswith(".json") or looks_like_json(text):
+        _refuse_columns("JSON", layout)
+        return parse_json(text, layout.decimal)
+    # Only a table is worth the wait for pandas.
+    from jaxbound._files.table import parse_table
+
+    return parse_table(text, layout)
+
+
+def _refuse_columns(what: str, layout: Layout) -> None:
+    if layout.picked:
+        raise MissingColumnError(f"{what} is not a table, so has no column {layout.picked[0]!r}")
+
+
+def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
+    row = ROW_OF_STACK.fullmatch(source)
+    name = row[1] if row else source
+    if stack := open_stack(name):
+        return _row_of(stack, name, int(row[2]) if row else None)
+    text = source.strip()
+    if not text:
+        raise InputError("the pmf is empty")
+    if is_name(text):
+        return named_pmf(text)
+    cells = [cell.strip() for cell in text.split(";" if ";" in text else ",")]
+    if not any(is_numeral(cell) or cell.lower() == "nan" for cell in cells):
+        names = ", ".join(family.usage for family in FAMILIES.values())
+        raise InputError(f"{source!r} is not a file, a list of numbers or a pmf's name ({names})")
+    places = [f"value {rank} of the list" for rank in range(1, len(cells) + 1)]
+    for cell, place in zip(cells, places, strict=True):
+        if re.fullmatch(r"0\d+|.*\d\s+\d.*", cell):
+            raise InputError(f"{place} is {cell!r}; part the values by commas, and group no digits")
+    return Unnamed.of(parse_values(cells, places, layout.decimal))
+
+
+def _row_of(stack: Stack, name: str, index: int | None) -> dict[str, float]:
+    if stack.rows > 1 if index is None else index >= stack.rows:
+        raise InputError(
+            f"{name!r} holds {stack.rows} pmfs; pick one, from {name}[0] to [{stack.rows - 1}]"
+        )
+    return Unnamed.of(stack.read(np.array([index or 0]))[0].tolist())

@@ -1,0 +1,88 @@
+"""A text table of symbols and values. What could be misread is refused, with its line."""
+
+import re
+
+import pandas as pd
+
+from jaxbound._errors import InputError
+from jaxbound._files.cells import cells_of, without_preamble
+from jaxbound._files.columns import choose_columns, data_columns
+from jaxbound._files.entries import Entry, weights_of
+from jaxbound._files.header import SYMBOL_TITLE, VALUE_TITLE, Table, find_header, split
+from jaxbound._files.layout import Layout
+from jaxbound._files.separators import separator_of_values
+from jaxbound._files.values import is_numeral, may_be_value
+from jaxbound._limits import MAX_SYMBOLS
+
+_PERCENT_TITLE = re.compile(r"%|percent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
+
+
+def parse_table(text: str, layout: Layout) -> dict[str, float]:
+    text, declared = without_preamble(text)
+    if len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
+        raise InputError(f"the table has more than the limit of {MAX_SYMBOLS:,} symbols")
+    grid = cells_of(text, declared or separator_of_values(text, layout))
+    grid = _without_comments(grid)
+    if grid.empty:
+        raise InputError("it is empty: there are no rows of values")
+    table = split(grid, find_header(grid, layout))
+    if not layout.picked and _runs_across(table):
+        if grid.columns[-1] - grid.columns[0] >= grid.shape[1]:
+            raise InputError(f"line {table.body.index[0]} has an empty cell among its values")
+        return weights_of(_across(table), table.titles is not None, layout.decimal, False)
+    _refuse_ragged(table)
+    value, symbol = choose_columns(table, layout)
+    in_percent = _PERCENT_TITLE.search(table.title(value)) is not None
+    return weights_of(_down(table, value, symbol), symbol is not None, layout.decimal, in_percent)
+
+
+def _without_comments(grid: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows that start with # and have no number. Among values, a space must follow it."""
+    kept, among_values = [], False
+    for row in grid.to_numpy().tolist():
+        first, *others = (cell for cell in row if cell)
+        has_number = any(map(is_numeral, [first, *others]))
+        could_be_data = among_values or may_be_value(first) or (first == "#" and others)
+        kept.append(has_number or not first.startswith("# " if could_be_data else "#"))
+        among_values |= has_number
+    return grid.loc[kept]
+
+
+def _runs_across(table: Table) -> bool:
+    """Say whether the values are along the only row."""
+    titles = table.titles or []
+    if len(table.body) > 1 or any(map(SYMBOL_TITLE.fullmatch, titles[1:])):
+        return False
+    cells = table.body.iloc[0].tolist()[1:]
+    # One letter, as in S,N, is likelier to be a symbol than a title.
+    heads_values = len(titles) == 2 and len(titles[1]) > 1 and VALUE_TITLE.search(titles[1])
+    if heads_values or (len(titles) == 2 and SYMBOL_TITLE.fullmatch(titles[0])):
+        return False
+    return bool(cells) and is_numeral(table.body.iloc[0, 0]) and any(map(is_numeral, cells))
+
+
+def _across(table: Table) -> list[Entry]:
+    line, row = table.body.index[0], table.body.iloc[0].tolist()
+    places = data_columns(table) if table.titles else range(len(row))
+    return [
+        Entry(f"line {line}, column {i + 1}", table.title(i), row[i], [table.title(i)])
+        for i in places
+    ]
+
+
+def _refuse_ragged(table: Table) -> None:
+    """Without a header, nothing says which cell a short row lacks."""
+    short = (table.body == "").any(axis=1)
+    if table.titles is None and table.body.shape[1] > 2 and short.any():
+        raise InputError(
+            f"line {short.idxmax()} has fewer cells than others; part the columns by one "
+            "separator, and quote symbols and numbers that hold it"
+        )
+
+
+def _down(table: Table, value: int, symbol: int | None) -> list[Entry]:
+    entries = []
+    for line, row in zip(table.body.index, table.body.to_numpy().tolist(), strict=True):
+        name = "" if symbol is None else row[symbol]
+        entries.append(Entry(f"line {line}", name, row[value], row[:value] + row[value + 1 :]))
+    return entries

@@ -1,0 +1,1 @@
+"""φ, arithmetic on logarithms, precision, and the rounding margins."""

@@ -1,0 +1,34 @@
+"""Every rounding margin. docs/rounding.md and docs/bracket.md derive them.
+
+An ERROR bounds a relative error, and a MARGIN is what a result is moved by. A small multiple of
+ROUNDOFF beside a formula counts its operations. The certificates' checkers use none of these.
+"""
+
+ROUNDOFF = 2.0**-53
+TERM_ERROR = 2.0**-36  # One φ, ln r_n, or term of a statistic.
+NORMALISING_ERROR = 2.0**-51  # w/Σw, for each symbol in the sum.
+NODE_MEAN_ERROR = 2.0**-44  # A sum of at most 200 terms, one for each level of a tree.
+COEFFICIENT_ERROR = 2.0**-32  # One term of a Fourier series.
+FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
+ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
+
+HARDENING_MARGIN = 2.0**-30  # 2^23 roundings, where hardening needs under 2^19.
+SHARE_MARGIN = 2.0**-40  # Keeps the exact sum of a symbol's stored shares at most 1.
+STATISTIC_MARGIN = 2.0**-32  # On √ξ: the sum of the computed φ, with its merged atoms.
+COUPLING_MARGIN = 2.0**-30  # The coupling's means, blur and √t.
+CHI_SQUARED_MARGIN = 2.0**-42  # The logarithm of a χ² tail, for the size of its terms.
+WINDOW_RISK_MARGIN = 2.0**-20  # The logarithm of the sum of the windows' risks.
+LOG_MARGIN = 2.0**-44  # The few operations that made a logarithm.
+EXP_MARGIN = 2.0**-50  # One exponential.
+LONG_SUM_MARGIN = 2.0**-35  # A sum of 100,000 terms of one sign.
+PUBLISHED_MARGIN = 2.0**-44  # A published formula.
+PAPER_MARGIN = 2.0**-42  # Each term of Theorem V.1.
+QUOTIENT_MARGIN = 2.0**-40  # t/ξ, before it is rounded up to a number of draws.
+SPREADSHEET_MARGIN = 1e-14  # Twice the most that rounding to 15 digits takes away.
+
+# These are absolute. XLA flushes subnormals, so a rarer symbol than the first is "too rare".
+LEAST_PROBABILITY = 2.0**-1000
+TOO_RARE_MARGIN = 2.0**-500  # The means of such symbols, which are up to 2^-600.
+UNDERFLOW_MARGIN = 1e-300  # A product that may have underflowed.
+SUBNORMAL_MARGIN = 1e-310  # 100,000 probabilities that may be subnormal.
+RESOLUTION = 2.0**-64  # The margins alone can give so large a radius, so it is not told from 0.

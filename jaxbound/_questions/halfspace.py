@@ -1,0 +1,74 @@
+"""The halfspace bound and what follows from it (Tope & Morris, sections III and IV)."""
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+from jaxtyping import Array
+
+from jaxbound._numerics.divergence import as_pmfs, kl, log_ratio, normalised, positive_or_one
+from jaxbound._numerics.margins import NORMALISING_ERROR, TERM_ERROR
+from jaxbound._numerics.precision import as_float64
+
+
+def pythagorean_gap(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
+    """Return D(p‖w*) + D(w*‖w) − D(p‖w), the slack in Tope & Morris's eq. 20.
+
+    It is linear in p, and is at least 0 exactly where p lies in the halfspace Λ(w*, w).
+
+    >>> round(float(pythagorean_gap([0.5, 0.5], [0.8, 0.2], [0.5, 0.5])), 6)
+    0.415888
+    """
+    p, w_star, w = as_pmfs(p, w_star, w)
+    slope = log_ratio(positive_or_one(w_star), positive_or_one(w))
+    gap = jnp.sum(jnp.where((w_star > 0) & (w > 0), (w_star - p) * slope, 0.0), axis=-1)
+    infinite = jnp.where(w > 0, (w_star == 0) & (p > 0), w_star > 0)
+    gap = jnp.where(jnp.any(infinite, axis=-1), jnp.inf, gap)
+    return jnp.where(jnp.isnan(p + w_star + w)[..., 0], jnp.nan, gap)
+
+
+def in_halfspace(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
+    """Say whether p is in Λ(w*, w) = {p: Σ p·ln(w*/w) ≤ D(w*‖w)} (Tope & Morris, eq. 4).
+
+    >>> bool(in_halfspace([0.9, 0.1], [0.8, 0.2], [0.5, 0.5]))
+    False
+    """
+    return pythagorean_gap(p, w_star, w) >= 0
+
+
+def _union_bound(log_count: Array, w_star: ArrayLike, w: ArrayLike, n: Array) -> Array:
+    """Return min(1, count·exp(−N·D(w*‖w))), rounded up."""
+    divergence = kl(w_star, w)
+    finite = ~jnp.isinf(divergence)
+    moves = jnp.abs(jnp.subtract(*as_pmfs(w_star, w)))
+    # Normalising moves each probability by up to k roundings.
+    error = 2 * (moves.shape[-1] + 2) * NORMALISING_ERROR
+    drift = jax.lax.stop_gradient(jnp.sum(moves, axis=-1)) * error
+    least = jnp.where(finite, divergence, 0.0) * (1 - TERM_ERROR) - drift
+    exponent = log_count * (1 + TERM_ERROR) - n * least + TERM_ERROR
+    # The floor keeps a far tail from being flushed to 0.
+    return jnp.where(finite, jnp.exp(jnp.clip(exponent, -708.0, 0.0)), 0.0)
+
+
+def halfspace_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
+    """Bound P{ŵ ∉ Λ(w*, w)} by exp(−N·D(w*‖w)), for n i.i.d. draws from w.
+
+    This is Theorem III.1 of Tope & Morris.
+
+    >>> round(float(halfspace_bound([0.8, 0.2], [0.5, 0.5], 10)), 6)
+    0.145519
+    """
+    return _union_bound(as_float64(0.0), w_star, w, as_float64(n))
+
+
+def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
+    """Bound P{ŵ in a region} by (N+1)^k·exp(−N·D(w*‖w)), for n i.i.d. draws from w.
+
+    w* must minimise D(·‖w) over that region, which need not be convex. This is Theorem IV.1
+    of Tope & Morris.
+
+    >>> round(float(sanov_bound([0.8, 0.2], [0.5, 0.5], 100)), 8)
+    4.344e-05
+    """
+    n = as_float64(n)
+    k = jnp.sum(normalised(w).live, axis=-1).astype(n.dtype)
+    return _union_bound(k * jnp.log(n + 1), w_star, w, n)

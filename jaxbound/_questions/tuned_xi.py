@@ -1,0 +1,73 @@
+"""The tuned radius as a differentiable function."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax.typing import ArrayLike
+from jaxtyping import Array
+
+from jaxbound._inputs import check_cover_settings, checked_k
+from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning.cover.objective import evaluate
+from jaxbound._tuning.cover.search import COLD, DEFAULT_CELLS, CoverSolution, default_steps, search
+from jaxbound._tuning.problem import Problem
+
+_Settings = tuple[int, int, optax.GradientTransformation | None]
+_Arguments = tuple[Array, Array, Array]
+
+
+def _solve(settings: _Settings, w: Array, n: Array, delta: Array) -> CoverSolution:
+    return search(Problem.of(w, n, delta), jnp.asarray(jnp.nan), *settings)
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _tuned_xi(settings: _Settings, w: Array, n: Array, delta: Array) -> Array:
+    return _solve(settings, w, n, delta).xi
+
+
+@_tuned_xi.defjvp
+def _envelope(
+    settings: _Settings, primals: _Arguments, tangents: _Arguments
+) -> tuple[Array, Array]:
+    solution = _solve(settings, *jax.lax.stop_gradient(primals))
+
+    def at_the_optimum(w: Array, n: Array, delta: Array) -> Array:
+        problem = Problem.of(w, n, delta)
+        smooth = evaluate(solution.params, problem, jnp.asarray(COLD), jnp.asarray(False)).smooth
+        return jnp.where(solution.trivial, problem.trivial, smooth) / n
+
+    return solution.xi, jax.jvp(at_the_optimum, primals, tangents)[1]
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _broadcast(settings: _Settings, w: Array, n: Array, delta: Array) -> Array:
+    one = functools.partial(_tuned_xi, settings)
+    with jax.numpy_rank_promotion("allow"):
+        return jnp.vectorize(one, signature="(k),(),()->()")(w, n, delta)
+
+
+def tuned_xi(
+    w: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    *,
+    num_cells: int = DEFAULT_CELLS,
+    steps: int | None = None,
+    optimizer: optax.GradientTransformation | None = None,
+) -> Array:
+    """Return a proved ξ with P{D(ŵ‖w) > ξ} ≤ δ, under `jit`, `vmap` and `grad`.
+
+    The value is the hardened cover's. The gradient is the smooth objective's at the tuned
+    parameters (the envelope theorem), with w normalised inside. w is (..., k), and n and delta
+    broadcast against (...). Input that `jaxbound.tune` would refuse gives NaN.
+
+    >>> 15 < 1000 * float(tuned_xi([0.1] * 10, 1000, 0.01)) < 15.3
+    True
+    """
+    w = as_float64(w)
+    checked_k(w.shape[-1])
+    check_cover_settings(w.shape[-1], num_cells, steps)
+    settings = (num_cells, int(default_steps(w.shape[-1])) if steps is None else steps, optimizer)
+    return _broadcast(settings, w, as_float64(n), as_float64(delta))

@@ -1,0 +1,1 @@
+"""The inside of the stage `cells`: its objective, search and proof."""

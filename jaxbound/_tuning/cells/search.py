@@ -1,0 +1,67 @@
+"""Descend on ϱ, ϖ and the boundaries, then harden."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from jaxbound._tuning.box import BoxParams
+from jaxbound._tuning.cells.harden import proved_threshold
+from jaxbound._tuning.cells.objective import Params, evaluate, start
+from jaxbound._tuning.descent import Evaluation, FixedParameters, adam, descend
+from jaxbound._tuning.hardening import harden_best
+from jaxbound._tuning.problem import Problem
+
+DEFAULT_MAX_CELLS = 12
+_STEPS = 120
+_OPTIMIZER = adam(0.1, _STEPS, b1=0.9, b2=0.99)
+# Rounding moves N·ξ by as much as tuning does, so whole counts are tried all along the way.
+_WHOLE_STEPS = (np.arange(_STEPS + 1) % 2 == 0) | (np.arange(_STEPS + 1) > 0.8 * _STEPS)
+_HOT, _COLD = 0.02, 0.002
+
+
+class CellsSolution(NamedTuple):
+    xi: Array
+    status: Array
+    trivial: Array
+    rho: Array
+    varpi: Array
+    boundaries: Array
+    history: Array
+
+
+def default_max_cells(delta: Any) -> Any:
+    """Return more cells than any symbol wants, which is about √(2·ln(2k/δ))."""
+    return DEFAULT_MAX_CELLS * 2 ** np.digitize(delta, (1e-20, 1e-100))
+
+
+def search(problem: Problem, fixed: FixedParameters, max_cells: int) -> CellsSolution:
+    def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
+        return evaluate(params, problem, _HOT * (_COLD / _HOT) ** progress, whole)
+
+    def unless(is_held: Array, scale: float) -> Array:
+        return jnp.where(is_held, 0.0, scale)
+
+    scale = Params(
+        BoxParams(unless(~jnp.isnan(fixed.rho), 2.0), jnp.asarray(2.0)),
+        unless(~jnp.isnan(fixed.varpi), 1.0),
+        unless(fixed.boundaries, 1.0),
+    )
+    params = start(problem, max_cells, fixed.rho, fixed.varpi)
+    rounded = jax.tree.map(lambda _: True, params)._replace(log_widths=False)
+    shape = (problem.mean.size, max_cells + 1)
+    descent = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape)
+    hardened = harden_best(proved_threshold, descent.counts, descent.estimates, problem)
+    rho = jax.nn.sigmoid(descent.params.box.rho_logit[hardened.winner])
+    varpi = jax.nn.sigmoid(descent.params.varpi_logit[hardened.winner])
+    return CellsSolution(
+        xi=hardened.xi,
+        status=hardened.status(descent.diverged),
+        trivial=hardened.trivial,
+        rho=jnp.where(jnp.isnan(fixed.rho), rho, fixed.rho),
+        varpi=jnp.where(jnp.isnan(fixed.varpi), varpi, fixed.varpi),
+        boundaries=hardened.candidate,
+        history=descent.history / problem.n,
+    )

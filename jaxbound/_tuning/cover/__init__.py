@@ -1,0 +1,1 @@
+"""The inside of the stage `cover`: its start, objective, search and proof."""

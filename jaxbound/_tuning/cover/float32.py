@@ -1,0 +1,55 @@
+"""The cover's search in float32, between two steps in float64. Only the last is trusted."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+from numpy.typing import NDArray
+
+from jaxbound._batch import Rows
+from jaxbound._tuning.cover import search
+from jaxbound._tuning.descent import Descent, FixedParameters
+from jaxbound._tuning.problem import Problem
+
+# Rarer symbols are searched as if they had this probability.
+_RAREST = 1e-28
+_RHO_RANGE = (1e-30, 1 - 1e-6)
+
+
+def suits(rows: Rows) -> NDArray[np.bool_]:
+    """Say where float32's range costs no tightness: where a raised symbol still never occurs."""
+    least = _RAREST * rows.w.sum(axis=1, keepdims=True)
+    raised = np.sum((rows.w > 0) & (rows.w < least), axis=1)
+    rho = np.asarray(rows.fixed.rho)
+    extreme = (rho < _RHO_RANGE[0]) | (rho > _RHO_RANGE[1])
+    return (raised * rows.n * _RAREST <= 1e-4 * rows.delta) & ~extreme
+
+
+def describe(problem: Problem, fixed: FixedParameters) -> tuple[Any, Any]:
+    """Return the problem and ϱ as they are, and as the search sees them."""
+    least = _RAREST * problem.n
+    raised = problem._replace(
+        mean=jnp.maximum(problem.mean, least),
+        rest=jnp.maximum(problem.rest, least),
+        offset=jnp.where(problem.mean < least, least, problem.offset),
+        delta=jnp.maximum(problem.delta, math.ldexp(1, -120)),
+    )
+    return (problem, fixed.rho), _cast((raised, fixed.rho), jnp.float32)
+
+
+def explore(narrow: tuple[Problem, Array], cells: int, steps: int) -> Descent[Any]:
+    """Descend. With x64 off, as it must be here, nothing is float64."""
+    return search.explore(*narrow, cells, steps)
+
+
+def conclude(row: tuple[Descent[Any], tuple[Problem, Array]]) -> tuple[Array, Array]:
+    descent, wide = row
+    solution = search.conclude(_cast(descent, jnp.float64), *wide)
+    return solution.xi, solution.status
+
+
+def _cast(tree: Any, dtype: Any) -> Any:
+    return jax.tree.map(lambda leaf: leaf if leaf.dtype == bool else leaf.astype(dtype), tree)

@@ -1,0 +1,103 @@
+"""Descend on the cover's parameters, then harden."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array
+
+from jaxbound._tuning.cover.harden import Cover, proved_threshold
+from jaxbound._tuning.cover.objective import Params, as_cover, box_alone, evaluate
+from jaxbound._tuning.cover.start import start, step_scale
+from jaxbound._tuning.descent import Descent, Evaluation, adam, descend
+from jaxbound._tuning.hardening import Hardened, harden_best
+from jaxbound._tuning.problem import Problem
+
+DEFAULT_CELLS = 8
+_RISKS, _CELLS_BY_RISK = (1e-5, 1e-15, 1e-50), np.array([DEFAULT_CELLS, 12, 20, 32])
+_LEARNING_RATE = 0.04
+# For this part of the steps the box is real. Then it is rounded, and the cells settle into it.
+_RELAXED_PART = 0.35
+HOT, COLD = 0.05, 0.0015
+
+
+class CoverSolution(NamedTuple):
+    xi: Array
+    status: Array
+    trivial: Array
+    rho: Array
+    cover: Cover
+    history: Array
+    params: Params
+
+
+def default_cells(delta: Any) -> Any:
+    """Return enough cells for a box whose width grows as √ln(1/δ)."""
+    return _CELLS_BY_RISK[np.digitize(delta, _RISKS)]
+
+
+def default_steps(k: Any, few: int = 120, many: int = 50) -> Any:
+    """Return enough steps. With few symbols the box matters, and takes longer to settle."""
+    return np.where(k < 8, few, many)
+
+
+def harden_params(
+    params: Params, boxes: Array, estimates: Array, problem: Problem
+) -> Hardened[Cover]:
+    """Harden stacked parameters with their whole boxes, and then each box alone."""
+    covers = jax.vmap(as_cover, (0, 0, None))(params, boxes, problem)
+    alone = jax.vmap(box_alone, (0, None))(covers, problem)
+    candidates, estimates = jax.tree.map(
+        lambda *pair: jnp.concatenate(pair), (covers, estimates), alone
+    )
+    return harden_best(proved_threshold, candidates, estimates, problem)
+
+
+def search(problem: Problem, rho: Array, *settings: Any) -> CoverSolution:
+    """Tune one cover, with the arguments of `explore`."""
+    return conclude(explore(problem, rho, *settings), problem, rho)
+
+
+def explore(
+    problem: Problem,
+    rho: Array,
+    cells: int,
+    steps: int,
+    optimizer: optax.GradientTransformation | None = None,
+) -> Descent[Params]:
+    """Descend, in float32 or float64. `rho` is held, unless it is NaN."""
+
+    def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
+        return evaluate(params, problem, HOT * (COLD / HOT) ** progress, whole)
+
+    progress = np.linspace(0.0, 1.0, steps + 1)
+    params = start(problem, cells, rho)
+    rounded = jax.tree.map(lambda _: False, params)._replace(
+        box=jax.tree.map(lambda _: True, params.box)
+    )
+    return descend(
+        loss,
+        params,
+        step_scale(params, ~jnp.isnan(rho)),
+        rounded,
+        adam(_LEARNING_RATE, steps) if optimizer is None else optimizer,
+        (progress == 0) | (progress >= _RELAXED_PART),
+        (2, problem.mean.size),
+    )
+
+
+def conclude(descent: Descent[Params], problem: Problem, rho: Array) -> CoverSolution:
+    """Harden a descent, in float64."""
+    hardened = harden_params(descent.params, descent.counts, descent.estimates, problem)
+    params = jax.tree.map(lambda pair: pair[hardened.winner % 2], descent.params)
+    return CoverSolution(
+        xi=hardened.xi,
+        status=hardened.status(descent.diverged),
+        trivial=hardened.trivial,
+        rho=jnp.where(jnp.isnan(rho), jax.nn.sigmoid(params.box.rho_logit), rho),
+        cover=hardened.candidate,
+        history=descent.history / problem.n,
+        params=params,
+    )

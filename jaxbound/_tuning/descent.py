@@ -1,0 +1,131 @@
+"""The optax loop that every tuned stage runs."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.flatten_util import ravel_pytree
+from jaxtyping import Array
+from numpy.typing import NDArray
+
+Params = TypeVar("Params")
+
+_WARM_UP_STEPS = 3
+
+
+class FixedParameters(NamedTuple):
+    """What the caller keeps out of the descent. A NaN for ϱ or ϖ is tuned."""
+
+    rho: Array
+    varpi: Array
+    boundaries: Array
+
+
+class Evaluation(NamedTuple):
+    """What a loss reports."""
+
+    smooth: Array
+    estimate: Array
+    """N·ξ as hardening would find it, roughly. It is not a bound."""
+    counts: Array
+    """The ends of the boxes or cells, which hardening needs should this step be the best."""
+
+
+class Descent(NamedTuple, Generic[Params]):
+    params: Params
+    """The best step's and the first step's, along a leading axis of 2. So are the next two."""
+    counts: Array
+    estimates: Array
+    history: Array
+    """The estimate before each step, and after the last."""
+    diverged: Array
+
+
+def logit(p: Array) -> Array:
+    return jnp.log(p) - jnp.log1p(-p)
+
+
+def went_astray(end: Array, start: Array) -> Array:
+    """Say whether an N·ξ is further above its start than noise or rounding a box can put it."""
+    return end > 1.25 * jnp.abs(start) + 1
+
+
+def soft_and_hard_maximum(values: Array, axis: int) -> tuple[Array, Array]:
+    """Return ln Σ exp, and the maximum, which must be finite and has no gradient."""
+    top = jnp.max(jax.lax.stop_gradient(values), axis=axis)
+    return top + jnp.log(jnp.sum(jnp.exp(values - jnp.expand_dims(top, axis)), axis=axis)), top
+
+
+def adam(rate: float, steps: int, b1: float = 0.6, b2: float = 0.5) -> optax.GradientTransformation:
+    """Adam with a cosine decay, and a short memory to suit the kinks of a maximum."""
+
+    def schedule(count: Any) -> Array:
+        step = jnp.asarray(count, dtype=float)
+        decay = (1 + jnp.cos(jnp.pi * step / max(steps, 1))) / 2
+        return rate * decay * jnp.minimum((step + 1) / _WARM_UP_STEPS, 1.0)
+
+    return optax.adam(schedule, b1=b1, b2=b2)
+
+
+def _spread(values: Params, like: Params) -> Array:
+    """Repeat one value for each array of parameters into a flat vector."""
+    return ravel_pytree(
+        jax.tree.map(lambda value, leaf: jnp.full(leaf.shape, value), values, like)
+    )[0]
+
+
+def descend(
+    loss: Callable[[Params, Array, Array], Evaluation],
+    start: Params,
+    scale: Params,
+    rounded: Any,
+    optimizer: optax.GradientTransformation,
+    whole_steps: NDArray[np.bool_],
+    counts_shape: tuple[int, ...],
+) -> Descent[Params]:
+    """Minimise `loss(params, progress, whole)`, and keep the best step with whole counts.
+
+    The optimiser moves one flat vector z, with params = start + scale·z. So one learning rate
+    suits every parameter, a scale of 0 holds one, and XLA has few kernels to compile.
+
+    `whole_steps` has an entry for the start, which must be True, and one for after each step. It
+    says when counts are rounded. Then the parameters that are True in `rounded` stay put.
+    """
+    optimizer = optax.with_extra_args_support(optimizer)
+    origin, unravel = ravel_pytree(start)
+    scales, rests = _spread(scale, start), _spread(rounded, start)
+
+    def as_params(z: Array) -> Params:
+        return unravel(origin + scales * z)
+
+    def step(carry: Any, when: Any) -> tuple[Any, Array]:
+        z, state, kept, least = carry
+        progress, whole = when
+
+        def smooth(z: Array) -> tuple[Array, Evaluation]:
+            now = loss(as_params(z), progress, whole)
+            return now.smooth, now
+
+        grad, now = jax.grad(smooth, has_aux=True)(z)
+        extras = {"value": now.smooth, "grad": grad, "value_fn": lambda z: smooth(z)[0]}
+        # optax mixes integers with floats, which a caller's strict promotion would refuse.
+        with jax.numpy_dtype_promotion("standard"):
+            updates, state = optimizer.update(grad, state, z, **extras)
+        better = (progress == 0) | (whole & jnp.isfinite(now.estimate) & ~(now.estimate >= least))
+        record = jnp.concatenate([z, now.counts.ravel()])
+        kept = jnp.where(jnp.stack([better, progress == 0])[:, None], record[None], kept)
+        z = jnp.where(whole & rests, z, z + updates)
+        return (z, state, kept, jnp.where(better, now.estimate, least)), now.estimate
+
+    schedule = (np.linspace(0.0, 1.0, whole_steps.size), whole_steps)
+    z = jnp.zeros_like(origin)
+    carry = (z, optimizer.init(z), jnp.zeros((2, z.size + math.prod(counts_shape))), jnp.zeros(()))
+    (_, _, kept, least), history = jax.lax.scan(step, carry, schedule)
+    diverged = ~jnp.isfinite(history[-1]) | went_astray(history[-1], history[0])
+    params = jax.vmap(as_params)(kept[:, : z.size])
+    counts = kept[:, z.size :].reshape(2, *counts_shape)
+    return Descent(params, counts, jnp.stack([least, history[0]]), history, diverged)

@@ -1,0 +1,78 @@
+"""Pick, among a search's candidates, the one that proves the least."""
+
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+from jaxbound._status import Status
+from jaxbound._tuning.descent import went_astray
+from jaxbound._tuning.problem import Problem
+
+Candidate = TypeVar("Candidate")
+
+_NO_ESTIMATE = 1e300
+
+
+class Hardened(NamedTuple, Generic[Candidate]):
+    xi: Array
+    trivial: Array
+    """Whether `xi` is the trivial bound, because no candidate proves less."""
+    winner: Array
+    """The index of `candidate`."""
+    candidate: Candidate
+    thresholds: Array
+    """What each candidate proves, or NaN if it was passed over."""
+
+    def status(self, diverged: Array) -> Array:
+        """Judge a search whose candidates begin with its best step and its first."""
+        misled = went_astray(self.thresholds[0], self.thresholds[1])
+        status = jnp.where(jnp.isinf(self.thresholds[self.winner]), Status.UNPROVED, Status.OK)
+        status = jnp.where(diverged | misled, Status.DIVERGED, status)
+        # With nothing to tune, what the optimiser did is of no account.
+        return jnp.where(self.xi == 0, Status.OK, status)
+
+
+def harden_best(
+    prove: Callable[[Candidate, Problem], Array],
+    candidates: Candidate,
+    estimates: Array,
+    problem: Problem,
+) -> Hardened[Candidate]:
+    """Prove N·ξ for the stacked candidates, and keep the least, or the trivial bound.
+
+    They are tried in the order of their estimates, until no estimate is below what is proved.
+    """
+    estimates = jnp.where(estimates < _NO_ESTIMATE, estimates, _NO_ESTIMATE)
+
+    def untried(thresholds: Array) -> Array:
+        return jnp.where(jnp.isnan(thresholds), estimates, jnp.inf)
+
+    def promising(carry: Any) -> Array:
+        thresholds, least, _, _ = carry
+        return jnp.min(untried(thresholds)) < least
+
+    def try_next(carry: Any) -> Any:
+        thresholds, least, _, _ = carry
+        index = jnp.argmin(untried(thresholds))
+        # XLA may recompute a value, with other roundings, at each use. What a loop reads from a
+        # buffer is one value, so the candidate returned is bit for bit the one that was proved.
+        candidate = jax.tree.map(lambda leaf: leaf[index], candidates)
+        threshold = prove(candidate, problem)
+        kept = jax.tree.map(
+            lambda new, old: jnp.where(threshold <= least, new, old),
+            (threshold, index, candidate),
+            carry[1:],
+        )
+        return jnp.where(jnp.arange(estimates.size) == index, threshold, thresholds), *kept
+
+    blank = jax.tree.map(lambda leaf: jnp.zeros_like(leaf[0]), candidates)
+    thresholds, least, index, candidate = jax.lax.while_loop(
+        promising,
+        try_next,
+        (jnp.full(estimates.size, jnp.nan), jnp.asarray(jnp.inf), jnp.asarray(0), blank),
+    )
+    xi = problem.radius(jnp.minimum(problem.trivial, least))
+    return Hardened(xi, problem.trivial <= least, index, candidate, thresholds)
