@@ -18,6 +18,10 @@ def log_tails(k: int, n: float, t: float) -> dict[str, float]:
     return {name: min(log_up(log) - log_down(t), 0.0) for name, log in log_factors.items()}
 
 
+def ceiling(k: int, n: float, t: float) -> tuple[float, str]:
+    return min((log, name) for name, log in log_tails(k, n, t).items())
+
+
 def log_sanov(k: int, n: float) -> float:
     return k * math.log1p(n)
 

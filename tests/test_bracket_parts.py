@@ -7,7 +7,10 @@ import oracles
 import pytest
 from scipy import fft
 
-from jaxbound._bracket import convolution, coupling, inversion, law, tree, windows
+from jaxbound._bracket import coupling, tree, windows
+from jaxbound._bracket.fourier import convolution, inversion
+from jaxbound._laws.kl import KlStatistic
+from jaxbound._laws.multinomial import Multinomial
 from jaxbound._numerics import deviance, margins
 
 
@@ -40,11 +43,11 @@ def test_this_device_s_fft_is_as_accurate_as_assumed(length):
 
 @pytest.mark.parametrize(("w", "n"), [([5, 3, 3, 3, 1, 0.01], 400), (np.arange(1.0, 40), 25)])
 def test_the_kernels_match_direct_convolution_within_their_margin(w, n):
-    problem = law.Law.of(np.array(w, float), n)
+    problem = Multinomial.of(np.array(w, float), n)
     nodes = tree.build_tree(problem, tree.smallest_first)
-    placed = windows.place_windows(nodes, n, 6.0)
-    leaves = windows.leaves_of(problem, placed)
-    mass, turns = np.exp(leaves.log_mass), leaves.phi / 17
+    placed = windows.proved_windows(nodes, problem, windows.place_windows(nodes, n, 6.0))
+    leaves = windows.leaves_of(KlStatistic(problem).model, placed)
+    mass, turns = np.exp(leaves.log_mass), leaves.terms / 17
     kernels = convolution.Convolution(nodes, placed)
     # So many frequencies take more than one filling of the pool.
     found = kernels.coefficients(mass, turns, 1500)
@@ -65,9 +68,9 @@ def test_the_kernels_match_direct_convolution_within_their_margin(w, n):
 )
 @pytest.mark.parametrize("level", [3.0, 60.0])
 def test_the_windows_risk_is_bounded(w, n, level):
-    problem = law.Law.of(np.array(w, float), n)
+    problem = Multinomial.of(np.array(w, float), n)
     nodes = tree.build_tree(problem, tree.smallest_first)
-    placed = windows.place_windows(nodes, n, level)
+    placed = windows.proved_windows(nodes, problem, windows.place_windows(nodes, n, level))
     kinds = problem.symbols
     risk = oracles.box_risk(w, n, placed.lo[kinds], placed.hi[kinds])
     assert risk <= mp.exp(placed.log_outside) <= 1.01 * mp.exp(-level)
@@ -76,7 +79,7 @@ def test_the_windows_risk_is_bounded(w, n, level):
 @pytest.mark.parametrize("n", [7, 10**6, 10**15])
 def test_phi_and_log_r_are_within_their_stated_error(n):
     w = np.array([0.7, 0.3 - 1e-9, 1e-9, 1e-200])
-    problem = law.Law.of(w, n)
+    problem = Multinomial.of(w, n)
     for kind, (p, _) in enumerate(oracles.exact_pmf(w)):
         mean = int(n * p)
         counts = np.unique(np.clip([0, 1, mean, mean + 1, 0.67 * mean, 1.49 * mean, n], 0, n))

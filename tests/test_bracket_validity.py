@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import jaxbound as jb
-from jaxbound._bracket import moments
+from jaxbound._bracket.fourier import prover
 
 # The oracle's probabilities come from float64 log-factorials.
 ORACLE_ERROR = 1e-9
@@ -108,13 +108,13 @@ def test_the_routes_overlap(pmf, n, delta, methods):
 @pytest.mark.parametrize("delta", [0.5, 0.01, 1e-6])
 def test_coupling_inside_fourier_against_the_limit_law(monkeypatch, rare_mean, delta):
     """At this N, S is a Poisson count's φ plus half a χ², to many more digits than are asked."""
-    degrees, real = [], moments.spectrum_of
+    degrees, real = [], prover._moments
 
-    def spy(convolution, tilts, *others):
-        degrees.append(tilts.degrees)
-        return real(convolution, tilts, *others)
+    def spy(convolution, tilt, its_degrees, plan):
+        degrees.append(its_degrees)
+        return real(convolution, tilt, its_degrees, plan)
 
-    monkeypatch.setattr(moments, "spectrum_of", spy)
+    monkeypatch.setattr(prover, "_moments", spy)
     n, counts = 10**15, np.arange(80)
     found = jb.radius([0.4, 0.3, 0.2, 0.1, rare_mean / n], n, delta)
     rest = n * np.array([[found.lower], [found.xi]]) - special.kl_div(counts, rare_mean)

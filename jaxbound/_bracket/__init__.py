@@ -1,4 +1,4 @@
-"""Bounds from both sides on the tail of S = N·D(ŵ‖w). docs/bracket.md has the proofs.
+"""Bounds from both sides on the tail of a statistic S. docs/bracket.md has the proofs.
 
-A route turns a `Law` into `Bounds`, as finely as a `Search` asks. The chooser runs the routes.
+A route turns a `Model` into `Bounds`, as finely as a `Search` asks. The chooser runs the routes.
 """

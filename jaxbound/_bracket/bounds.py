@@ -1,15 +1,35 @@
-"""What every route returns."""
+"""What every route returns, and the work that it may spend."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+# In points of FFT convolution. Work is counted and not timed, so every run gives the same answer.
+WORK_LIMIT = 2.0**27
+
 
 class Bounds(NamedTuple):
-    """Bounds on ln P{Ŝ > t}, as functions of t. Ŝ is S but for the rounding of each φ."""
+    """Bounds on ln P{Ŝ > t}, as functions of t. Ŝ is S but for the rounding of each term.
+
+    Attributes:
+        stepped: Whether they jump at each atom, so that it pays to look for one to the last digits.
+        size: How many terms one evaluation takes.
+    """
 
     lower: Callable[[float], float]
     upper: Callable[[float], float]
-    sharp: bool = False
-    """Whether they jump at each atom, so that it pays to look for one to the last digits."""
+    stepped: bool = False
     size: int = 0
-    """How many terms one evaluation takes."""
+
+
+class Work:
+    """What one route may still spend."""
+
+    def __init__(self, effort: float) -> None:
+        self.left = WORK_LIMIT * effort
+
+    def spend(self, units: float) -> bool:
+        """Take these units if they are there, and say whether they were."""
+        if units > self.left:
+            return False
+        self.left -= units
+        return True

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable
 
-from jaxbound._bracket import coupling, enumeration, fourier
+from jaxbound._bracket import coupling, enumeration
+from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.exact import exact_quantile
-from jaxbound._bracket.law import Law
+from jaxbound._bracket.fourier import planner
 from jaxbound._bracket.search import RadiusSearch, Search
-from jaxbound._bracket.work import WORK_LIMIT, Work
+from jaxbound._laws.model import Model
 
-ROUTES = {"enumeration": enumeration, "fourier": fourier, "coupling": coupling}
+ROUTES = {"enumeration": enumeration, "fourier": planner, "coupling": coupling}
 
 # Enumeration is exact, so it goes first whenever it is this cheap.
 _NEGLIGIBLE = 2.0**23
@@ -17,12 +18,12 @@ _NEGLIGIBLE = 2.0**23
 _HOPELESS = 2.0**60
 
 
-def refine(law: Law, search: Search, names: Iterable[str], effort: float) -> float:
+def refine(model: Model, search: Search, names: Iterable[str], effort: float) -> float:
     """Narrow the search's bracket, and return the effort that it took.
 
     Each route has the work limit, times `effort`, to itself.
     """
-    costs = {name: ROUTES[name].cost(law, search) for name in names}
+    costs = {name: ROUTES[name].cost(model, search) for name in names}
     if costs.get("enumeration", math.inf) < _NEGLIGIBLE:
         costs["enumeration"] = 0
     spent = 0.0
@@ -30,22 +31,22 @@ def refine(law: Law, search: Search, names: Iterable[str], effort: float) -> flo
         if costs[name] > _HOPELESS and len(costs) > 1:
             continue
         work = Work(effort)
-        is_final = _run(name, law, search, work)
+        is_final = _run(name, model, search, work)
         spent += effort - work.left / WORK_LIMIT
         if is_final:
             break
     return spent
 
 
-def _run(name: str, law: Law, search: Search, work: Work) -> bool:
+def _run(name: str, model: Model, search: Search, work: Work) -> bool:
     """Say whether this route has left nothing for the others."""
     before = search.attempts
-    for bounds in ROUTES[name].attempts(law, search, work):
+    for bounds in ROUTES[name].attempts(model, search, work):
         search.take(name, bounds)
         if search.settled:
             return True
     if name == "enumeration" and search.attempts > before and isinstance(search, RadiusSearch):
-        t = exact_quantile(law, search.delta)
+        t = exact_quantile(model, search.delta)
         if t is not None:
             search.narrow(name, t, t)
             return True

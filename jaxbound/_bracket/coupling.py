@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import Law
+from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.search import Search
-from jaxbound._bracket.work import Work
+from jaxbound._laws.kl import KlStatistic
+from jaxbound._laws.model import Model
+from jaxbound._laws.multinomial import Multinomial
 from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 from jaxbound._numerics.margins import CHI_SQUARED_MARGIN, COUPLING_MARGIN
 
@@ -17,11 +18,14 @@ _ERFC_UNDERFLOW = 600.0
 
 
 class Coupling(NamedTuple):
-    """The part of S that lies among some symbols, as half a χ²."""
+    """The part of S that lies among some symbols, as half a χ².
+
+    Attributes:
+        blur: The most that the square roots of the two differ inside the box. Infinite if unproved.
+    """
 
     degrees: int
     blur: float
-    """The most that the square roots of the two differ inside the box. Infinite if unproved."""
     log_outside: float
 
     def widen(self, bounds: Bounds) -> Bounds:
@@ -42,9 +46,18 @@ class Coupling(NamedTuple):
         return Bounds(lower, upper, size=bounds.size)
 
 
-def couple(law: Law, kinds: int, level: float) -> Coupling:
-    """Couple the symbols of the commonest kinds, in a box that is left with risk exp(−level)."""
-    leaves = np.repeat(law.mean[:kinds], law.copies[:kinds])
+def coupled_law(model: Model) -> Multinomial | None:
+    """The coupling is proved only for the divergence of a multinomial from its own pmf."""
+    law, statistic = model
+    applies = type(statistic) is KlStatistic and statistic.reference is law
+    return law if applies and isinstance(law, Multinomial) else None
+
+
+def couple(model: Model, kinds: int, level: float) -> Coupling:
+    """Couple the symbols of the first kinds, in a box that is left with risk exp(−level)."""
+    leaves = np.repeat(model.law.mean[:kinds], model.law.copies[:kinds])
+    if kinds and coupled_law(model) is None:
+        return Coupling(leaves.size - 1, math.inf, 0.0)
     if leaves.size < 2:
         return Coupling(0, 0.0, -math.inf)
     # Each split takes the commonest symbol from those that remain. The last sum is the root.
@@ -80,14 +93,14 @@ def _log_erfc_of_root(t: float, side: int) -> float:
     return math.log(series / math.sqrt(math.pi * t)) - t
 
 
-def cost(law: Law, search: Search) -> float:
-    return 100.0 * law.k
+def cost(model: Model, search: Search) -> float:
+    return 100.0 * model.law.k
 
 
-def attempts(law: Law, search: Search, work: Work) -> Iterator[Bounds]:
-    """Yield bounds, unless some mean is too small. They are so cheap that no work is counted."""
+def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
+    """Yield bounds, if the coupling applies. They are so cheap that no work is counted."""
     # The guess at a given threshold's tail is better the second time.
     for _ in range(1 + search.t_is_given):
-        coupling = couple(law, law.copies.size, search.level + search.spare_level())
+        coupling = couple(model, model.law.copies.size, search.level + search.spare_level())
         if math.isfinite(coupling.blur):
             yield coupling.widen(half_chi_squared(coupling.degrees))

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import Law
+from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.tree import build_tree, interleaved
-from jaxbound._bracket.windows import leaves_of, place_windows, rough_widths
-from jaxbound._bracket.work import Work
+from jaxbound._bracket.windows import Leaves, leaves_of, place_windows, proved_windows, rough_widths
+from jaxbound._laws.model import Model
 from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.deviance import log_outcome_count, log_r
+from jaxbound._numerics.deviance import log_outcome_count
 from jaxbound._numerics.log_space import log_add_up, log_down, log_sum
 from jaxbound._numerics.margins import ROUNDOFF
 
@@ -39,8 +38,9 @@ def _level(search: Search, attempt: int) -> float:
     return search.level + (_SPARE_LEVEL if attempt or search.t_is_given else _SPARE_FOR_AN_ATOM)
 
 
-def cost(law: Law, search: Search) -> float:
+def cost(model: Model, search: Search) -> float:
     """Predict the work from the number of atoms in the larger half."""
+    law = model.law
     widths = rough_widths(law.mean, law.n, _level(search, 0) + math.log(4 * law.k))
 
     def log_outcomes(symbols: Counts) -> float:
@@ -60,21 +60,24 @@ def cost(law: Law, search: Search) -> float:
     return 2 * _ATOM_COST * pairs + _LOOKUP_COST * lookups + _NODE_COST * law.copies.size
 
 
-def attempts(law: Law, search: Search, work: Work) -> Iterator[Bounds]:
+def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     """Yield bounds that leave out less and less, until nothing is left out or the work is spent."""
+    law = model.law
     tree, last_level = build_tree(law, interleaved), 0.0
     for attempt in range(_MOST_ATTEMPTS):
         level = _level(search, attempt)
         if level <= last_level + 1:
             return
         last_level = level
-        windows = place_windows(tree, law.n, level)
-        size = windows.width[: law.copies.size].sum(dtype=np.float64)
+        windows = proved_windows(tree, law, place_windows(tree, law.n, level))
+        if windows is None:
+            return
+        size = windows.entries(law)
         if size > _MOST_ATOMS or not work.spend(_ATOM_COST * size + _NODE_COST * tree.mean.size):
             return
-        leaves = leaves_of(law, windows)
+        leaves = leaves_of(model, windows)
         atoms = [
-            _Atoms(leaves.draws[part], leaves.phi[part], leaves.log_mass[part], 0.0)
+            _Atoms(leaves.draws[part], leaves.terms[part], leaves.log_mass[part], 0.0)
             for part in map(slice, leaves.starts, [*leaves.starts[1:], None])
         ]
         for nodes, left, right in tree.rounds[:-1]:
@@ -86,8 +89,8 @@ def attempts(law: Law, search: Search, work: Work) -> Iterator[Bounds]:
 
         _, (a,), (b,) = tree.rounds[-1]
         few, many = sorted((atoms[a], atoms[b]), key=lambda half: half.draws.size)
-        sharp = search.t_is_given or work.spend(_LOOKUP_COST * search.lookups * few.draws.size)
-        yield _meet(few, many, law.n, leaves.log_error, windows.log_outside)._replace(sharp=sharp)
+        stepped = search.t_is_given or work.spend(_LOOKUP_COST * search.lookups * few.draws.size)
+        yield _meet(few, many, leaves, windows.log_outside)._replace(stepped=stepped)
         if windows.log_outside == -math.inf:
             return
 
@@ -120,18 +123,19 @@ def _summing_error(log_mass: Floats, starts: Counts) -> float:
     return float(8 * ROUNDOFF * (longest + 2) * (np.abs(log_mass).max() + 20))
 
 
-def _meet(few: _Atoms, many: _Atoms, n: int, log_error: float, log_outside: float) -> Bounds:
+def _meet(few: _Atoms, many: _Atoms, leaves: Leaves, log_outside: float) -> Bounds:
     starts = np.flatnonzero(np.diff(many.draws, prepend=-1))
     ends = np.append(starts[1:], many.draws.size)
     log_beyond = np.append(many.log_mass, -np.inf)
     for start, end in zip(starts[ends > starts + 1], ends[ends > starts + 1], strict=True):
         log_beyond[start:end] = np.logaddexp.accumulate(many.log_mass[start:end][::-1])[::-1]
-    log_error += few.log_error + many.log_error + _summing_error(many.log_mass, starts)
-    log_error += _summing_error(few.log_mass, starts[:1])
+    log_error = few.log_error + many.log_error + _summing_error(many.log_mass, starts)
+    log_error += leaves.log_error + _summing_error(few.log_mass, starts[:1])
 
     # NumPy sorts complex numbers by their real and then their imaginary parts.
     keys = many.draws + 1j * many.value
-    needed, value, log_mass = n - few.draws[::-1], few.value[::-1], few.log_mass[::-1] + log_r(n)
+    needed, value = leaves.law.n - few.draws[::-1], few.value[::-1]
+    log_mass = few.log_mass[::-1] + leaves.law.log_normaliser
     last = np.searchsorted(many.draws, needed, "right")
 
     def log_tail(t: float) -> float:

@@ -7,30 +7,33 @@ from collections.abc import Callable
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.nudge import nudged
+from jaxbound._laws.model import Statistic
 from jaxbound._numerics.log_space import log_down, log_subtract_down, log_up
-from jaxbound._prefactors import log_tails
 
-_SHARP_PRECISION = 2.0**-32
+_ATOM_PRECISION = 2.0**-32
 # No radius below this is looked for: `jaxbound.kl` cannot tell it from 0.
 _LEAST_XI = 2.0**-100
 # Below exp(−this), a tail's bracket may widen in step with its logarithm.
 FAR_LEVEL = 20
 
+# From a threshold t to a known bound on ln P{S ≥ t}, and the method that proves it.
+Ceiling = Callable[[float], tuple[float, str]]
+
 
 class Search(abc.ABC):
-    """A bracket [lower, upper] that the routes narrow, and the method that proved `upper`."""
+    """A bracket [lower, upper] that the routes narrow, and the method that proved `upper`.
+
+    Attributes:
+        lookups: About how often stepped bounds will be evaluated.
+        level: −ln of the tail in question: given, or the best guess.
+        t: The threshold on S: given, or the best guess.
+    """
 
     t_is_given: bool
     lookups: int
-    """About how often sharp bounds will be evaluated."""
     level: float
-    """−ln of the tail in question: given, or the best guess."""
     t: float
-    """The threshold on S: given, or the best guess."""
-    _slack: float
-    """The part of the tail that the tolerance can spare for each small term."""
+    _slack: float  # The part of the tail that the tolerance can spare for each small term.
 
     def __init__(self, lower: float, upper: float, method: str, tolerance: float) -> None:
         self.lower, self.upper, self.method, self.tolerance = lower, upper, method, tolerance
@@ -61,13 +64,16 @@ class RadiusSearch(Search):
     t_is_given = False
     lookups = 45
 
-    def __init__(self, law: Law, delta: float, upper: float, method: str, tolerance: float) -> None:
+    def __init__(
+        self, statistic: Statistic, delta: float, upper: float, method: str, tolerance: float
+    ) -> None:
         super().__init__(0.0, upper, method, tolerance)
         self.delta, self.level = delta, -math.log(delta)
-        self.t = min(law.degrees / 2 + math.sqrt(law.degrees * self.level) + self.level / 2, upper)
-        self._least = law.n * _LEAST_XI
+        degrees = statistic.degrees
+        self.t = min(degrees / 2 + math.sqrt(degrees * self.level) + self.level / 2, upper)
+        self._least = statistic.scale * _LEAST_XI
         # About the part of the tail that is lost when t grows by a given part of itself.
-        steepness = max(min(self.level, 5), math.sqrt(law.degrees) * min(self.level, 1))
+        steepness = max(min(self.level, 5), math.sqrt(degrees) * min(self.level, 1))
         self._slack = tolerance * steepness / 20
 
     def resolution(self, t: float, hazard: float) -> float:
@@ -80,7 +86,7 @@ class RadiusSearch(Search):
         def invalid(t: float) -> bool:
             return bounds.lower(t) > log_up(-self.level)
 
-        precision = _SHARP_PRECISION if bounds.sharp else self.tolerance / 64
+        precision = _ATOM_PRECISION if bounds.stepped else self.tolerance / 64
         floor = max(self.lower, self._least)
         upper = lower = self.upper
         if valid(upper):
@@ -111,17 +117,15 @@ def _bisect(
 
 
 class TailSearch(Search):
-    """For ln P{Ŝ > above} from below and ln P{Ŝ > below} from above: ξ, nudged to each side."""
+    """For ln P{Ŝ > t} from below and ln P{Ŝ > below} from above: a value, moved to each side."""
 
     t_is_given = True
     lookups = 4
 
-    def __init__(self, law: Law, xi: float, tolerance: float) -> None:
-        self.below, self.t = (law.n * nudged(xi, law.k, side) for side in (-1, 1))
-        self.closed_forms = log_tails(law.k, law.n, max(self.below, 0))
-        name = min(self.closed_forms, key=self.closed_forms.__getitem__)
-        super().__init__(-math.inf, self.closed_forms[name], name, tolerance)
-        surplus = max(math.sqrt(self.t) - math.sqrt(law.degrees / 2), 0)
+    def __init__(self, statistic: Statistic, xi: float, ceiling: Ceiling, tolerance: float) -> None:
+        self.below, self.t = (statistic.scale * statistic.past_rounding(xi, by) for by in (-1, 1))
+        super().__init__(-math.inf, *ceiling(max(self.below, 0)), tolerance)
+        surplus = max(math.sqrt(self.t) - math.sqrt(statistic.degrees / 2), 0)
         self.level = max(surplus * surplus, -self.upper) + 2
         self._slack = tolerance / 30
         # An atom at the threshold lies in the bracket whole, and no work can take it out.
@@ -141,7 +145,7 @@ class TailSearch(Search):
 
     def read(self, method: str, bounds: Bounds) -> None:
         """Narrow the bracket with bounds that may have been made for another threshold."""
-        if bounds.sharp:
+        if bounds.stepped:
             atom = log_subtract_down(bounds.lower(self.below), bounds.upper(self.t))
             self._log_atom = max(self._log_atom, atom)
         self.narrow(method, bounds.lower(self.t), bounds.upper(self.below))

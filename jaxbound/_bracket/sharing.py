@@ -4,11 +4,10 @@ import collections
 import math
 from collections.abc import Callable, Sequence
 
-from jaxbound._bracket.bounds import Bounds
+from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.search import FAR_LEVEL, TailSearch
-from jaxbound._bracket.work import Work
+from jaxbound._bracket.search import FAR_LEVEL, Ceiling, TailSearch
+from jaxbound._laws.model import Model, Statistic
 from jaxbound._numerics.log_space import log_down
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
@@ -27,8 +26,10 @@ _READING_EFFORT = 4
 class PValueSearch(TailSearch):
     """For ln P{S ≥ S at an outcome}, given the probability of some outcomes that tie with it."""
 
-    def __init__(self, law: Law, xi: float, log_ties: float, tolerance: float) -> None:
-        super().__init__(law, xi, tolerance)
+    def __init__(
+        self, statistic: Statistic, xi: float, log_ties: float, ceiling: Ceiling, tolerance: float
+    ) -> None:
+        super().__init__(statistic, xi, ceiling, tolerance)
         self._log_atom = self._log_ties = log_ties
         self.made: list[tuple[str, Bounds]] = []
         self.narrow(self.method, self.lower, self.upper)
@@ -60,7 +61,7 @@ class PValueSearch(TailSearch):
 
 
 def refine_together(
-    law: Law, searches: Sequence[PValueSearch], effort: float, advance: Callable[[int], None]
+    model: Model, searches: Sequence[PValueSearch], effort: float, advance: Callable[[int], None]
 ) -> None:
     """Refine the middle search that is still open, let the others read its bounds, and repeat."""
     waiting = sorted(searches, key=lambda search: search.t)
@@ -74,7 +75,7 @@ def refine_together(
         target.lookups = min(4 * len(waiting), _MOST_LOOKUPS)
         target.level = max(target.level, 2 - target.upper)
         target.tighten(finer)
-        spent_far += is_far * refine(law, target, ROUTES, its_effort)
+        spent_far += is_far * refine(model, target, ROUTES, its_effort)
         target.tighten(1 / finer)
 
         others = waiting
@@ -118,7 +119,7 @@ def _read(
         if middle == first:
             continue
         # Exact values are worth having even where the tolerance is met.
-        wanted = bounds.sharp or left.width_of(right.lower, left.upper) > left.tolerance
+        wanted = bounds.stepped or left.width_of(right.lower, left.upper) > left.tolerance
         wanted = wanted and (first in helped or last in helped)
         if wanted and work.spend(_LOOKUP_COST + _TERM_COST * bounds.size):
             evaluate(middle)

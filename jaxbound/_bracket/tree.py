@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.law import Law
+from jaxbound._laws.model import CountLaw
 from jaxbound._numerics.arrays import Counts, Floats
 
 # From the sizes of the subtrees so far: the places of left children, right ones, and the others.
@@ -44,7 +44,7 @@ def interleaved(sizes: Floats) -> tuple[Counts, Counts, Counts]:
     return left, left + half, np.arange(left.size, half)
 
 
-def build_tree(law: Law, pairing: Pairing) -> Tree:
+def build_tree(law: CountLaw, pairing: Pairing) -> Tree:
     rounds, tops = [], law.symbols
     copies, mean, size = law.copies, law.mean, law.mean + 1
     while tops.size > 1:

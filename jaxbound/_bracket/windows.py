@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from jaxbound._bracket.law import Law
 from jaxbound._bracket.tree import Tree
+from jaxbound._laws.model import CountLaw, Model
 from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.deviance import deviance, log_r
+from jaxbound._numerics.deviance import deviance
 from jaxbound._numerics.log_space import log_sum
 from jaxbound._numerics.margins import (
     LEAST_PROBABILITY,
@@ -22,29 +23,37 @@ _DIRECTIONS = np.array([[-1.0], [1.0]])
 
 
 class Windows(NamedTuple):
-    """The counts lo ≤ n ≤ hi of each node."""
+    """The counts lo ≤ n ≤ hi of each node, and a bound on ln P{some count is outside}."""
 
     lo: Counts
     hi: Counts
     log_outside: float
-    """A bound on ln P{some node's count is outside its window}."""
 
     @property
     def width(self) -> Counts:
         return self.hi - self.lo + 1
 
+    def entries(self, law: CountLaw) -> float:
+        """Return how many counts the leaves hold."""
+        return float(self.width[: law.copies.size].sum(dtype=np.float64))
+
 
 class Leaves(NamedTuple):
-    """Every count in each kind's window, end to end."""
+    """Every count in each kind's window, end to end.
 
+    Attributes:
+        gap: The count less its kind's `base`.
+        log_error: A bound on the error in the logarithm of any outcome's probability.
+    """
+
+    law: CountLaw
     starts: Counts
     kind: Counts
     draws: Counts
-    phi: Floats
+    gap: Floats
+    terms: Floats
     log_mass: Floats
-    """ln of the Poisson probability of the count."""
     log_error: float
-    """A bound on the error in the logarithm of any outcome's probability."""
 
 
 def rough_widths(mean: Floats, n: int, level: float) -> Floats:
@@ -55,22 +64,35 @@ def rough_widths(mean: Floats, n: int, level: float) -> Floats:
     return np.minimum(np.minimum(mean, spread) + spread + skew, n) + 1
 
 
-def place_windows(tree: Tree, n: int, level: float) -> Windows:
-    """Choose windows that hold all but about exp(−level) of the probability, with level ≥ 1."""
-    # Of a node's count and the count of all others, the smaller is known the more finely.
-    mean = np.maximum(np.minimum(tree.mean, tree.rest), LEAST_PROBABILITY)[:-1]
+def place_windows(tree: Tree, n: int, level: float) -> Counts:
+    """Choose lo and hi for each node but the root, to leave out about exp(−level), level ≥ 1."""
+    mean, mirrored = _lesser_means(tree)
     level += math.log(2 * tree.copies.sum())
     outside = np.floor(_DIRECTIONS * mean + _reach(mean, n, level)) * _DIRECTIONS + _DIRECTIONS
     outside += _DIRECTIONS * (_exponent(outside, mean, n) < level)
-    log_risks = np.log(tree.copies[:-1]) - _exponent(outside, mean, n)
+    ends = np.clip(outside - _DIRECTIONS, 0, n).astype(np.int64)
+    return np.where(mirrored, n - ends[::-1], ends)
 
-    lo, hi = np.clip(outside - _DIRECTIONS, 0, n).astype(np.int64)
-    mirrored = (tree.rest < tree.mean)[:-1]
-    lo, hi = (np.append(np.where(mirrored, n - b, a), n) for a, b in ((lo, hi), (hi, lo)))
+
+def proved_windows(tree: Tree, law: CountLaw, ends: Counts) -> Windows | None:
+    """Bound the risk of any ends, and cut off what is impossible. None if they are no windows."""
+    (mean, mirrored), n = _lesser_means(tree), law.n
+    if ends.shape != (2, mean.size) or ends.dtype != np.int64 or ends.min() < 0 or ends.max() > n:
+        return None
+    outside = np.where(mirrored, n - ends[::-1], ends) + _DIRECTIONS
+    log_outside = log_sum(np.log(tree.copies[:-1]) - _exponent(outside, mean, n))
+    lo, hi = np.append(ends, [[n], [n]], axis=1)
+    hi[: law.most.size] = np.minimum(hi[: law.most.size], law.most)
     for nodes, left, right in tree.rounds:
         lo[nodes] = np.maximum(lo[nodes], lo[left] + lo[right])
         hi[nodes] = np.minimum(hi[nodes], hi[left] + hi[right])
-    return Windows(lo, hi, log_sum(log_risks) + WINDOW_RISK_MARGIN)
+    return Windows(lo, hi, log_outside + WINDOW_RISK_MARGIN) if np.all(lo <= hi) else None
+
+
+def _lesser_means(tree: Tree) -> tuple[Floats, NDArray[np.bool_]]:
+    """Of a node's count and the count of all others, the smaller is known the more finely."""
+    mean = np.maximum(np.minimum(tree.mean, tree.rest), LEAST_PROBABILITY)
+    return mean[:-1], (tree.rest < tree.mean)[:-1]
 
 
 def _reach(mean: Floats, n: int, level: float) -> Floats:
@@ -98,12 +120,15 @@ def _exponent(count: Floats, mean: Floats, n: int) -> Floats:
     return np.where(count != possible, np.inf, np.where(beyond_mean, exponent, 0.0))
 
 
-def leaves_of(law: Law, windows: Windows) -> Leaves:
+def leaves_of(model: Model, windows: Windows) -> Leaves:
+    law, statistic = model
     width = windows.width[: law.copies.size]
     starts = np.cumsum(width) - width
     kind = np.repeat(np.arange(width.size), width)
     count = np.arange(kind.size) - starts[kind] + windows.lo[kind]
-    phi = law.phi(kind, count)
-    log_mass = -phi - log_r(count)
-    sizes = law.copies @ (1 - np.minimum.reduceat(log_mass, starts)) + log_r(law.n)
-    return Leaves(starts, kind, count, phi, log_mass, 2 * TERM_ERROR * float(sizes))
+    terms, log_mass = statistic.terms(kind, count), law.log_mass(kind, count)
+    sizes = float(law.copies @ (1 - np.minimum.reduceat(log_mass, starts))) + law.log_normaliser
+    if not (0 <= terms.min() <= terms.max() < math.inf and math.isfinite(sizes)):
+        raise ArithmeticError("a law or a statistic has a term that the routes cannot take")
+    gap = (count - law.base[kind]).astype(np.float64)
+    return Leaves(law, starts, kind, count, gap, terms, log_mass, 2 * TERM_ERROR * sizes)

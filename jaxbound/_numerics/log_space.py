@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.margins import EXP_MARGIN, LOG_MARGIN
+from jaxbound._numerics.margins import EXP_MARGIN, LOG_MARGIN, RESOLUTION
 
 
 def log_up(log: float) -> float:
@@ -41,7 +41,12 @@ def exp_down(logs: Floats) -> Floats:
     return np.where(logs == 0, 1.0, lower)[()]
 
 
+def relative_width(lower: Floats | float, xi: Floats | float) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.where(np.less(xi, RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]
+
+
 def log_sum(logs: Floats) -> float:
-    """Return ln Σ exp(logs)."""
+    """Return ln Σ exp(logs). SciPy's takes many times as long, and is slow to import."""
     top = float(logs.max(initial=-math.inf))
     return top + math.log(np.exp(logs - top).sum()) if math.isfinite(top) else top

@@ -1,5 +1,6 @@
 """`jaxbound.goodness_of_fit`: a proved p-value for counts against a known pmf."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _inputs
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.outcomes import contributions_of, log_rearrangements
 from jaxbound._bracket.sharing import PValueSearch, refine_together
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import SymbolValues, aligned
+from jaxbound._laws.kl import KlStatistic, contributions_of, log_rearrangements
 from jaxbound._numerics.arrays import Counts, Floats
 from jaxbound._numerics.log_space import exp_down, exp_up
+from jaxbound._prefactors import ceiling
 from jaxbound._questions.rows import warn, warn_of_short_rows
 from jaxbound._text import listed
 from jaxbound.results import FitResult
@@ -117,21 +118,27 @@ class _Batch:
         changes = np.flatnonzero(np.diff(self._n[order]) | np.diff(self._which[order]))
         for rows in np.split(order, changes + 1):
             w, n = self._pmfs[self._which[rows[0]]], int(self._n[rows[0]])
-            done, law = self._done, Law.of(w, n)
-            self._parts[rows] = contributions_of(law, w, self._counts[rows]) / n
+            done, statistic = self._done, KlStatistic.of(w, n)
+            self._parts[rows] = contributions_of(statistic.reference, w, self._counts[rows]) / n
             kl = self._parts[rows].sum(axis=1)
             self._log_upper[rows] = self._log_lower[rows] = np.where(np.isinf(kl), -np.inf, 0.0)
             open_rows = rows[(kl > 0) & (kl < np.inf)]
             if open_rows.size:
-                self._bracket(law, w, open_rows, tolerance, effort)
+                self._bracket(statistic, w, open_rows, tolerance, effort)
             self._advance(done + rows.size - self._done)
 
-    def _bracket(self, law: Law, w: Floats, rows: Counts, tolerance: float, effort: float) -> None:
+    def _bracket(
+        self, statistic: KlStatistic, w: Floats, rows: Counts, tolerance: float, effort: float
+    ) -> None:
+        law, model = statistic.reference, statistic.model
+        start = functools.partial(ceiling, law.k, law.n)
         kl, log_ties = self._parts[rows].sum(axis=1), log_rearrangements(law, w, self._counts[rows])
         keys = list(zip(kl.tolist(), log_ties.tolist(), strict=True))
-        distinct = {key: PValueSearch(law, *key, tolerance) for key in dict.fromkeys(keys)}
+        distinct = {
+            key: PValueSearch(statistic, *key, start, tolerance) for key in dict.fromkeys(keys)
+        }
         searches = [distinct[key] for key in keys]
-        refine_together(law, list(distinct.values()), effort, self._advance)
+        refine_together(model, list(distinct.values()), effort, self._advance)
         self._wide[rows] = [not (search.settled or search.underflows) for search in searches]
         self._record(rows, searches)
 
@@ -139,7 +146,7 @@ class _Batch:
         doubtful = list(dict.fromkeys(searches[place] for place in again))
         for search in doubtful:
             search.tighten(_FINER)
-        refine_together(law, [s for s in doubtful if not s.settled], effort, lambda count: None)
+        refine_together(model, [s for s in doubtful if not s.settled], effort, lambda count: None)
         self._record(rows[again], [searches[place] for place in again])
 
     def _record(self, rows: Counts, searches: list[PValueSearch]) -> None:

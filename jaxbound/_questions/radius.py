@@ -9,11 +9,11 @@ import numpy as np
 import jaxbound
 from jaxbound import _inputs, published
 from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.nudge import nudged, relative_width
 from jaxbound._bracket.search import RadiusSearch
+from jaxbound._laws.kl import KlStatistic
 from jaxbound._methods import PUBLISHED, RADIUS_METHODS, STAGES, UNIFORM_METHODS
 from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.log_space import relative_width
 from jaxbound._questions.rows import by_row, by_row_with_warnings
 from jaxbound.results import RadiusResult, TuneResult
 
@@ -93,7 +93,9 @@ def uniform_radius(k: Any, n: Any, delta: Any, *, method: str = "auto") -> Radiu
 
 def radius_beside(tuned: TuneResult) -> RadiusResult:
     """Bracket the one problem that `tune` has answered, without tuning its cover again."""
-    found = _bracket(Law.of(tuned.w, int(tuned.n)), float(tuned.delta), "auto", TOLERANCE, 1.0)
+    found = _bracket(
+        KlStatistic.of(tuned.w, float(tuned.n)), float(tuned.delta), "auto", TOLERANCE, 1.0
+    )
     return RadiusResult(**_or_cover(found, float(tuned.xi), TOLERANCE)._asdict())
 
 
@@ -106,7 +108,7 @@ def radius_of_row(
     if method in STAGES:
         stage = jaxbound.tune(w, n, delta, stages=method, normalize=True).stages[method]
         return Radius(float(stage.xi), 0.0, method, stage.status)
-    found = _bracket(Law.of(w, int(n)), delta, method, tolerance, effort)
+    found = _bracket(KlStatistic.of(w, n), delta, method, tolerance, effort)
     if found.status == "ok" or method != "auto":
         return found
     return _or_cover(found, radius_of_row(w, n, delta, "cover", tolerance, effort).xi, tolerance)
@@ -124,7 +126,7 @@ def _judged(found: Radius, tolerance: float) -> Radius:
 
 
 def _bracket(
-    law: Law,
+    statistic: KlStatistic,
     delta: float,
     method: str,
     tolerance: float,
@@ -132,14 +134,15 @@ def _bracket(
     best_published: Radius | None = None,
 ) -> Radius:
     """Bracket by the routes, starting from the best published bound."""
+    law = statistic.reference
     if law.k == 1 or delta == 1:
         return Radius(0.0, 0.0, "enumeration" if method == "auto" else method, "ok")
     ceiling, _, name, _ = best_published or _published(law.k, law.n, delta, "auto")
     # A little is kept back for the nudges.
-    search = RadiusSearch(law, delta, law.n * ceiling, name, tolerance * 0.995)
-    refine(law, search, ROUTES if method == "auto" else [method], effort)
-    xi = nudged(search.upper / law.n, law.k, _NUDGES)
-    lower = max(nudged(search.lower / law.n, law.k, -_NUDGES), 0.0)
+    search = RadiusSearch(statistic, delta, law.n * ceiling, name, tolerance * 0.995)
+    refine(statistic.model, search, ROUTES if method == "auto" else [method], effort)
+    xi = statistic.past_rounding(search.upper / law.n, _NUDGES)
+    lower = max(statistic.past_rounding(search.lower / law.n, -_NUDGES), 0.0)
     found = Radius(min(xi, ceiling), lower, search.method if xi < ceiling else name, "declined")
     return _judged(found, tolerance) if search.attempts else found
 
@@ -156,7 +159,7 @@ def _uniform(k: int, n: float, delta: float, method: str) -> Radius:
         return Radius(0.0, 0.0, "enumeration", "ok")
     # A count strays the most, for its size, when its mean is near 1.
     hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
-    laws = (Law.of(w, int(n)) for w in [np.ones(k), *hard])
+    laws = (KlStatistic.of(w, n) for w in [np.ones(k), *hard])
     best = _published(k, n, delta, "auto")
     found = (_bracket(law, delta, "auto", _HARD_TOLERANCE, _HARD_EFFORT, best) for law in laws)
     asked = best if method == "auto" else _published(k, n, delta, method)

@@ -8,13 +8,12 @@ import numpy as np
 
 from jaxbound import _inputs, published
 from jaxbound._bracket import enumeration
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._errors import InputError
+from jaxbound._laws.kl import KlStatistic
 from jaxbound._limits import MAX_DRAWS
 from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.margins import QUOTIENT_MARGIN, STATISTIC_MARGIN
+from jaxbound._numerics.margins import QUOTIENT_MARGIN
 from jaxbound._questions.radius import TOLERANCE, Radius, radius_of_row
 from jaxbound._questions.rows import by_row, warn
 
@@ -93,9 +92,8 @@ def _sample_size(w: Floats, xi: float, delta: float, effort: float) -> SampleSiz
     k = np.count_nonzero(w)
     # Both bounds on N·ξ are free of N. No divergence passes ln(1/min w).
     t = min(published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
-    largest = nudged(
-        math.log(math.fsum(w)) - math.log(w[w > 0].min()) + STATISTIC_MARGIN, int(k), 8
-    )
+    statistic = KlStatistic.of(w, 1)
+    largest = statistic.past_rounding(statistic.largest, 8)
     ceiling = (
         1 if xi >= largest else math.floor(min(float(t) / xi * (1 + QUOTIENT_MARGIN), 1e300)) + 1
     )
@@ -159,11 +157,11 @@ def _crossing(trials: _Trials, high: int) -> int:
 
 def _past_later_failures(trials: _Trials, n: int, ceiling: int) -> int:
     """Where enumeration is cheap, the radius is jagged in N. Look for a later crossing."""
-    law = Law.of(trials.w, n)
-    if law.k == 1 or trials.delta == 1:
+    statistic = KlStatistic.of(trials.w, n)
+    if statistic.reference.k == 1 or trials.delta == 1:
         return n
-    search = RadiusSearch(law, trials.delta, n * trials.xi, "", TOLERANCE)
-    probes = min(int(_PROBING_WORK / enumeration.cost(law, search)), _MOST_PROBES)
+    search = RadiusSearch(statistic, trials.delta, n * trials.xi, "", TOLERANCE)
+    probes = min(int(_PROBING_WORK / enumeration.cost(statistic.model, search)), _MOST_PROBES)
     last = min(ceiling, MAX_DRAWS)
     while probes > 0:
         ahead = n + np.unique(np.geomspace(1, _REACH * n + _PROBES, _PROBES).astype(np.int64))

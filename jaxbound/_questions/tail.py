@@ -1,19 +1,21 @@
 """`jaxbound.tail`: the false-alarm rate of a threshold, from both sides."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jaxbound import _inputs
 from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.law import Law
-from jaxbound._bracket.nudge import nudged
 from jaxbound._bracket.search import TailSearch
+from jaxbound._laws.kl import KlStatistic
+from jaxbound._laws.multinomial import Multinomial
 from jaxbound._methods import TAIL_METHODS
 from jaxbound._numerics.arrays import Floats
 from jaxbound._numerics.deviance import log_r
 from jaxbound._numerics.log_space import log_subtract_down, log_up
-from jaxbound._numerics.margins import STATISTIC_MARGIN, TERM_ERROR
+from jaxbound._numerics.margins import TERM_ERROR
+from jaxbound._prefactors import ceiling, log_tails
 from jaxbound._questions.rows import by_row_with_warnings
 from jaxbound.results import TailResult
 
@@ -68,23 +70,24 @@ def tail(
 
 
 def _tail(w: Floats, n: float, xi: float, method: str, tolerance: float, effort: float) -> _Tail:
-    law = Law.of(w, int(n))
-    largest = (math.log(law.total) - math.log(law.weights[-1])) * (1 + STATISTIC_MARGIN)
-    if law.k == 1 or nudged(xi, law.k, -1) > largest:
+    statistic = KlStatistic.of(w, n)
+    law = statistic.reference
+    if law.k == 1 or statistic.past_rounding(xi, -1) > statistic.largest:
         return _Tail(-math.inf, -math.inf, "enumeration" if method == "auto" else method, "ok")
-    search = TailSearch(law, xi, tolerance)
-    if method in search.closed_forms:
+    search = TailSearch(statistic, xi, functools.partial(ceiling, law.k, n), tolerance)
+    closed_forms = log_tails(law.k, n, max(search.below, 0))
+    if method in closed_forms:
         status = "ok" if method != "two_halfspaces" or law.k == 2 else "outside_domain"
-        return _Tail(search.closed_forms[method], -math.inf, method, status)
+        return _Tail(closed_forms[method], -math.inf, method, status)
     if xi == 0:
         return _Tail(*_off_the_mean(law), "enumeration", "ok")
-    refine(law, search, ROUTES if method == "auto" else [method], effort)
+    refine(statistic.model, search, ROUTES if method == "auto" else [method], effort)
     declined = method != "auto" and not search.attempts
     status = "declined" if declined else "ok" if search.settled else "wide"
     return _Tail(search.upper, search.lower, search.method, status)
 
 
-def _off_the_mean(law: Law) -> tuple[float, float]:
+def _off_the_mean(law: Multinomial) -> tuple[float, float]:
     """Bound ln P{S > 0} from above and below. S is 0 only if every count is its mean."""
     if any(law.n * weight % law.total for weight in law.weights):
         return 0.0, 0.0

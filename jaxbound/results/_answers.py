@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxbound._bracket.nudge import relative_width
 from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.log_space import exp_down, exp_up
+from jaxbound._numerics.log_space import exp_down, exp_up, relative_width
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -1,32 +1,14 @@
 """From the moments E exp((λ + iω)·Ŝ) at evenly spaced ω to bounds on the tail."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
+from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._numerics.arrays import Complexes, Floats
 from jaxbound._numerics.log_space import log_add_up, log_down, log_subtract_down
 from jaxbound._numerics.margins import COEFFICIENT_ERROR, ROUNDOFF
-
-
-class Spectrum(NamedTuple):
-    """The moments inside the windows, at ω = 2πj/period for j = 0, 1, ..."""
-
-    lam: float
-    period: float
-    moments: Complexes
-    """Divided by exp(log_scale)."""
-    rounding: float
-    """A bound on the error of each of those."""
-    log_scale: float
-    log_error: float
-    """A bound on the error in the logarithm of any outcome's weight."""
-    far_lam: float
-    far_log_moment: float
-    """A bound on the logarithm of the moment at `far_lam`."""
-    log_outside: float
 
 
 def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexes, Floats]:
@@ -43,8 +25,12 @@ def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexe
     return minorant * both_signs, (minorant + 1 - u) * both_signs, size
 
 
-def invert(spectrum: Spectrum) -> Bounds:
-    lam, period, moments, rounding, log_scale, log_error, far_lam, far_log, log_outside = spectrum
+def invert(
+    moments: Complexes, rounding: float, period: float, tilt: Tilt, far: Tilt, log_outside: float
+) -> Bounds:
+    """Take the moments inside the windows over exp(log_scale), each in error by `rounding`."""
+    lam, log_scale, log_error = tilt.lam, tilt.log_scale, tilt.log_error()
+    far_lam, far_log = far.lam, far.log_moment()
     j = np.arange(moments.size)
     minorant, majorant, size = extremal_coefficients(lam * period / j.size, j.size)
     fixed_error = float(size @ (2 * rounding + COEFFICIENT_ERROR * np.abs(moments)))
@@ -67,9 +53,9 @@ def invert(spectrum: Spectrum) -> Bounds:
 
     def lower(t: float) -> float:
         # The periodic function counts the tails at t ∓ period, t ∓ 2·period, ... as well.
-        far = log_chernoff(t) + _log_series_sum((far_lam - lam) * period)
+        above = log_chernoff(t) + _log_series_sum((far_lam - lam) * period)
         return log_subtract_down(
-            log_series(minorant, t, -1), log_add_up(_log_series_sum(lam * period), far)
+            log_series(minorant, t, -1), log_add_up(_log_series_sum(lam * period), above)
         )
 
     return Bounds(lower, upper, size=j.size)

@@ -1,7 +1,7 @@
 """The JAX kernels of Fourier inversion: convolve the leaves up a tree, at many frequencies.
 
-Every node's vector lives in one flat pool on the device. A kernel fills one block of it, so its
-shape depends on the FFT's length and the pool's size alone, and new problems compile nothing new.
+Every node's vector lives in one flat buffer on the device. A kernel fills one block of it, so its
+shape depends on the FFT's length and the buffer's size alone. New problems compile nothing new.
 """
 
 import functools
@@ -21,34 +21,33 @@ from jaxbound._numerics.margins import FFT_ERROR
 from jaxbound._numerics.precision import real_float64
 
 _BLOCK = 2**14
-_POOL_SIZES = (2**19, 2**22, 2**25)
+_BUFFER_SIZES = (2**19, 2**22, 2**25)
 _LEAST_LENGTH = 16
 
 
 class _Step(NamedTuple):
-    """Nodes that take FFTs of one length."""
+    """Nodes that take FFTs of one length. Each one's window starts at `shift` in the result."""
 
     length: int
     nodes: Counts
     left: Counts
     right: Counts
     shift: Counts
-    """Where each node's window starts in its children's convolution."""
 
 
 @functools.partial(jax.jit, donate_argnums=0)
-def _write_leaves(pool: Array, at: Array, polar: Array) -> Array:
+def _write_leaves(buffer: Array, at: Array, polar: Array) -> Array:
     mass, angle = polar
     block = jax.lax.complex(mass * jnp.cos(angle), mass * jnp.sin(angle))
-    return jax.lax.dynamic_update_slice(pool, block, (at,))
+    return jax.lax.dynamic_update_slice(buffer, block, (at,))
 
 
 @functools.partial(jax.jit, static_argnums=3, donate_argnums=0)
-def _write_nodes(pool: Array, at: Array, rows: Array, length: int) -> tuple[Array, Array]:
+def _write_nodes(buffer: Array, at: Array, rows: Array, length: int) -> tuple[Array, Array]:
     """Convolve pairs of vectors. Also return the first entry of each result's window."""
 
     def spectrum(start: Array, width: Array) -> Array:
-        vector = jax.lax.dynamic_slice(pool, (start,), (length,))
+        vector = jax.lax.dynamic_slice(buffer, (start,), (length,))
         return jnp.fft.fft(jnp.where(jnp.arange(length) < width, vector, 0))
 
     def convolve(row: Array) -> tuple[Array, Array]:
@@ -56,7 +55,7 @@ def _write_nodes(pool: Array, at: Array, rows: Array, length: int) -> tuple[Arra
         return vector, vector[row[4]]
 
     block, firsts = jax.vmap(convolve)(rows)
-    return jax.lax.dynamic_update_slice(pool, block.ravel(), (at,)), firsts
+    return jax.lax.dynamic_update_slice(buffer, block.ravel(), (at,)), firsts
 
 
 class Convolution:
@@ -64,7 +63,6 @@ class Convolution:
 
     def __init__(self, tree: Tree, windows: Windows) -> None:
         self._copies, self._width = tree.copies, windows.width
-        self.log_outside = windows.log_outside
         self._steps: list[_Step] = []
         for nodes, left, right in tree.rounds:
             shift = windows.lo[nodes] - windows.lo[left] - windows.lo[right]
@@ -77,13 +75,13 @@ class Convolution:
                 self._steps.append(_Step(length, *parts))
         self._leaf_width = self._width[: tree.rounds[0].nodes[0]]
         self._longest = max(step.length for step in self._steps)
-        self.points = int(self._leaf_width.sum()) + sum(
-            s.length * s.nodes.size for s in self._steps
+        # The entries of the buffer that one frequency takes.
+        self.points = sum(s.length * s.nodes.size for s in self._steps) + int(
+            self._leaf_width.sum()
         )
-        """The entries of the pool that one frequency takes."""
-        # A slice that ran off the pool's end would be moved, so the end stays empty.
+        # A slice that ran off the buffer's end would be moved, so the end stays empty.
         self._spare = max(_BLOCK, self._longest)
-        self.fits = self.points + self._spare <= _POOL_SIZES[-1]
+        self.fits = self.points + self._spare <= _BUFFER_SIZES[-1]
 
     def rounding(self, leaf_error: float) -> float:
         """Bound a coefficient's error, from leaves of 1-norm 1 that err by `leaf_error` in all."""
@@ -95,26 +93,28 @@ class Convolution:
         """Return the coefficient for the leaves mass·exp(2πi·j·turns), for each j below count."""
         # Too few frequencies at once would leave most of each block empty.
         wanted = self.points * min(count, max(_BLOCK * len(self._steps) // self.points, 1))
-        size = next((size for size in _POOL_SIZES if wanted + self._spare <= size), _POOL_SIZES[-1])
+        size = next(
+            (size for size in _BUFFER_SIZES if wanted + self._spare <= size), _BUFFER_SIZES[-1]
+        )
         at_once = (size - self._spare) // self.points
         found = []
         with real_float64():
-            pool = jax.device_put(np.zeros(size, np.complex128))
+            buffer = jax.device_put(np.zeros(size, np.complex128))
             for j in np.array_split(np.arange(count), -(-count // at_once)):
-                pool = self._leaves(pool, mass, np.outer(j, turns))
-                pool, roots = self._nodes(pool, j.size)
+                buffer = self._leaves(buffer, mass, np.outer(j, turns))
+                buffer, roots = self._nodes(buffer, j.size)
                 found.append(np.concatenate(roots)[: j.size])
         return np.concatenate(found)
 
-    def _leaves(self, pool: Array, mass: Floats, turns: Floats) -> Array:
+    def _leaves(self, buffer: Array, mass: Floats, turns: Floats) -> Array:
         polar = np.zeros((2, -(-turns.size // _BLOCK) * _BLOCK))
         polar[0, : turns.size].reshape(turns.shape)[:] = mass
         polar[1, : turns.size] = math.tau * (turns - np.rint(turns)).ravel()
         for at in range(0, turns.size, _BLOCK):
-            pool = _write_leaves(pool, at, polar[:, at : at + _BLOCK])
-        return pool
+            buffer = _write_leaves(buffer, at, polar[:, at : at + _BLOCK])
+        return buffer
 
-    def _nodes(self, pool: Array, frequencies: int) -> tuple[Array, list[Array]]:
+    def _nodes(self, buffer: Array, frequencies: int) -> tuple[Array, list[Array]]:
         # A node's window at the f-th frequency begins at start + f·stride.
         start, stride = np.cumsum(self._width) - self._width, np.empty_like(self._width)
         stride[:] = self._leaf_width.sum()
@@ -129,11 +129,11 @@ class Convolution:
             fields[..., 4] = shift
             firsts = []
             for row in range(0, used, each):
-                pool, first = _write_nodes(
-                    pool, free + row * length, rows[row : row + each], length
+                buffer, first = _write_nodes(
+                    buffer, free + row * length, rows[row : row + each], length
                 )
                 firsts.append(first)
             start[nodes] = free + np.arange(nodes.size) * length + shift
             stride[nodes] = nodes.size * length
             free += used * length
-        return pool, firsts
+        return buffer, firsts

@@ -1,0 +1,44 @@
+"""The leaves tilted by exp(λ·term + β·count), for any λ ≥ 0 and β."""
+
+import math
+
+import numpy as np
+
+from jaxbound._bracket.windows import Leaves
+from jaxbound._numerics.margins import ROUNDOFF
+
+
+class Tilt:
+    """E exp(λ·Ŝ) inside the windows is exp(log_scale) × P{draws from `mass` sum to N}.
+
+    Ŝ includes half a χ² of so many degrees, which needs λ < 1.
+
+    Attributes:
+        mass: A pmf on each leaf's window.
+        shortfall: N less the sum of the symbols' `base`.
+    """
+
+    def __init__(self, leaves: Leaves, degrees: int, lam: float, beta: float) -> None:
+        self.leaves, self.lam, self.beta = leaves, lam, beta
+        law, starts, kind = leaves.law, leaves.starts, leaves.kind
+        logs = leaves.log_mass + lam * leaves.terms + beta * leaves.gap
+        top = np.maximum.reduceat(logs, starts)
+        self.mass = np.exp(logs - top[kind])
+        total = np.add.reduceat(self.mass, starts)
+        self.mass /= total[kind]
+        self.shortfall = law.n - int(law.copies @ law.base)
+        self._chi_log = -degrees / 2 * math.log1p(-lam) if degrees else 0.0
+        log_scale = math.fsum((law.copies * (top + np.log(total))).tolist()) - beta * self.shortfall
+        self.log_scale = log_scale + law.log_normaliser + self._chi_log
+
+    def log_error(self) -> float:
+        """Bound the error in the logarithm of any outcome's weight."""
+        law, starts, _, _, gap, terms, log_mass, leaf_error = self.leaves
+        sizes = np.maximum.reduceat(self.lam * terms + np.abs(self.beta * gap) - log_mass, starts)
+        size = float(law.copies @ (sizes + 20)) + abs(self.beta * self.shortfall) + self._chi_log
+        return leaf_error + 64 * ROUNDOFF * size
+
+    def log_moment(self) -> float:
+        """Bound ln E exp(λ·Ŝ) inside the windows: a sum is no likelier than any term's mode."""
+        mode = np.maximum.reduceat(self.mass, self.leaves.starts).min()
+        return self.log_scale + math.log(mode) + 2 * self.log_error()

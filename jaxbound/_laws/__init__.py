@@ -1,0 +1,1 @@
+"""How counts are drawn, apart from what is asked of them. The bracket needs only `model.py`."""

@@ -1,0 +1,85 @@
+"""A law of counts, a statistic of them, and the pair that the bracket works on."""
+
+import abc
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxbound._numerics.arrays import Counts, Floats
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class CountLaw(abc.ABC):
+    """Independent counts X_y, given that they sum to n.
+
+    Symbols that the law and the statistic both treat alike are one kind. The total of any set of
+    symbols must obey Chernoff's bounds for a binomial of n trials and the same mean, as it does
+    in a multinomial and in a hypergeometric law (Hoeffding, 1963).
+
+    Attributes:
+        copies: How many symbols each kind has.
+        mean: Each kind's mean, given the sum, rounded once.
+        base: The whole number nearest to each mean.
+        most: Each kind's largest possible count.
+        log_normaliser: −ln P{Σ X_y = n}, as accurate as `log_mass`.
+        ways_bits: About how many bits a product of `ways` can have.
+    """
+
+    n: int
+    copies: Counts
+    mean: Floats
+    base: Counts
+    most: Counts
+    log_normaliser: float
+    ways_bits: int
+
+    @functools.cached_property
+    def symbols(self) -> Counts:
+        """The kind of each symbol."""
+        return np.repeat(np.arange(self.copies.size), self.copies)
+
+    @property
+    def k(self) -> int:
+        return self.symbols.size
+
+    @abc.abstractmethod
+    def log_mass(self, kind: Counts, count: Counts) -> Floats:
+        """Return ln P{X_y = count}, to within TERM_ERROR × (1 + its size)."""
+
+    @abc.abstractmethod
+    def ways(self, kind: int, count: int, left: int) -> int:
+        """Return a symbol's whole factor in an outcome's weight, with `left` draws to place."""
+
+
+class Statistic(abc.ABC):
+    """S = Σ_y g_y(n_y), whose terms are finite and never negative.
+
+    The routes bound the tail of Ŝ, the sum of the terms as they are computed.
+
+    Attributes:
+        scale: S over the value that users see, such as N for a divergence.
+        degrees: A guess at 2·E S, the degrees of a χ² that is like 2S. No proof uses it.
+    """
+
+    scale: float
+    degrees: float
+
+    @abc.abstractmethod
+    def terms(self, kind: Counts, count: Counts) -> Floats:
+        """Return g_y(count)."""
+
+    @abc.abstractmethod
+    def past_rounding(self, value: float, times: int) -> float:
+        """Move a value of S/scale up or down, by so many times the most that Ŝ/scale can err.
+
+        That includes the 2⁻⁴² of itself that Ŝ may move at each level of a tree, as atoms merge.
+        """
+
+
+class Model(NamedTuple):
+    """A statistic under a law. The two number their kinds alike."""
+
+    law: CountLaw
+    statistic: Statistic
