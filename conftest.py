@@ -5,8 +5,15 @@ from pathlib import Path
 import jax
 import pytest
 
+import jaxbound
+
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _examples_know_jb(doctest_namespace):
+    doctest_namespace["jb"] = jaxbound
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +37,20 @@ def _no_cache_at_home(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", "")
     monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
+
+
+@pytest.fixture
+def compilations():
+    """A list that grows whenever a program is compiled, or is loaded from the cache."""
+    events = []
+
+    def listen(event, seconds, **details):
+        if event.endswith("backend_compile_duration"):
+            events.append(details)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield events
+    jax.monitoring.unregister_event_duration_listener(listen)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """jaxbound's own exceptions, and how their messages spell the options that are a remedy."""
 
 DECIMAL_OPTION, POOL_OPTION, SYMBOLS_OPTION = "--decimal", "--pool", "--symbol-column"
+LAYOUT_OPTIONS = "--column, --symbol-column, --decimal and --header"
 NORMALIZE_OPTION = "--normalize (normalize=True in Python)"
 
 

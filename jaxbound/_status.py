@@ -1,20 +1,42 @@
-"""How a stage ended. Compiled code cannot raise, so each row carries one of these."""
+"""How an answer ended: one vocabulary for every result."""
 
 import enum
 
-import numpy as np
+
+class Status(enum.StrEnum):
+    """The values of every result's `status`. Whatever it is, the bounds are proved.
+
+    Results hold the plain strings, and a member equals its string.
+
+    Attributes:
+        OK: The method did all that was asked.
+        DIVERGED: The optimiser ended at NaN or well above its start. Its best step is used.
+        UNPROVED: The parameters fail a premise, so a looser bound stands in. Of a `Verdict`:
+            the certificate does not prove its claim.
+        OUTSIDE_DOMAIN: The formula does not apply, and the bound says nothing.
+        WIDE: The tolerance was out of reach with this effort.
+        DECLINED: The route that was asked for does not apply, so a published bound stands in.
+        UNDECIDED: δ lies inside the p-value's bracket. There is no alarm.
+        EMPTY: No pmf on the possible symbols lies in the region.
+        UNCONVERGED: The nearest pmf of the region was not found, so the bound may be loose.
+        BAD_INPUT: A sweep's row could not be read. It has no bound, and its note says why.
+
+    Example:
+        >>> jb.radius([1, 1], 10, 0.05).status == jb.results.Status.OK
+        True
+    """
+
+    OK = "ok"
+    DIVERGED = "diverged"
+    UNPROVED = "unproved"
+    OUTSIDE_DOMAIN = "outside_domain"
+    WIDE = "wide"
+    DECLINED = "declined"
+    UNDECIDED = "undecided"
+    EMPTY = "empty"
+    UNCONVERGED = "unconverged"
+    BAD_INPUT = "bad_input"
 
 
-class Status(enum.IntEnum):
-    """Users see the names in lower case. Whatever the status, the radius is valid."""
-
-    OK = 0
-    DIVERGED = 1
-    """The optimiser ended at NaN or well above its start. The best step before that is used."""
-    UNPROVED = 2
-    """The parameters fail a premise of the proof. A looser, proved radius stands in."""
-    OUTSIDE_DOMAIN = 3
-    """The formula does not apply, and the radius is infinite."""
-
-
-STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)
+# Compiled code can neither raise nor hold text, so it returns a number.
+CODES = {status: code for code, status in enumerate(Status)}

@@ -16,7 +16,6 @@ from jaxbound._numerics.arrays import Floats
 from jaxbound._numerics.deviance import log_outcome_count
 from jaxbound._numerics.log_space import log_sum
 from jaxbound._numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
-from jaxbound._prefactors import log_sanov, log_two_halfspaces
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
 
@@ -32,9 +31,10 @@ def _radius(
     def one(k: float, n: float, delta: float) -> float:
         return 0.0 if k == 1 else threshold(int(k), n, -math.log(delta)) / n * _ROUND_UP
 
-    problems = np.broadcast(checked_k(k), checked_n(n), checked_delta(delta))
-    check_batch(problems.size, 1)
-    return np.array([one(*map(float, problem)) for problem in problems]).reshape(problems.shape)[()]
+    problems = np.broadcast_arrays(checked_k(k), checked_n(n), checked_delta(delta))
+    check_batch(problems[0].size, 1)
+    radii = map(one, *(map(float, column.flat) for column in problems))
+    return np.fromiter(radii, float).reshape(problems[0].shape)[()]
 
 
 def sanov(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
@@ -43,7 +43,7 @@ def sanov(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     >>> round(1000 * float(sanov(10, 1000, 0.01)), 2)
     73.69
     """
-    return _radius(lambda k, n, level: log_sanov(k, n) + level, k, n, delta)
+    return _radius(lambda k, n, level: _log_sanov(k, n) + level, k, n, delta)
 
 
 def types(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
@@ -52,7 +52,7 @@ def types(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     >>> round(1000 * float(types(10, 1000, 0.01)), 2)
     54.02
     """
-    return _radius(lambda k, n, level: log_outcome_count(k, n) + level, k, n, delta)
+    return _radius(lambda k, n, level: _log_types(k, n) + level, k, n, delta)
 
 
 def two_halfspaces(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
@@ -61,7 +61,7 @@ def two_halfspaces(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     >>> round(1000 * float(two_halfspaces(2, 1000, 0.01)), 2)
     5.3
     """
-    return _radius(lambda k, n, level: log_two_halfspaces(k) + level, k, n, delta)
+    return _radius(lambda k, n, level: _log_two_halfspaces(k, n) + level, k, n, delta)
 
 
 def agrawal(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
@@ -85,6 +85,23 @@ def guo_richardson(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     return _radius(_guo_richardson, k, n, delta)
 
 
+# ln C, where P{N·D ≥ t} ≤ C·exp(−t).
+def _log_sanov(k: int, n: float, t: float = 0.0) -> float:
+    return k * math.log1p(n)
+
+
+def _log_types(k: int, n: float, t: float = 0.0) -> float:
+    return log_outcome_count(k, n)
+
+
+def _log_two_halfspaces(k: int, n: float, t: float = 0.0) -> float:
+    return math.log(2) if k == 2 else math.inf
+
+
+def _log_agrawal(k: int, n: float, t: float) -> float:
+    return (k - 1) * (1 + math.log(t / (k - 1))) if t > k - 1 else math.inf
+
+
 def _least(threshold: Callable[[float], float], zooms: int) -> float:
     """Minimise over λ in (0, 1] on ever finer grids. Every λ is valid, so none can be wrong."""
     low, high = 0.0, 1.0
@@ -95,6 +112,7 @@ def _least(threshold: Callable[[float], float], zooms: int) -> float:
     return value
 
 
+@functools.lru_cache(maxsize=256)
 def _agrawal(k: int, level: float) -> float:
     return _least(
         lambda lam: (level - (k - 1) * math.log1p(-lam)) / lam if lam < 1 else math.inf, zooms=12

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._methods import PUBLISHED
+
+PUBLISHED = jb.published.__all__
 
 
 def simulated(t):

@@ -9,9 +9,11 @@ import pytest
 from poisson_limit import poisson_limit, survey_problems
 
 import jaxbound as jb
-from jaxbound import _batch
+from jaxbound._execution import hardware, runner
+from jaxbound._execution.rows import Rows
+from jaxbound._methods import stages
 from jaxbound._numerics import precision
-from jaxbound._sweep import hardware, methods, plan
+from jaxbound._sweep import chunking
 from jaxbound._tuning.cover import float32
 
 STEPS = 12
@@ -63,9 +65,8 @@ def test_a_float32_search_is_valid_and_as_tight_at_any_n(small):
 
 def test_rows_past_the_range_of_float32_are_searched_in_float64():
     w = np.array([[1, 1e-40], [1, 1e-40], [1, 1e-20], [1, 1]])
-    held = _batch.FixedParameters(np.array([np.nan, np.nan, 0.5, 1 - 1e-9]), None, None)
-    rows = _batch.Rows(w, np.full(4, 100.0), np.array([0.01, 1e-30, 1e-30, 0.01]), held)
-    assert float32.suits(rows).tolist() == [True, False, True, False]
+    rho, delta = np.array([np.nan, np.nan, 0.5, 1 - 1e-9]), np.array([0.01, 1e-30, 1e-30, 0.01])
+    assert float32.suits(w, np.full(4, 100.0), delta, rho).tolist() == [True, False, True, False]
 
 
 def test_a_device_without_float64_only_searches(monkeypatch, small):
@@ -73,22 +74,16 @@ def test_a_device_without_float64_only_searches(monkeypatch, small):
     tpu = type("Tpu", (), {"platform": "tpu", "process_index": 0, "memory_stats": lambda _: None})()
     calls = []
 
-    def on_the_cpu(kernel, settings, rows, size, devices):
+    def on_the_cpu(kernel, settings, rows, group, *more, x64=True, **options):
         types = {leaf.dtype.name for leaf in jax.tree.leaves(rows)}
-        calls.append((devices[0] is tpu, jax.enable_x64.value, "float64" in types))
-        return _batch.map_rows(kernel, settings, rows, size, [cpu])
+        calls.append((group.devices[0] is tpu, x64, "float64" in types))
+        group = hardware.DeviceGroup((cpu,))
+        return runner.run(kernel, settings, rows, group, *more, x64=x64, **options)
 
-    monkeypatch.setattr(methods, "map_rows", on_the_cpu)
-    monkeypatch.setattr(methods.jax, "default_device", _default_only(cpu, jax.default_device))
+    monkeypatch.setattr(stages, "run", on_the_cpu)
     rows = jb.sweep(*small, paired=True, steps=STEPS, devices=[tpu])
     assert set(calls) == {(False, True, True), (True, False, False)}
     assert_valid(rows.xi, *small)
-
-
-def _default_only(device, config):
-    """Stand in for `jax.default_device`, which takes only real devices."""
-    members = {"value": property(lambda _: config.value), "__call__": lambda *_: config(device)}
-    return type("Default", (), members)()
 
 
 def test_the_traceable_layer_refuses_a_device_without_float64(monkeypatch):
@@ -168,42 +163,41 @@ def test_too_many_cells_for_one_alphabet_spoil_only_its_rows():
     assert jb.sweep(table, 10, 0.1).status.tolist() == ["ok", "bad_input"]
 
 
-def test_nothing_recompiles_between_chunks(monkeypatch):
-    monkeypatch.setattr(plan, "_chunk_rows", lambda *_: 500)
+def test_nothing_recompiles_between_chunks(monkeypatch, compilations):
+    monkeypatch.setattr(chunking, "_chunk_rows", lambda *_: 500)
     jb.sweep(W, 10, 0.01, steps=STEPS)
-    before, reports = _batch._compiled._cache_size(), []
+    before, reports = len(compilations), []
     pmfs = ["dirichlet:5:700", "dirichlet:4:3"]
     jb.sweep(pmfs, [10, 1e4, 1e9], 0.02, steps=STEPS, progress=lambda *r: reports.append(r))
     assert len(reports) > 3
     assert (reports[0], reports[-1]) == ((0, 2109), (2109, 2109))
-    assert _batch._compiled._cache_size() == before
+    assert len(compilations) == before
 
 
 def test_many_alphabet_sizes_take_few_widths():
     sizes = np.arange(2, 1001)
-    assert plan.padded_widths(sizes[:30], np.ones(30)).tolist() == [31]
+    assert chunking.padded_widths(sizes[:30], np.ones(30)).tolist() == [31]
     for rows in (1, 1000):
-        widths = plan.padded_widths(sizes, np.full(sizes.size, rows))
+        widths = chunking.padded_widths(sizes, np.full(sizes.size, rows))
         assert len(widths) < 20
         assert widths[np.searchsorted(widths, sizes)].sum() < 1.5 * sizes.sum()
-    assert plan.padded_widths(np.array([10, 19]), np.array([10**6, 1])).tolist() == [10, 19]
-    assert plan.padded_widths(np.array([2, 10**5]), np.ones(2)).tolist() == [2, 10**5]
+    assert chunking.padded_widths(np.array([10, 19]), np.array([10**6, 1])).tolist() == [10, 19]
+    assert chunking.padded_widths(np.array([2, 10**5]), np.ones(2)).tolist() == [2, 10**5]
 
 
 def test_batches_fit_the_memory_of_a_device():
     def card(gigabytes):
         stats = {"bytes_limit": gigabytes * 2**30}
-        return hardware.Pool((type("Card", (), {"memory_stats": lambda _: stats})(),))
+        return hardware.DeviceGroup((type("Card", (), {"memory_stats": lambda _: stats})(),))
 
-    assert card(64).batch_rows(10, 8) == 16 * card(4).batch_rows(10, 8) > 1000
-    pool = hardware.Pool(tuple(jax.local_devices(backend="cpu")))
-    size, mesh = pool.batch_rows(5, 8), jax.sharding.Mesh(np.array(pool.devices), ("rows",))
-    rows = _batch.Rows(
-        np.ones((size, 5)), *np.ones((2, size)), _batch.FixedParameters(*np.ones((3, size)))
-    )
-    rows = jax.device_put(rows, jax.NamedSharding(mesh, jax.P("rows")))
-    settings = (methods._cover_kernel, 8, STEPS)
-    compiled = _batch._compiled.lower(_batch.on_problem, settings, mesh, rows).compile()
+    assert card(64).batch_rows(1, 10, 8) == 16 * card(4).batch_rows(1, 10, 8) > 1000
+    group = hardware.DeviceGroup(tuple(jax.local_devices(backend="cpu")[:1]))
+    size = group.batch_rows(1, 5, 8)
+    _, rows = Rows.of(np.ones((size, 5)), n=np.ones(size), delta=np.ones(size))
+    runner.run(stages._cover, (8, STEPS, None), rows, group, (5, 8), ("xi", "status"))
+    (program,) = group.programs.values()
+    with jax.default_device(group.devices[0]):
+        compiled = program.lower(rows).compile()
     needed = compiled.memory_analysis().temp_size_in_bytes
     assert needed < size * hardware.bytes_per_row(5, 8) < 4 * needed
 

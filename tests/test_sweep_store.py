@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._sweep import plan
+from jaxbound._sweep import chunking
 from jaxbound.cli import main
 
 SWEEP = (["benford", [3, 2, 1], [1, -1]], [10, 100, 1e15], [0.01, 1e-300], "agrawal")
@@ -19,7 +19,7 @@ STORED = Path(__file__).parent / "stored" / "sweep-1"
 
 @pytest.fixture(autouse=True)
 def _chunks_of_four_rows(monkeypatch):
-    monkeypatch.setattr(plan, "_PUBLISHED_ROWS", 4)
+    monkeypatch.setattr(chunking, "_PUBLISHED_ROWS", 4)
 
 
 def files(folder):
@@ -95,7 +95,7 @@ def test_a_machine_with_other_chunks_fills_the_gaps(tmp_path, monkeypatch):
     for lost in (chunks[1], chunks[3]):
         lost.unlink()
     assert jb.io.load_sweep(tmp_path).index.tolist() == [0, 1, 2, 3, 8, 9, 10, 11, 16, 17]
-    monkeypatch.setattr(plan, "_PUBLISHED_ROWS", 3)
+    monkeypatch.setattr(chunking, "_PUBLISHED_ROWS", 3)
     pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=tmp_path), whole)
 
 

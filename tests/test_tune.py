@@ -17,9 +17,8 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound import _batch
-from jaxbound._questions.stages import backed_by
-from jaxbound._status import STATUS_NAMES
+from jaxbound._execution import hardware
+from jaxbound._methods.stages import backed_by
 
 W = [0.5, 0.3, 0.2]
 
@@ -95,20 +94,20 @@ def test_the_paper_needs_two_draws():
 
 
 def test_a_paper_radius_below_the_published_one_is_raised_to_it():
-    fields = {"xi": np.array([1.0, 3.0]), "status": np.zeros(2, dtype=int)}
+    fields = {"xi": np.array([1.0, 3.0]), "status": np.full(2, "ok", object)}
     backed = backed_by(np.array([2.0, 2.0]), fields, np.array([3, 3]))
     assert backed["xi"].tolist() == [2, 3]
-    assert STATUS_NAMES[backed["status"]].tolist() == ["unproved", "ok"]
+    assert backed["status"].tolist() == ["unproved", "ok"]
 
 
 def test_rows_broadcast_across_chunks_and_numbers_of_cells(monkeypatch):
-    monkeypatch.setattr(_batch, "_CHUNK_SYMBOLS", 3)
+    monkeypatch.setattr(hardware, "_CALL_SYMBOLS", 3)
     w, delta = np.array([[W], [[0.7, 0.3, 0]]]), [0.05, 1e-30, 1e-3]
     calls = []
     batch = jb.tune(w, 2000, delta, progress=lambda *call: calls.append(call))
     assert batch.xi.shape == batch.status.shape == batch.certificate.shape == (2, 3)
     assert batch.stages["cover"].anchors.shape == (2, 3, 3, 20)
-    assert calls[-1] == (18, 18)
+    assert calls[-1] == (24, 24)
     for i, j in np.ndindex(2, 3):
         single = jb.tune(w[i, 0], 2000, delta[j])
         assert batch.certificate[i, j] == single.certificate
@@ -117,7 +116,7 @@ def test_rows_broadcast_across_chunks_and_numbers_of_cells(monkeypatch):
 
 
 def test_an_interrupt_stops_every_stage(monkeypatch):
-    monkeypatch.setattr(_batch, "_CHUNK_SYMBOLS", 3)
+    monkeypatch.setattr(hardware, "_CALL_SYMBOLS", 3)
     jb.tune(W, 200, 0.05)
     calls, caller = [], threading.current_thread()
 
@@ -131,11 +130,11 @@ def test_an_interrupt_stops_every_stage(monkeypatch):
     assert max(calls) < 3000
 
 
-def test_new_values_do_not_recompile():
+def test_new_values_do_not_recompile(compilations):
     jb.tune(W, 200, 0.05)
-    before = _batch._compiled._cache_size()
+    before = len(compilations)
     jb.tune([1, 10, 100], 1e9, 1e-4, rho=0.3, varpi=0.01, tune_boundaries=False)
-    assert _batch._compiled._cache_size() == before
+    assert len(compilations) == before
 
 
 @pytest.mark.parametrize("optimizer", [optax.adamw(0.03), optax.lbfgs()], ids=["adamw", "lbfgs"])

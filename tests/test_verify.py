@@ -247,7 +247,7 @@ def test_the_command_loads_neither_jax_nor_the_tuner():
     line = [sys.executable, "-X", "importtime", "-m", "jaxbound", "verify", "-"]
     done = subprocess.run(line, input=TEXT, capture_output=True, text=True, check=True)
     loaded = {entry.rpartition("|")[2].strip() for entry in done.stderr.splitlines()}
-    assert "jaxbound._checker" in loaded
+    assert "jaxbound._certificates.checking" in loaded
     assert not loaded & {
         "jax",
         "optax",

@@ -13,6 +13,13 @@ class Layout(NamedTuple):
     """The decimal mark of numbers such as 1,234 that can be read both ways."""
     header: bool | None = None
 
+    @staticmethod
+    def of(column: object, symbols: object, decimal: str | None, header: object) -> "Layout":
+        if decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+        titles = (None if title is None else str(title) for title in (column, symbols))
+        return Layout(next(titles), next(titles), decimal, None if header is None else bool(header))
+
     @property
     def picked(self) -> list[str]:
         return [name for name in (self.column, self.symbol_column) if name is not None]

@@ -15,7 +15,7 @@ from jaxbound._files.named import FAMILIES, named_pmf
 from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
 from jaxbound._files.text_file import parse_file
 from jaxbound._files.values import is_numeral, parse_values
-from jaxbound._inputs.symbols import Unnamed
+from jaxbound._inputs.symbols import Ranked, Unnamed
 
 Source = str | os.PathLike[str]
 
@@ -44,21 +44,48 @@ def load_pmf(
     >>> load_pmf("3,1")
     {'1': 3.0, '2': 1.0}
     """
-    return read_weights(source, _layout(column, symbol_column, decimal, header))
+    return read_weights(source, Layout.of(column, symbol_column, decimal, header))
 
 
 def load_samples(
-    source: Source, *, column: str | int | None = None, header: bool | None = None
+    source: Source,
+    *,
+    column: str | int | None = None,
+    header: bool | None = None,
+    known: Collection[str] = (),
 ) -> collections.Counter[str]:
-    """Tally a file of raw observations, one a line. The options are those of `load_pmf`."""
-    return read_samples(source, _layout(column, None, None, header), ())
+    """Tally a file of raw observations, one a line.
 
+    Args:
+        source: The path of a text file, or `-` for standard input.
+        column: The title, or the number from 1, of a table's column of observations.
+        header: Whether the first line is a header, if the file leaves that in doubt.
+        known: The symbols to expect, such as what `load_pmf` returned. They tell a first
+            observation from a header.
 
-def _layout(column: object, symbols: object, decimal: str | None, header: bool | None) -> Layout:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
-    titles = (None if title is None else str(title) for title in (column, symbols))
-    return Layout(next(titles), next(titles), decimal, None if header is None else bool(header))
+    Returns:
+        How often each symbol was seen.
+
+    Raises:
+        ValueError: If the file cannot be read, or can be read in two ways.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = (file := pathlib.Path(folder, "tosses.txt")).write_text("H\\nT\\nT\\n")
+        ...     jb.io.load_samples(file, known=["H", "T"])
+        Counter({'T': 2, 'H': 1})
+    """
+    from jaxbound._files.samples import parse_samples
+
+    if os.fspath(source).lower().endswith((".npy", ".json")):
+        raise InputError(f"{os.fspath(source)!r}: observations are read from text, one a line")
+    layout = Layout.of(column, None, None, header)
+    # Numbers that only count or rank the weights are not names.
+    names = () if isinstance(known, Unnamed | Ranked) else set(map(str, known))
+    return parse_file(
+        _path(source), lambda text: parse_samples(text, layout, names), _MAX_SAMPLE_BYTES
+    )
 
 
 def read_weights(source: Source, layout: Layout) -> dict[str, float]:
@@ -67,18 +94,6 @@ def read_weights(source: Source, layout: Layout) -> dict[str, float]:
     weights = _not_from_text(os.fspath(source), layout)
     _refuse_columns(f"{os.fspath(source)!r:.60}", layout)
     return weights
-
-
-def read_samples(
-    source: Source, layout: Layout, known: Collection[str]
-) -> collections.Counter[str]:
-    from jaxbound._files.samples import parse_samples
-
-    if os.fspath(source).lower().endswith((".npy", ".json")):
-        raise InputError(f"{os.fspath(source)!r}: observations are read from text, one a line")
-    return parse_file(
-        _path(source), lambda text: parse_samples(text, layout, known), _MAX_SAMPLE_BYTES
-    )
 
 
 def is_name(source: str) -> bool:

@@ -19,7 +19,6 @@ from jaxbound._inputs.options import (
     check_setting,
     check_steps,
     checked_method,
-    checked_refinement,
     checked_work_limits,
     most_cells,
 )

@@ -1,7 +1,8 @@
 """The checks on the options that say how to work, and how hard."""
 
 import numbers
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,23 +10,18 @@ from jaxbound._errors import InputError
 from jaxbound._inputs.numbers import as_floats
 from jaxbound._limits import MAX_CELLS
 
+_Method = TypeVar("_Method")
+
 MAX_STEPS = 1_000_000
 _MAX_CELL_PAIRS = 2**25
 _TOLERANCE_RANGE = (1e-6, 1.0)
 _EFFORT_RANGE = (1e-3, 1e3)
 
 
-def checked_method(method: Any, methods: tuple[str, ...]) -> str:
-    if not (isinstance(method, str) and method in methods):
-        raise InputError(f"the method must be one of {', '.join(methods)}, not {method!r}")
-    return method
-
-
-def checked_refinement(
-    method: Any, methods: tuple[str, ...], tolerance: Any, effort: Any
-) -> tuple[str, float, float]:
-    """Check the options that `radius` and `tail` share."""
-    return checked_method(method, methods), *checked_work_limits(tolerance, effort)
+def checked_method(name: Any, methods: Mapping[str, _Method]) -> _Method:
+    if not (isinstance(name, str) and name in methods):
+        raise InputError(f"the method must be one of {', '.join(methods)}, not {name!r}")
+    return methods[name]
 
 
 def checked_work_limits(tolerance: Any, effort: Any) -> tuple[float, float]:

@@ -1,22 +1,28 @@
 """`jaxbound.goodness_of_fit`: a proved p-value for counts against a known pmf."""
 
+from __future__ import annotations
+
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from jaxbound import _inputs
 from jaxbound._bracket.sharing import PValueSearch, refine_together
+from jaxbound._execution.rows import Progress, shaped
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import SymbolValues, aligned
 from jaxbound._laws.kl import KlStatistic, contributions_of, log_rearrangements
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._methods import Options
+from jaxbound._methods.closed_forms import least_log_tail
+from jaxbound._numerics.arrays import BySymbol, Counts, Floats
 from jaxbound._numerics.log_space import exp_down, exp_up
-from jaxbound._prefactors import ceiling
-from jaxbound._questions.rows import warn, warn_of_short_rows
+from jaxbound._questions.notes import warn, warn_of_short_rows
+from jaxbound._status import Status
 from jaxbound._text import listed
 from jaxbound.results import FitResult
 
@@ -27,15 +33,15 @@ _FINER = 16
 
 
 def goodness_of_fit(
-    counts: Any,
-    w: Any,
-    delta: Any = 0.05,
+    counts: BySymbol,
+    w: BySymbol,
+    delta: ArrayLike = 0.05,
     *,
     pool: str | Sequence[str] | None = None,
     tolerance: float = 0.04,
     effort: float = 1.0,
     normalize: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> FitResult:
     """Test whether the counts are of i.i.d. draws from w, by their divergence D(ŵ‖w).
 
@@ -44,7 +50,7 @@ def goodness_of_fit(
 
     Args:
         counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame with a
-            window a row. Windows with the same N and w share their work.
+            sample a row. Samples with the same N and w share their work.
         w: Counts, probabilities or percentages. Where both sides name their symbols, they are
             matched by name, and a symbol that w lacks is impossible.
         delta: The risk of a false alarm. It broadcasts against (...), as does w.
@@ -53,7 +59,7 @@ def goodness_of_fit(
             applies to the logarithm. If it is out of reach, the status is "wide".
         effort: A factor on the work limit, which is a little over half a second for each route.
         normalize: Accept weights with any sum.
-        progress: Called with the windows done and their total.
+        progress: Called with the samples done and their total.
 
     Raises:
         ValueError: On bad input, naming the cause and the row.
@@ -72,29 +78,24 @@ def goodness_of_fit(
 
     which_pmf = np.arange(pmf.values.size // pmf.k, dtype=float).reshape(pmf.values.shape[:-1])
     columns = {"w": which_pmf, "delta": risks}
-    shape, windows, (which, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
-    batch = _Batch(windows.astype(np.int64), pmf.values.reshape(-1, pmf.k), which, risks, progress)
+    shape, samples, (which, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
+    batch = _Batch(samples.astype(np.int64), pmf.values.reshape(-1, pmf.k), which, risks, progress)
     batch.solve(tolerance, effort * _EFFORT)
-    fields = {
-        name: column.reshape(shape + column.shape[1:])[()]
-        for name, column in batch.fields().items()
-    }
-    result = FitResult(symbols=seen.symbols, **fields)
-    _warn(result, tolerance, effort)
+    result = FitResult(symbols=seen.symbols, **shaped(batch.fields(), shape))
+    _warn(result, Options(tolerance, effort))
     return result
 
 
-def _warn(result: FitResult, tolerance: float, effort: float) -> None:
-    impossible = np.isinf(result.contributions).reshape(-1, len(result.symbols)).any(axis=0)
-    names = listed([result.symbols[place] for place in np.flatnonzero(impossible)])
+def _warn(result: FitResult, options: Options) -> None:
+    names = listed(result.impossible)
     warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
-    warn_of_short_rows(result.status, "auto", tolerance, effort)
+    warn_of_short_rows(result.status, "auto", options)
     note = "there is no alarm, but more effort may raise one"
-    warn(result.status == "undecided", "delta lies inside the p-value's bracket", note)
+    warn(result.status == Status.UNDECIDED, "delta lies inside the p-value's bracket", note)
 
 
 class _Batch:
-    """Windows, a row each, and what is known of their p-values."""
+    """Samples, a row each, and what is known of their p-values."""
 
     def __init__(
         self,
@@ -102,7 +103,7 @@ class _Batch:
         pmfs: Floats,
         which: Floats,
         delta: Floats,
-        progress: Callable[[int, int], None] | None,
+        progress: Progress | None,
     ) -> None:
         self._pmfs, kind = np.unique(pmfs, axis=0, return_inverse=True)
         self._which = kind.ravel()[which.astype(np.int64)]
@@ -131,7 +132,7 @@ class _Batch:
         self, statistic: KlStatistic, w: Floats, rows: Counts, tolerance: float, effort: float
     ) -> None:
         law, model = statistic.reference, statistic.model
-        start = functools.partial(ceiling, law.k, law.n)
+        start = functools.partial(least_log_tail, law.k, law.n)
         kl, log_ties = self._parts[rows].sum(axis=1), log_rearrangements(law, w, self._counts[rows])
         keys = list(zip(kl.tolist(), log_ties.tolist(), strict=True))
         distinct = {
@@ -167,7 +168,8 @@ class _Batch:
         kl, p_value = self._parts.sum(axis=1), exp_up(self._log_upper)
         degrees = np.count_nonzero(self._pmfs, axis=1)[self._which] - 1
         shares = self._pmfs / np.apply_along_axis(math.fsum, 1, self._pmfs)[:, None]
-        status = np.where(self._undecided(...), "undecided", np.where(self._wide, "wide", "ok"))
+        status = np.where(self._wide, Status.WIDE, Status.OK)
+        status = np.where(self._undecided(...), Status.UNDECIDED, status)
         return {
             "kl": kl,
             "n": self._n,

@@ -1,22 +1,27 @@
 """`jaxbound.mean_interval`: bounds on Σ w_y·f_y for an unknown w. docs/questions.md has proofs."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jaxbound import _inputs, published
 from jaxbound._inputs.symbols import SymbolValues, aligned
-from jaxbound._numerics.arrays import Floats
+from jaxbound._methods.closed_forms import least_uniform
+from jaxbound._numerics.arrays import BySymbol, Floats
 from jaxbound._numerics.margins import LONG_SUM_MARGIN, UNDERFLOW_MARGIN
 from jaxbound.results import IntervalResult
 
-_METHODS = ("ball", "halfspace", "fan")
 # The pole ν lies above the largest value by the range times e to a power in these limits.
 _POWERS, _HALVINGS = (-45.0, 45.0), 36
 
 
-def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball") -> IntervalResult:
+def mean_interval(
+    counts: BySymbol, values: BySymbol, delta: ArrayLike, *, method: str = "ball"
+) -> IntervalResult:
     """Bound the mean Σ w_y·f_y from the counts of i.i.d. draws from an unknown w.
 
     The interval holds the mean with a probability of at least 1 − δ. List every possible symbol,
@@ -39,7 +44,7 @@ def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball")
     >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
     3.16 3.84
     """
-    method = _inputs.checked_method(method, _METHODS)
+    radius, bound = _inputs.checked_method(method, _WAYS)
     seen = SymbolValues.of(counts, _inputs.checked_counts(counts), "the counts")
     f = _inputs.checked_reals(values, "the values")
     seen, valued = aligned(seen, SymbolValues.of(values, f, "the values"), refuse_unknown=True)
@@ -49,29 +54,18 @@ def mean_interval(counts: Any, values: Any, delta: Any, *, method: str = "ball")
     _inputs.require_subnormals()
 
     n = draws.sum(axis=1)
-    p, xi = draws / n[:, None], _radius(method, f, n, risks)
-    bound = _by_halfspace if method == "halfspace" else _largest_mean
+    p, xi = draws / n[:, None], radius(f, n, risks)
     with np.errstate(under="ignore"):
         fields = 0.0 - bound(p, -f, xi), bound(p, f, xi), np.sum(p * f, axis=1), xi
     return IntervalResult(*(field.reshape(shape)[()] for field in fields))
 
 
-def _radius(method: str, f: Floats, n: Floats, delta: Floats) -> Floats:
-    two_sides = published.two_halfspaces(2, n, delta)
-    if method == "halfspace":
-        return two_sides
-    if method == "ball":
-        return _for_unknown_w(f.shape[1], n, delta)
+def _fan_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
     # Symbols of one value are one symbol to a fixed f.
     distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
     regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
-    return np.minimum(
-        (two_sides + regret) * (1 + LONG_SUM_MARGIN), _for_unknown_w(distinct, n, delta)
-    )
-
-
-def _for_unknown_w(k: Any, n: Floats, delta: Floats) -> Floats:
-    return np.minimum(published.guo_richardson(k, n, delta), published.two_halfspaces(k, n, delta))
+    fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + LONG_SUM_MARGIN)
+    return np.minimum(fan, least_uniform(distinct, n, delta))
 
 
 def _up(value: Floats) -> Floats:
@@ -112,3 +106,11 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
     gain = -np.expm1(exponent)
     bound = _up(centre + _up(reach * (gain + LONG_SUM_MARGIN * np.abs(gain))))
     return np.minimum(bound, f.max(axis=1))
+
+
+# For each way to an interval: its radius, and the largest mean within that.
+_WAYS: dict[str, tuple[Callable[..., Floats], Callable[..., Floats]]] = {
+    "ball": (lambda f, n, delta: least_uniform(f.shape[1], n, delta), _largest_mean),
+    "halfspace": (lambda f, n, delta: published.two_halfspaces(2, n, delta), _by_halfspace),
+    "fan": (_fan_radius, _largest_mean),
+}

@@ -1,47 +1,37 @@
 """`jaxbound.radius` and `jaxbound.uniform_radius`: the least radius that any method proves."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-import jaxbound
-from jaxbound import _inputs, published
-from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.search import RadiusSearch
+from jaxbound import _inputs
+from jaxbound._execution.rows import Progress, Rows, by_row, counting, shaped
 from jaxbound._laws.kl import KlStatistic
-from jaxbound._methods import PUBLISHED, RADIUS_METHODS, STAGES, UNIFORM_METHODS
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.log_space import relative_width
-from jaxbound._questions.rows import by_row, by_row_with_warnings
-from jaxbound.results import RadiusResult, TuneResult
+from jaxbound._methods import TOLERANCE, Method, Options, methods_of
+from jaxbound._methods.brackets import AUTO, Radius, best_published, by_routes
+from jaxbound._numerics.arrays import BySymbol
+from jaxbound._questions.notes import warn_of_short_rows
+from jaxbound._status import Status
+from jaxbound.results import RadiusResult
 
-TOLERANCE = 0.01
-# Three nudges put a radius clear of the one that `tail` takes on each side of a threshold.
-_NUDGES = 3
 # The means of the rare symbols in the pmfs that bound the radius for unknown w from below.
 _HARD_MEANS = (0.25, 1.0, 2.0)
-_HARD_TOLERANCE, _HARD_EFFORT = 0.02, 0.03
-
-
-class Radius(NamedTuple):
-    xi: float
-    lower: float
-    method: str
-    status: str
+_HARD_OPTIONS = Options(tolerance=0.02, effort=0.03)
 
 
 def radius(
-    w: Any,
-    n: Any,
-    delta: Any,
+    w: BySymbol,
+    n: ArrayLike,
+    delta: ArrayLike,
     *,
     method: str = "auto",
     tolerance: float = TOLERANCE,
     effort: float = 1.0,
     normalize: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> RadiusResult:
     """Bracket the least ξ with P{D(ŵ‖w) > ξ} ≤ δ, for n i.i.d. draws from w.
 
@@ -69,12 +59,19 @@ def radius(
     """
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
-    options = _inputs.checked_refinement(method, RADIUS_METHODS, tolerance, effort)
-    fields = by_row_with_warnings(radius_of_row, weights, columns, options, progress)
-    return RadiusResult(**fields)
+    chosen = _inputs.checked_method(method, methods_of("radius"))
+    options = Options(*_inputs.checked_work_limits(tolerance, effort))
+    _inputs.require_subnormals()
+    shape, rows = Rows.of(weights, **columns)
+    found = chosen.radii(rows, options._replace(advance=counting(progress, len(rows.w))))
+    result = RadiusResult(**shaped(found, shape))
+    warn_of_short_rows(result.status, method, options)
+    return result
 
 
-def uniform_radius(k: Any, n: Any, delta: Any, *, method: str = "auto") -> RadiusResult:
+def uniform_radius(
+    k: ArrayLike, n: ArrayLike, delta: ArrayLike, *, method: str = "auto"
+) -> RadiusResult:
     """Return a ξ with P{D(ŵ‖w) > ξ} ≤ δ for every pmf w on k symbols.
 
     `xi` is the least published bound, or the one that `method` names. `lower` is proved to be at
@@ -86,81 +83,20 @@ def uniform_radius(k: Any, n: Any, delta: Any, *, method: str = "auto") -> Radiu
     """
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
     sizes = _inputs.checked_k(k)[..., None]
-    options = (_inputs.checked_method(method, UNIFORM_METHODS),)
-    fields = by_row(lambda k, *row: _uniform(int(k[0]), *row), sizes, columns, options)
+    chosen = _inputs.checked_method(method, methods_of("uniform_radius"))
+    fields = by_row(lambda k, *row: _uniform(chosen, int(k[0]), *row), sizes, None, **columns)
     return RadiusResult(**fields)
 
 
-def radius_beside(tuned: TuneResult) -> RadiusResult:
-    """Bracket the one problem that `tune` has answered, without tuning its cover again."""
-    found = _bracket(
-        KlStatistic.of(tuned.w, float(tuned.n)), float(tuned.delta), "auto", TOLERANCE, 1.0
-    )
-    return RadiusResult(**_or_cover(found, float(tuned.xi), TOLERANCE)._asdict())
-
-
-def radius_of_row(
-    w: Floats, n: float, delta: float, method: str, tolerance: float, effort: float
-) -> Radius:
-    k = np.count_nonzero(w)
-    if method in PUBLISHED:
-        return _published(int(k), n, delta, method)
-    if method in STAGES:
-        stage = jaxbound.tune(w, n, delta, stages=method, normalize=True).stages[method]
-        return Radius(float(stage.xi), 0.0, method, stage.status)
-    found = _bracket(KlStatistic.of(w, n), delta, method, tolerance, effort)
-    if found.status == "ok" or method != "auto":
-        return found
-    return _or_cover(found, radius_of_row(w, n, delta, "cover", tolerance, effort).xi, tolerance)
-
-
-def _or_cover(found: Radius, cover_xi: float, tolerance: float) -> Radius:
-    if cover_xi < found.xi:
-        found = found._replace(xi=cover_xi, method="cover")
-    return _judged(found, tolerance)
-
-
-def _judged(found: Radius, tolerance: float) -> Radius:
-    closed = relative_width(found.lower, found.xi) <= tolerance
-    return found._replace(status="ok" if closed else "wide")
-
-
-def _bracket(
-    statistic: KlStatistic,
-    delta: float,
-    method: str,
-    tolerance: float,
-    effort: float,
-    best_published: Radius | None = None,
-) -> Radius:
-    """Bracket by the routes, starting from the best published bound."""
-    law = statistic.reference
-    if law.k == 1 or delta == 1:
-        return Radius(0.0, 0.0, "enumeration" if method == "auto" else method, "ok")
-    ceiling, _, name, _ = best_published or _published(law.k, law.n, delta, "auto")
-    # A little is kept back for the nudges.
-    search = RadiusSearch(statistic, delta, law.n * ceiling, name, tolerance * 0.995)
-    refine(statistic.model, search, ROUTES if method == "auto" else [method], effort)
-    xi = statistic.past_rounding(search.upper / law.n, _NUDGES)
-    lower = max(statistic.past_rounding(search.lower / law.n, -_NUDGES), 0.0)
-    found = Radius(min(xi, ceiling), lower, search.method if xi < ceiling else name, "declined")
-    return _judged(found, tolerance) if search.attempts else found
-
-
-def _published(k: int, n: float, delta: float, method: str) -> Radius:
-    names = PUBLISHED if method == "auto" else [method]
-    radii = {name: float(getattr(published, name)(k, n, delta)) for name in names}
-    name = min(radii, key=radii.__getitem__)
-    return Radius(radii[name], 0.0, name, "ok" if radii[name] < math.inf else "outside_domain")
-
-
-def _uniform(k: int, n: float, delta: float, method: str) -> Radius:
-    if method == "auto" and (k == 1 or delta == 1):
-        return Radius(0.0, 0.0, "enumeration", "ok")
+def _uniform(method: Method, k: int, n: float, delta: float) -> Radius:
+    if method is AUTO and (k == 1 or delta == 1):
+        return Radius(0.0, 0.0, AUTO.routes[0], Status.OK)
     # A count strays the most, for its size, when its mean is near 1.
     hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
-    laws = (KlStatistic.of(w, n) for w in [np.ones(k), *hard])
-    best = _published(k, n, delta, "auto")
-    found = (_bracket(law, delta, "auto", _HARD_TOLERANCE, _HARD_EFFORT, best) for law in laws)
-    asked = best if method == "auto" else _published(k, n, delta, method)
-    return asked._replace(lower=max(each.lower for each in found))
+    statistics, best = (
+        (KlStatistic.of(w, n) for w in [np.ones(k), *hard]),
+        best_published(k, n, delta),
+    )
+    lower = max(by_routes(AUTO, _HARD_OPTIONS, each, delta, best).lower for each in statistics)
+    xi, name = (float(method.uniform(k, n, delta)), method.name) if method.uniform else best
+    return Radius(xi, lower, name, Status.OK if xi < math.inf else Status.OUTSIDE_DOMAIN)

@@ -1,18 +1,23 @@
 """`jaxbound.region_bound`: the I-projection bound on a polytope. docs/questions.md has a proof."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
+from jaxbound._execution.rows import by_row
 from jaxbound._inputs.symbols import SymbolValues
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics.arrays import BySymbol, Floats
 from jaxbound._numerics.log_space import exp_up, log_sum
 from jaxbound._numerics.margins import LONG_SUM_MARGIN, ROUNDOFF, SUBNORMAL_MARGIN, UNDERFLOW_MARGIN
+from jaxbound._questions.notes import warn
 from jaxbound._questions.projection import Family, project
-from jaxbound._questions.rows import by_row, warn
+from jaxbound._status import Status
 from jaxbound._text import listed
 from jaxbound.results import RegionResult
 
@@ -25,10 +30,12 @@ class _Region(NamedTuple):
     log_upper: float
     kl: float
     w_star: Floats
-    status: str
+    status: Status
 
 
-def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> RegionResult:
+def region_bound(
+    w: BySymbol, n: ArrayLike, a: BySymbol, b: ArrayLike, *, normalize: bool = False
+) -> RegionResult:
     """Bound P{a @ ŵ ≥ b} by exp(−N·D(w*‖w)), for n i.i.d. draws from w.
 
     w* is the pmf of that region nearest to w. The region is convex, so it lies beyond one
@@ -66,9 +73,9 @@ def region_bound(w: Any, n: Any, a: Any, b: Any, *, normalize: bool = False) -> 
         with np.errstate(under="ignore"):
             return _region(w, n, matrix, each_b[int(which)])
 
-    fields = by_row(answer, pmf.values, {"n": _inputs.checked_n(n), "b": which}, ())
+    fields = by_row(answer, pmf.values, n=_inputs.checked_n(n), b=which)
     what = "the search for the nearest pmf did not converge"
-    warn(fields["status"] == "unconverged", what, "the bound is proved, but may be loose")
+    warn(fields["status"] == Status.UNCONVERGED, what, "the bound is proved, but may be loose")
     return RegionResult(upper=exp_up(fields["log_upper"]), **fields)
 
 
@@ -111,10 +118,10 @@ def _region(w: Floats, n: float, a: Floats, b: Floats) -> _Region:
     )
     exponents, w_star = theta @ heights + slack, np.zeros(w.size)
     if exponents.max() < 0:
-        return _Region(-math.inf, math.inf, w_star + math.nan, "empty")
+        return _Region(-math.inf, math.inf, w_star + math.nan, Status.EMPTY)
     kl = max(-_log_moment_above(family, exponents, abs(math.log(total))), 0.0)
     w_star[live] = family.tilted(theta)
-    status = "ok" if family.is_nearest(theta, _GAP) else "unconverged"
+    status = Status.OK if family.is_nearest(theta, _GAP) else Status.UNCONVERGED
     return _Region(0.0 - n * kl * (1 - LONG_SUM_MARGIN), kl, w_star, status)
 
 

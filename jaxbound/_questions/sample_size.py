@@ -1,21 +1,28 @@
 """`jaxbound.sample_size`: a number of draws at which a radius is proved."""
 
+from __future__ import annotations
+
+import functools
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jaxbound import _inputs, published
 from jaxbound._bracket import enumeration
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._errors import InputError
+from jaxbound._execution.rows import Progress, by_row
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._limits import MAX_DRAWS
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._methods import TOLERANCE, Options
+from jaxbound._methods.brackets import AUTO, Radius, radius_of_row
+from jaxbound._numerics.arrays import BySymbol, Counts, Floats
 from jaxbound._numerics.margins import QUOTIENT_MARGIN
-from jaxbound._questions.radius import TOLERANCE, Radius, radius_of_row
-from jaxbound._questions.rows import by_row, warn
+from jaxbound._questions.notes import warn
+from jaxbound._status import Status
+from jaxbound.results import SampleSizeResult
 
 # The answer is to be at most this factor above the N that follows the last one that fails.
 EXCESS = 1.02
@@ -27,25 +34,22 @@ _LEAST_FACTOR = 0.75
 _REACH, _PROBES, _MOST_PROBES, _PROBING_WORK = 0.4, 40, 240, 2.0**26
 
 
-class SampleSize(NamedTuple):
+class _Size(NamedTuple):
     n: int
-    xi: float
-    """The radius that is proved at n."""
+    proved_xi: float
     too_few: int
-    """The largest N below n that was proved to fail, or 0."""
     always_enough: int
-    """From this N on a published bound proves the radius. It may be past the limit on N."""
-    status: str
+    status: Status
 
 
 def sample_size(
-    w: Any,
-    xi: Any,
-    delta: Any,
+    w: BySymbol,
+    xi: ArrayLike,
+    delta: ArrayLike,
     *,
     effort: float = 1.0,
     normalize: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Counts:
     """Return an N with a proof that P{D(ŵ‖w) > ξ} ≤ δ for exactly N i.i.d. draws from w.
 
@@ -66,40 +70,64 @@ def sample_size(
     >>> print(sample_size([0.3, 0.7], 0.02, 0.05))
     102
     """
-    fields = sample_size_fields(w, xi, delta, effort, normalize, progress)
-    return np.asarray(fields["n"], np.int64)[()]
+    return sample_size_bracket(
+        w, xi, delta, effort=effort, normalize=normalize, progress=progress
+    ).n
 
 
-def sample_size_fields(
-    w: Any,
-    xi: Any,
-    delta: Any,
-    effort: float,
-    normalize: bool,
-    progress: Callable[[int, int], None] | None = None,
-) -> dict[str, Any]:
-    """Return each field of `SampleSize` for the batch."""
+def sample_size_bracket(
+    w: BySymbol,
+    xi: ArrayLike,
+    delta: ArrayLike,
+    *,
+    effort: float = 1.0,
+    normalize: bool = False,
+    progress: Progress | None = None,
+) -> SampleSizeResult:
+    """Find the N of `sample_size`, with an N below it that fails and one from which all pass.
+
+    An N passes if P{D(ŵ‖w) > ξ} ≤ δ is proved for N draws, and fails if the opposite is.
+
+    Args:
+        w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
+        xi: The radius in nats, above 0. It broadcasts against (...), as does delta.
+        delta: The risk, in (0, 1].
+        effort: As for `radius`, which is called about ten times.
+        normalize: Accept weights with any sum.
+        progress: Called with the rows done and their total.
+
+    Returns:
+        A `SampleSizeResult`, which is what `jaxbound sample-size` prints.
+
+    Raises:
+        ValueError: On bad input, or if more than 1e15 draws are needed.
+
+    Example:
+        >>> found = jb.sample_size_bracket([0.3, 0.7], 0.02, 0.05)
+        >>> print(found.too_few, found.n, found.always_enough)
+        101 102 185.0
+    """
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"xi": _inputs.checked_positive(xi, "xi"), "delta": _inputs.checked_delta(delta)}
     _, effort = _inputs.checked_work_limits(TOLERANCE, effort)
-    fields = by_row(_sample_size, weights, columns, (effort,), progress)
+    fields = by_row(functools.partial(_sample_size, effort), weights, progress, **columns)
     what = f"an effort of {effort:g} cannot show that N is within 2% of the least"
-    warn(fields["status"] == "wide", what, "the radius is proved at this N all the same")
-    return fields
+    warn(fields["status"] == Status.WIDE, what, "the radius is proved at this N all the same")
+    whole = {name: fields[name].astype(np.int64) for name in ("n", "too_few")}
+    return SampleSizeResult(**fields | whole)
 
 
-def _sample_size(w: Floats, xi: float, delta: float, effort: float) -> SampleSize:
+def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> _Size:
     k = np.count_nonzero(w)
     # Both bounds on N·ξ are free of N. No divergence passes ln(1/min w).
     t = min(published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
     statistic = KlStatistic.of(w, 1)
     largest = statistic.past_rounding(statistic.largest, 8)
-    ceiling = (
-        1 if xi >= largest else math.floor(min(float(t) / xi * (1 + QUOTIENT_MARGIN), 1e300)) + 1
-    )
+    quotient = min(float(t) / xi * (1 + QUOTIENT_MARGIN), 1e300)
+    ceiling = 1 if xi >= largest else math.floor(quotient) + 1
     n, too_few = min(ceiling, MAX_DRAWS), 0
     for tolerance in _TOLERANCES:
-        trials = _Trials(w, xi, delta, tolerance, effort)
+        trials = _Trials(w, xi, delta, Options(tolerance, effort))
         if tolerance == TOLERANCE and not trials.passes(n):
             raise InputError(f"xi = {xi:g} needs more than the limit of {MAX_DRAWS:g} draws")
         if trials.passes(n):
@@ -110,21 +138,21 @@ def _sample_size(w: Floats, xi: float, delta: float, effort: float) -> SampleSiz
         too_few = max(too_few * (too_few < n), trials.last_failure(n))
         if too_few < witness and trials.fails(witness):
             too_few = witness
-        if too_few >= witness or trials.at(witness).status != "ok":
+        if too_few >= witness or trials.at(witness).status != Status.OK:
             break
-    return SampleSize(n, proved, too_few, ceiling, "ok" if too_few >= witness else "wide")
+    return _Size(n, proved, too_few, ceiling, Status.OK if too_few >= witness else Status.WIDE)
 
 
 class _Trials:
     """The brackets of `radius` at each N that has been tried."""
 
-    def __init__(self, w: Floats, xi: float, delta: float, *options: float) -> None:
+    def __init__(self, w: Floats, xi: float, delta: float, options: Options) -> None:
         self.w, self.xi, self.delta, self._options = w, xi, delta, options
         self._found: dict[int, Radius] = {}
 
     def at(self, n: int) -> Radius:
         if n not in self._found:
-            self._found[n] = radius_of_row(self.w, n, self.delta, "auto", *self._options)
+            self._found[n] = radius_of_row(AUTO, self._options, self.w, n, self.delta)
         return self._found[n]
 
     def passes(self, n: int) -> bool:

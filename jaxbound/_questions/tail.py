@@ -1,22 +1,27 @@
 """`jaxbound.tail`: the false-alarm rate of a threshold, from both sides."""
 
+from __future__ import annotations
+
 import functools
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from numpy.typing import ArrayLike
 
 from jaxbound import _inputs
-from jaxbound._bracket.chooser import ROUTES, refine
+from jaxbound._bracket.chooser import refine
 from jaxbound._bracket.search import TailSearch
+from jaxbound._execution.rows import Progress, by_row
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.multinomial import Multinomial
-from jaxbound._methods import TAIL_METHODS
-from jaxbound._numerics.arrays import Floats
+from jaxbound._methods import Method, Options, methods_of
+from jaxbound._methods.closed_forms import least_log_tail, log_tail
+from jaxbound._numerics.arrays import BySymbol, Floats
 from jaxbound._numerics.deviance import log_r
 from jaxbound._numerics.log_space import log_subtract_down, log_up
 from jaxbound._numerics.margins import TERM_ERROR
-from jaxbound._prefactors import ceiling, log_tails
-from jaxbound._questions.rows import by_row_with_warnings
+from jaxbound._questions.notes import warn_of_short_rows
+from jaxbound._status import Status
 from jaxbound.results import TailResult
 
 
@@ -24,19 +29,19 @@ class _Tail(NamedTuple):
     log_upper: float
     log_lower: float
     method: str
-    status: str
+    status: Status
 
 
 def tail(
-    w: Any,
-    n: Any,
-    xi: Any,
+    w: BySymbol,
+    n: ArrayLike,
+    xi: ArrayLike,
     *,
     method: str = "auto",
     tolerance: float = 0.05,
     effort: float = 1.0,
     normalize: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> TailResult:
     """Bracket P{D(ŵ‖w) > ξ}, for n i.i.d. draws from w.
 
@@ -65,25 +70,30 @@ def tail(
     """
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "xi": _inputs.checked_xi(xi)}
-    options = _inputs.checked_refinement(method, TAIL_METHODS, tolerance, effort)
-    return TailResult(**by_row_with_warnings(_tail, weights, columns, options, progress))
+    chosen = _inputs.checked_method(method, methods_of("tail"))
+    options = Options(*_inputs.checked_work_limits(tolerance, effort))
+    fields = by_row(functools.partial(_tail, chosen, options), weights, progress, **columns)
+    warn_of_short_rows(fields["status"], method, options)
+    return TailResult(**fields)
 
 
-def _tail(w: Floats, n: float, xi: float, method: str, tolerance: float, effort: float) -> _Tail:
+def _tail(method: Method, options: Options, w: Floats, n: float, xi: float) -> _Tail:
     statistic = KlStatistic.of(w, n)
     law = statistic.reference
     if law.k == 1 or statistic.past_rounding(xi, -1) > statistic.largest:
-        return _Tail(-math.inf, -math.inf, "enumeration" if method == "auto" else method, "ok")
-    search = TailSearch(statistic, xi, functools.partial(ceiling, law.k, n), tolerance)
-    closed_forms = log_tails(law.k, n, max(search.below, 0))
-    if method in closed_forms:
-        status = "ok" if method != "two_halfspaces" or law.k == 2 else "outside_domain"
-        return _Tail(closed_forms[method], -math.inf, method, status)
+        return _Tail(-math.inf, -math.inf, (*method.routes, method.name)[0], Status.OK)
+    ceiling = functools.partial(least_log_tail, law.k, n)
+    search = TailSearch(statistic, xi, ceiling, options.tolerance)
+    if not method.routes:
+        status = Status.OK if method.only_k in (None, law.k) else Status.OUTSIDE_DOMAIN
+        return _Tail(
+            log_tail(method, law.k, n, max(search.below, 0)), -math.inf, method.name, status
+        )
     if xi == 0:
-        return _Tail(*_off_the_mean(law), "enumeration", "ok")
-    refine(statistic.model, search, ROUTES if method == "auto" else [method], effort)
-    declined = method != "auto" and not search.attempts
-    status = "declined" if declined else "ok" if search.settled else "wide"
+        return _Tail(*_off_the_mean(law), "enumeration", Status.OK)
+    refine(statistic.model, search, method.routes, options.effort)
+    declined = len(method.routes) == 1 and not search.attempts
+    status = Status.DECLINED if declined else Status.OK if search.settled else Status.WIDE
     return _Tail(search.upper, search.lower, search.method, status)
 
 

@@ -1,40 +1,38 @@
 """`jaxbound.tune`: check the input, run the stages over its rows, and return NumPy."""
 
-import functools
+from __future__ import annotations
+
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import optax
+from numpy.typing import ArrayLike
 
-from jaxbound import _batch, _inputs
+from jaxbound import _inputs, results
 from jaxbound._errors import InputError
-from jaxbound._methods import STAGES
-from jaxbound._questions.stages import Advance, Fields, run_cells, run_cover, run_paper
-from jaxbound._status import STATUS_NAMES
-from jaxbound._tuning.descent import FixedParameters
-from jaxbound.results import CellsStage, CoverStage, PaperStage, Stage, TuneResult
-
-_Job = Callable[[Advance], dict[str, Fields]]
-_Progress = Callable[[int, int], None]
+from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.rows import Fields, Progress, Rows, counting, shaped
+from jaxbound._methods import Method, Options, methods_of
+from jaxbound._numerics.arrays import BySymbol
+from jaxbound.results import TuneResult
 
 
 def tune(
-    w: Any,
-    n: Any,
-    delta: Any,
+    w: BySymbol,
+    n: ArrayLike,
+    delta: ArrayLike,
     *,
-    stages: str | Iterable[str] = STAGES,
+    stages: str | Iterable[str] = ("paper", "paper_tuned", "cells", "cover"),
     num_cells: int | None = None,
     steps: int | None = None,
     optimizer: optax.GradientTransformation | None = None,
-    rho: Any = None,
-    varpi: Any = None,
+    rho: ArrayLike | None = None,
+    varpi: ArrayLike | None = None,
     tune_boundaries: bool = True,
     normalize: bool = False,
-    progress: _Progress | None = None,
+    progress: Progress | None = None,
 ) -> TuneResult:
     """Find a small ξ with a proof that P{D(ŵ‖w) > ξ} ≤ δ, for n i.i.d. draws from w.
 
@@ -64,80 +62,54 @@ def tune(
     (True, 'ok')
     """
     pmf = _inputs.checked_pmf(w, normalize)
-    shape, rows = _rows(pmf.weights, n, delta, rho, varpi, tune_boundaries)
-    names = _stage_names(stages)
+    columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
+    for name, value in (("rho", rho), ("varpi", varpi)):
+        if value is not None:
+            columns[name] = _inputs.checked_fraction(value, name)
+    shape, rows = Rows.of(pmf.weights, **columns)
+    chosen = _stages(stages)
     _inputs.check_cover_settings(rows.w.shape[1], num_cells, steps)
     if optimizer is not None and not isinstance(optimizer, optax.GradientTransformation):
         raise InputError("optimizer must be an optax optimiser, such as optax.adam(0.03)")
-
-    jobs: list[_Job] = [functools.partial(run_cover, rows, num_cells, steps, optimizer)]
-    if "cells" in names:
-        jobs.append(functools.partial(run_cells, rows))
-    if names & {"paper", "paper_tuned"}:
-        jobs.append(functools.partial(run_paper, rows))
-    found = _run_jobs(jobs, len(rows.n), progress)
-
-    def unflatten(column: Any) -> Any:
-        return column.reshape(shape + column.shape[1:])[()]
-
-    return TuneResult(
-        w=unflatten(rows.w),
-        symbols=pmf.symbols,
-        n=unflatten(rows.n.astype(np.int64)),
-        delta=unflatten(rows.delta),
-        stages={name: _stage(name, found[name], unflatten) for name in STAGES if name in names},
+    rows = rows._replace(
+        num_cells=rows.filled(num_cells or np.nan), equal_cells=rows.filled(not tune_boundaries)
     )
-
-
-def _stage_names(stages: str | Iterable[str]) -> set[str]:
-    names = {stages} if isinstance(stages, str) else set(stages)
-    for name in names - set(STAGES):
-        raise InputError(f"there is no stage {name!r}; the stages are {', '.join(STAGES)}")
-    return names | {"cover"}
-
-
-def _rows(
-    w: Any, n: Any, delta: Any, rho: Any, varpi: Any, tune_boundaries: bool
-) -> tuple[tuple[int, ...], _batch.Rows]:
-    """Broadcast the arguments against each other, and flatten them."""
-    columns = {
-        "n": _inputs.checked_n(n),
-        "delta": _inputs.checked_delta(delta),
-        "rho": np.asarray(np.nan) if rho is None else _inputs.checked_fraction(rho, "rho"),
-        "varpi": np.asarray(np.nan) if varpi is None else _inputs.checked_fraction(varpi, "varpi"),
+    options = Options(steps=steps, optimizer=optimizer, hardware=Hardware.for_one_call())
+    found = _together(chosen, rows, options, progress)
+    tuned = {
+        each.name: getattr(results, each.result)(**shaped(found[each.name], shape))
+        for each in chosen
     }
-    shape, w, (n, delta, rho, varpi) = _inputs.broadcast_rows(w, columns)
-    fixed: Any = (rho, varpi, np.full(len(w), not tune_boundaries))
-    return shape, _batch.Rows(w, n, delta, FixedParameters(*fixed))
+    problems = shaped({"w": rows.w, "n": rows.n.astype(np.int64), "delta": rows.delta}, shape)
+    return TuneResult(**problems, symbols=pmf.symbols, stages=tuned)
 
 
-def _run_jobs(jobs: list[_Job], rows: int, progress: _Progress | None) -> dict[str, Fields]:
-    """Run the first job here and the others beside it, so that they compile at the same time."""
-    done, lock, abandoned = 0, threading.Lock(), threading.Event()
+def _stages(stages: str | Iterable[str]) -> list[Method]:
+    names, known = {stages} if isinstance(stages, str) else set(stages), methods_of("tune")
+    for name in names - set(known):
+        raise InputError(f"there is no stage {name!r}; the stages are {', '.join(known)}")
+    return [method for name, method in known.items() if name in {*names, "cover"}]
 
-    def advance(count: int) -> None:
-        nonlocal done
+
+def _together(
+    stages: list[Method], rows: Rows, options: Options, progress: Progress | None
+) -> dict[str, Fields]:
+    """Run the last stage here and the others beside it, so that they compile at the same time."""
+    count, abandoned = counting(progress, len(stages) * len(rows.w)), threading.Event()
+
+    def advance(done: int) -> None:
         if abandoned.is_set():
             raise CancelledError
-        with lock:
-            done += count
-            if progress is not None:
-                progress(done, len(jobs) * rows)
+        count(done)
+
+    def solve(stage: Method) -> tuple[str, Fields]:
+        return stage.name, stage.batch(stage, rows, options._replace(advance=advance))
 
     advance(0)
-    if len(jobs) == 1:
-        return jobs[0](advance)
-    with ThreadPoolExecutor(max_workers=1) as beside:
-        others = [beside.submit(job, advance) for job in jobs[1:]]
-        try:
-            results = [jobs[0](advance), *(other.result() for other in others)]
-        finally:
-            abandoned.set()
-            beside.shutdown(cancel_futures=True)
-    return {name: fields for result in results for name, fields in result.items()}
-
-
-def _stage(name: str, fields: Fields, unflatten: Callable[[Any], Any]) -> Stage:
-    kind = {"cells": CellsStage, "cover": CoverStage}.get(name, PaperStage)
-    named = fields | {"status": STATUS_NAMES[fields["status"]]}
-    return kind(**{field: unflatten(column) for field, column in named.items()})
+    beside = ThreadPoolExecutor(max_workers=1)
+    try:
+        others = beside.map(solve, stages[-2::-1])
+        return dict([solve(stages[-1]), *others])
+    finally:
+        abandoned.set()
+        beside.shutdown(cancel_futures=True)

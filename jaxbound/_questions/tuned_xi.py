@@ -1,6 +1,7 @@
 """The tuned radius as a differentiable function."""
 
 import functools
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -8,6 +9,7 @@ import optax
 from jax.typing import ArrayLike
 from jaxtyping import Array
 
+from jaxbound._execution.runner import PROGRAMS_PER_KERNEL
 from jaxbound._inputs import check_cover_settings, checked_k
 from jaxbound._numerics.precision import as_float64
 from jaxbound._tuning.cover.objective import evaluate
@@ -41,7 +43,12 @@ def _envelope(
     return solution.xi, jax.jvp(at_the_optimum, primals, tangents)[1]
 
 
-@functools.partial(jax.jit, static_argnums=0)
+@functools.lru_cache(PROGRAMS_PER_KERNEL)
+def _program(settings: _Settings, *shapes: tuple[int, ...]) -> Callable[..., Array]:
+    """JAX frees compiled code with its function, so each of the `shapes` has its own."""
+    return jax.jit(functools.partial(_broadcast, settings))
+
+
 def _broadcast(settings: _Settings, w: Array, n: Array, delta: Array) -> Array:
     one = functools.partial(_tuned_xi, settings)
     with jax.numpy_rank_promotion("allow"):
@@ -70,4 +77,5 @@ def tuned_xi(
     checked_k(w.shape[-1])
     check_cover_settings(w.shape[-1], num_cells, steps)
     settings = (num_cells, int(default_steps(w.shape[-1])) if steps is None else steps, optimizer)
-    return _broadcast(settings, w, as_float64(n), as_float64(delta))
+    n, delta = as_float64(n), as_float64(delta)
+    return _program(settings, w.shape, n.shape, delta.shape)(w, n, delta)

@@ -31,11 +31,13 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
     """
     read = _read(certificate)
     # Some GPU machines lack python-flint, and nothing else needs it.
-    from jaxbound._checker import NotProvedError, check
+    from jaxbound._certificates.checking import NotProvedError, check
 
     claim = read.xi, int((read.w > 0).sum()), read.n, read.delta
     try:
-        check(read)
+        check(
+            read.kind, getattr(read, read.kind, None), read.xi, read.n, read.delta, read.w.tolist()
+        )
     except NotProvedError as failure:
         return Verdict(False, str(failure), *claim)
     return Verdict(True, "", *claim)

@@ -1,35 +1,47 @@
 """`jaxbound.sweep`."""
 
+from __future__ import annotations
+
 import contextlib
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
+from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.rows import Progress
+from jaxbound._files.layout import Layout
+from jaxbound._methods import TOLERANCE
 from jaxbound._numerics.precision import Device
 from jaxbound._progress import rate_bar
-from jaxbound._questions.radius import TOLERANCE
 from jaxbound._sweep import problems
 from jaxbound._sweep.chunk import as_frame
-from jaxbound._sweep.hardware import Hardware
-from jaxbound._sweep.run import Progress, Run
+from jaxbound._sweep.columns import NAMES
+from jaxbound._sweep.run import Run
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.solver import Solver
+from jaxbound._sweep.store import RESULTS
 from jaxbound._sweep.tally import Tally
+from jaxbound.results import SweepResult
+
+FilePath = str | os.PathLike[str]
+ManyPmfs = FilePath | ArrayLike | Iterable[Any]
 
 
 def sweep(
-    pmfs: Any,
-    n: Any = None,
-    delta: Any = None,
+    pmfs: ManyPmfs,
+    n: ArrayLike | None = None,
+    delta: ArrayLike | None = None,
     method: str | Sequence[str] | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: FilePath | None = None,
     *,
-    rho: Any = None,
-    varpi: Any = None,
-    num_cells: Any = None,
+    rho: ArrayLike | None = None,
+    varpi: ArrayLike | None = None,
+    num_cells: ArrayLike | None = None,
     paired: bool = False,
     steps: int | None = None,
     precision: str | None = None,
@@ -76,19 +88,99 @@ def sweep(
     >>> (rows.n * rows.xi).round().tolist()
     [16.0, 15.0, 15.0, 14.0]
     """
-    arguments = {"n": n, "delta": delta, "method": method}
-    arguments |= {"rho": rho, "varpi": varpi, "num_cells": num_cells}
+    axes = dict(zip(NAMES, (n, delta, method, rho, varpi, num_cells), strict=False))
+    options = steps, precision, normalize, tolerance, effort, devices, batch_rows, progress
+    run, _ = _completed(lambda: problems.from_arguments(pmfs, axes, paired), out, False, *options)
+    tally = Tally()
+    frame = as_frame(map(tally.add, run.chunks()))
+    tally.warn()
+    return frame
+
+
+def store_sweep(
+    pmfs: ManyPmfs | None = None,
+    *,
+    out: FilePath,
+    table: FilePath | None = None,
+    paired: bool = False,
+    column: str | int | None = None,
+    symbol_column: str | int | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    **options: Any,
+) -> SweepResult:
+    """Run a sweep into a folder, as `jaxbound sweep` does, and never hold its rows in memory.
+
+    Each row proves a ξ with P{D(ŵ‖w) > ξ} ≤ δ. Unlike `sweep`, this refuses a name or a file
+    that it cannot read, and a sweep with no good row, before it touches the folder.
+
+    Args:
+        pmfs: As for `sweep`.
+        out: The folder. The same call resumes it, as does the same command.
+        table: In place of `pmfs`, a CSV file with a problem a row.
+        paired: As for `sweep`.
+        column: How to read the pmfs' files, as for `jaxbound.io.load_pmf`.
+        symbol_column: Likewise.
+        decimal: Likewise.
+        header: Likewise.
+        **options: Any other arguments of `sweep`, by name: `n`, `delta`, `method` and the rest.
+
+    Returns:
+        A `SweepResult`, which counts the rows. `jaxbound.io.load_sweep(out)` reads them.
+
+    Raises:
+        ValueError: On such input, or if `out` holds another sweep or cannot be written.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as out:
+        ...     done = jb.store_sweep("benford", out=out, n="10:1e6:6", delta=0.01, method="types")
+        >>> done.statuses
+        {'ok': 6}
+    """
+    axes = {name: options.pop(name, None) for name in NAMES}
+    layout = Layout.of(column, symbol_column, decimal, header)
+    run, seconds = _completed(
+        lambda: problems.from_files(pmfs, table, layout, axes, paired), out or "", True, **options
+    )
+    tally = Tally()
+    for chunk in run.chunks():
+        tally.add(chunk)
+    if run.cluster.leads:
+        tally.warn()
+    rows, statuses = (run.rows, run.resumed), dict(tally.statuses)
+    speed = seconds, (run.rows - run.resumed) / seconds
+    where = run.solver.hardware.describe(), run.cluster.size
+    return SweepResult(os.path.join(out, RESULTS), *rows, statuses, *speed, *where)
+
+
+def _completed(
+    read: Callable[[], problems.Problems],
+    out: FilePath | None,
+    needs_a_good_row: bool,
+    /,
+    steps: int | None = None,
+    precision: str | None = None,
+    normalize: bool = False,
+    tolerance: float = TOLERANCE,
+    effort: float = 1.0,
+    devices: Sequence[Device] | None = None,
+    batch_rows: int | None = None,
+    progress: bool | Progress = True,
+) -> tuple[Run, float]:
+    """Solve whatever is missing. Also return the seconds that it took."""
 
     def prepare() -> Solver:
         if out is not None and not (isinstance(out, str | os.PathLike) and os.fspath(out)):
             raise InputError(f"out must be the path of a folder, not {out!r}")
         settings = Settings.of(steps, precision, normalize, tolerance, effort)
-        rows = problems.from_arguments(pmfs, arguments, paired)
-        return Solver(rows, settings, Hardware.of(devices, batch_rows))
+        solver = Solver(read(), settings, Hardware.of(devices, batch_rows))
+        if needs_a_good_row:
+            solver.require_a_good_row()
+        return solver
 
-    run, tally = Run(prepare, out), Tally()
-    with contextlib.nullcontext(progress) if callable(progress) else rate_bar(progress) as report:
+    run, began = Run(prepare, out), time.perf_counter()
+    shown = bool(progress) and run.cluster.leads
+    with contextlib.nullcontext(progress) if callable(progress) else rate_bar(shown) as report:
         run.complete(report)
-    frame = as_frame(map(tally.add, run.chunks()))
-    tally.warn()
-    return frame
+    return run, time.perf_counter() - began

@@ -2,27 +2,41 @@
 
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from jaxbound._status import Status
+
 Chunk = dict[str, NDArray[Any]]
 
-COLUMNS = (
-    *("pmf", "k", "n", "delta", "method", "xi", "status"),
-    *("lower", "asked", "rho", "varpi", "num_cells", "note"),
-)
-TEXTS = ("pmf", "method", "status", "asked", "note")
-BAD_INPUT = "bad_input"
+# What each column holds until it is filled in, and in a chunk that was stored before it existed.
+COLUMNS: dict[str, str | float] = {"pmf": "", "k": 0, "n": np.nan, "delta": np.nan, "method": ""}
+COLUMNS |= {"xi": np.nan, "status": str(Status.BAD_INPUT), "lower": np.nan, "asked": ""}
+COLUMNS |= {"rho": np.nan, "varpi": np.nan, "num_cells": np.nan, "note": ""}
+# Every stored chunk has these, unless it is damaged. Later columns come after them.
+FIRST_COLUMNS = tuple(COLUMNS)[:13]
+
+
+def is_text(name: str) -> bool:
+    return isinstance(COLUMNS[name], str)
+
+
+def blank(rows: int, besides: Container[str] = ()) -> Chunk:
+    return {
+        name: np.array([value], object if is_text(name) else None).repeat(rows)
+        for name, value in COLUMNS.items()
+        if name not in besides
+    }
 
 
 def encode(chunk: Chunk) -> bytes:
     arrays: dict[str, Any] = {name: chunk[name] for name in COLUMNS}
     texts = {}
-    for name in TEXTS:
+    for name in filter(is_text, COLUMNS):
         arrays[name], distinct = pd.factorize(chunk[name])
         texts[name] = distinct.tolist()
     file = io.BytesIO()
@@ -33,8 +47,9 @@ def encode(chunk: Chunk) -> bytes:
 def decode(data: bytes) -> Chunk:
     with np.load(io.BytesIO(data)) as arrays:
         texts = json.loads(arrays["texts"].item())
-        chunk = {name: arrays[name] for name in COLUMNS}
-    return chunk | {name: np.array(texts[name], object)[chunk[name]] for name in TEXTS}
+        chunk = {name: arrays[name] for name in COLUMNS if name in FIRST_COLUMNS or name in arrays}
+    chunk |= {name: np.array(texts[name], object)[chunk[name]] for name in filter(is_text, chunk)}
+    return chunk | blank(len(chunk["xi"]), besides=chunk)
 
 
 def as_frame(chunks: Iterable[Chunk], index: Any = None) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The values that a sweep varies beside the pmf: N, δ, the method, and what is held."""
+"""The values that a sweep varies beside the pmf: N, δ, the method, and what is fixed."""
 
 import functools
 import math
@@ -13,7 +13,7 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._files.numbers import parse_draws, parse_list, parse_number
 from jaxbound._limits import MAX_CELLS
-from jaxbound._methods import SWEEP_METHODS
+from jaxbound._methods import SWEEP_AXES, methods_of
 from jaxbound._numerics.arrays import Floats, Texts
 from jaxbound._sweep.faults import find_faults, first_fault
 
@@ -40,22 +40,24 @@ _KINDS = {
     "varpi": _Kind("varpi", False, functools.partial(_inputs.checked_fraction, name="varpi")),
     "num_cells": _Kind("the number of cells", True, _cell_counts),
 }
-NAMES = ("n", "delta", "method", "rho", "varpi", "num_cells")
-"""From the outermost axis inwards."""
-USERS = {"rho": ("paper_tuned", "cells", "cover"), "varpi": ("paper_tuned", "cells")}
-USERS |= {"num_cells": ("cover",)}
-"""What may be left out or NaN, and the methods that it then affects."""
+# From the outermost axis inwards, and those that may be left out or NaN.
+NAMES, FIXABLE = SWEEP_AXES[2:], SWEEP_AXES[5:]
 
 
 def from_argument(name: str, value: Any) -> Column:
     """Read one value, many, or a LIST as the command line takes it."""
     if name == "method":
         names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
-        methods = [_inputs.checked_method(each, SWEEP_METHODS) for each in _listed(name, names)]
+        methods = [_method_name(each) for each in _listed(name, names)]
         return from_cells(name, methods)
     if isinstance(value, str):
         value = parse_list(value, _KINDS[name].title, _KINDS[name].whole)
     return from_cells(name, _listed(name, value))
+
+
+def _method_name(name: Any) -> str:
+    _inputs.checked_method(name, methods_of("sweep"))
+    return str(name)
 
 
 def _listed(name: str, value: Any) -> Any:
@@ -96,9 +98,9 @@ def _spelled(cell: Any) -> str:
 def _read_cell(name: str, text: str) -> tuple[Any, str]:
     try:
         if name == "method":
-            return _inputs.checked_method(text or "cover", SWEEP_METHODS), ""
+            return _method_name(text or "cover"), ""
         if not text:
-            return math.nan, "" if name in USERS else f"{_KINDS[name].title} is missing"
+            return math.nan, "" if name in FIXABLE else f"{_KINDS[name].title} is missing"
         return parse_draws(text) if name == "n" else parse_number(text, _KINDS[name].title), ""
     except InputError as error:
         return text if name == "method" else math.nan, str(error)
@@ -107,6 +109,6 @@ def _read_cell(name: str, text: str) -> tuple[Any, str]:
 def _checked(name: str, values: Floats, faults: Texts) -> Column:
     distinct, codes = np.unique(values, return_inverse=True)
     found = find_faults(_KINDS[name].check, distinct)
-    if name in USERS:
+    if name in FIXABLE:
         found[np.isnan(distinct)] = ""
     return Column(values, first_fault(faults, found[codes]))

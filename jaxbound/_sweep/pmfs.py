@@ -90,7 +90,7 @@ class Pmfs:
             yield self.sources[owner], slice(start, stop), indices[start:stop] - self._firsts[owner]
 
 
-def from_argument(pmfs: Any) -> Pmfs:
+def from_argument(pmfs: Any, layout: Layout | None) -> Pmfs:
     """Read one pmf or stack, or a list, dict, Series or DataFrame of many."""
     if isinstance(pmfs, pd.DataFrame):
         if pmfs.shape[1] == 1:
@@ -99,14 +99,14 @@ def from_argument(pmfs: Any) -> Pmfs:
     elif isinstance(pmfs, Mapping | pd.Series):
         pairs = [(str(label), value) for label, value in pmfs.items()]
     elif isinstance(pmfs, str | os.PathLike) or _is_numeric(pmfs):
-        return Pmfs([source_of(pmfs, _label(pmfs, _UNNAMED))])
+        return Pmfs([source_of(pmfs, _label(pmfs, _UNNAMED), layout)])
     elif isinstance(pmfs, Iterable) and getattr(pmfs, "ndim", 1) > 0:
         pairs = [(_label(each, f"{_UNNAMED}[{i}]"), each) for i, each in enumerate(pmfs)]
     else:
         raise InputError(f"pmfs must be a pmf, or a list or dict of them, not {pmfs!r}")
     if pairs and all(_is_number(value) for _, value in pairs):
         pairs = [(_UNNAMED, [value for _, value in pairs])]
-    return Pmfs([source_of(value, label) for label, value in pairs])
+    return Pmfs([source_of(value, label, layout) for label, value in pairs])
 
 
 def from_cells(cells: Iterable[Any], folder: str) -> tuple[Pmfs, Counts]:

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import logging
 import math
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,12 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from jaxbound._errors import InputError
+from jaxbound._errors import LAYOUT_OPTIONS, InputError
+from jaxbound._files.layout import Layout
+from jaxbound._files.pmf import is_text_file
+from jaxbound._files.problem_table import read_problem_table
 from jaxbound._limits import MAX_ROWS
-from jaxbound._methods import SWEEP_METHODS
+from jaxbound._methods import Method, methods_of
 from jaxbound._numerics.arrays import Counts, Texts
 from jaxbound._sweep import columns, pmfs
-from jaxbound._sweep.columns import NAMES, USERS, Column
+from jaxbound._sweep.chunk import FIRST_COLUMNS
+from jaxbound._sweep.columns import FIXABLE, NAMES, Column
 from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.pmfs import Pmfs
 
@@ -56,9 +61,12 @@ class Problems:
             raise InputError("the sweep is empty: there are no pmfs")
         if self.rows > MAX_ROWS:
             raise InputError(f"the sweep has {self.rows:,} rows, and the limit is {MAX_ROWS:,}")
-        for name, users in USERS.items():
-            held = name in self.axes and not np.isnan(self.axes[name].values).all()
-            if held and not self.methods.intersection(users):
+        for name in FIXABLE:
+            fixed = name in self.axes and not np.isnan(self.axes[name].values).all()
+            if fixed and not any(name in method.fixable for method in self.methods):
+                users = [
+                    user for user, method in methods_of("sweep").items() if name in method.fixable
+                ]
                 raise InputError(f"{name} affects only the methods {', '.join(users)}")
 
     @functools.cached_property
@@ -71,8 +79,9 @@ class Problems:
         return math.prod(self._shape)
 
     @functools.cached_property
-    def methods(self) -> set[str]:
-        return set((self.paired | self.axes)["method"].values).intersection(SWEEP_METHODS)
+    def methods(self) -> list[Method]:
+        asked = set((self.paired | self.axes)["method"].values)
+        return [method for name, method in methods_of("sweep").items() if name in asked]
 
     def runs(self) -> tuple[Counts, Counts]:
         """Cut the rows into runs of one alphabet size. Return their lengths and those sizes."""
@@ -100,14 +109,18 @@ class Problems:
         labels = [source.label for source in self.pmfs.sources[:_MOST_LISTED]]
         described: dict[str, Any] = {"pmfs": labels, "paired": list(self.paired)}
         for name, (values, faults) in (self.paired | self.axes).items():
-            digest.update(ascii((name, len(values), np.flatnonzero(faults).tolist())).encode())
             numbers = values.dtype != object
+            if name not in FIRST_COLUMNS and numbers and np.isnan(values).all():
+                continue  # An axis that is not used leaves the digest of older folders as it was.
+            digest.update(ascii((name, len(values), np.flatnonzero(faults).tolist())).encode())
             digest.update(values.astype("<f8").data if numbers else ascii(list(values)).encode())
             described[name] = [_for_json(value) for value in values[:_MOST_LISTED].tolist()]
         return described | {"rows": self.rows, "sha256": digest.hexdigest()}
 
 
-def from_arguments(given: Any, arguments: dict[str, Any], paired: bool) -> Problems:
+def from_arguments(
+    given: Any, arguments: dict[str, Any], paired: bool, layout: Layout | None = None
+) -> Problems:
     """Read the arguments of `jaxbound.sweep`."""
     is_frame = isinstance(given, pd.DataFrame)
     titles = [_title(name) for name in given] if is_frame or isinstance(given, Mapping) else []
@@ -124,11 +137,37 @@ def from_arguments(given: Any, arguments: dict[str, Any], paired: bool) -> Probl
             f"a DataFrame needs a column called pmf, or else a pmf in each row; {min(odd)!r} does "
             "not look like a symbol (pass .to_numpy() if it is one)"
         )
-    return from_pmfs(pmfs.from_argument(given), arguments, paired)
+    return _joined(pmfs.from_argument(given, layout), None, {}, arguments, paired)
 
 
-def from_pmfs(listed: Pmfs, arguments: dict[str, Any], paired: bool) -> Problems:
-    return _joined(listed, None, {}, arguments, paired)
+def from_files(
+    given: Any, table: Any, layout: Layout, arguments: dict[str, Any], paired: bool
+) -> Problems:
+    """Read the arguments of `jaxbound.store_sweep`."""
+    if (given is None) == (table is None):
+        raise InputError("the sweep needs either pmfs or a table")
+    texts = (
+        given.values()
+        if isinstance(given, Mapping)
+        else given
+        if isinstance(given, list | tuple)
+        else [given]
+    )
+    if layout != Layout() and not any(
+        isinstance(each, str | os.PathLike) and is_text_file(each) for each in texts
+    ):
+        raise InputError(f"{LAYOUT_OPTIONS} describe a --pmf file, and there is none")
+    if table is not None:
+        return from_table(
+            read_problem_table(os.fspath(table)), arguments, paired, os.path.dirname(table)
+        )
+    found = from_arguments(given, arguments, paired, layout)
+    # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.
+    for source in found.pmfs.sources if found.order is None else ():
+        if source.fault:
+            raise InputError(source.fault)
+    found.pmfs.sources = [each._replace(label=each.label.strip()) for each in found.pmfs.sources]
+    return found
 
 
 def from_table(

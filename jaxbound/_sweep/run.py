@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from jaxbound._errors import InputError
+from jaxbound._execution.rows import Progress
 from jaxbound._sweep import store
 from jaxbound._sweep.chunk import Chunk, decode, encode
 from jaxbound._sweep.cluster import Cluster
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.solver import Solver
 
-Progress = Callable[[int, int], None]
 Value = TypeVar("Value")
 
 # Processes wait for each other after this many chunks for each thread.
@@ -86,7 +86,7 @@ class Run:
                 store.claimed(Path(os.path.expanduser(self._out)), identity, hardware)
             )
             missing = self._folder.missing()
-        return [span for gap in missing for span in self.solver.plan.cut(gap)]
+        return [span for gap in missing for span in self.solver.chunking.cut(gap)]
 
     def _with_folder(self, use: Callable[[store.Folder], Any]) -> Any:
         if self._out is None:

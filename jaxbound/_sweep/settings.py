@@ -8,6 +8,8 @@ from jaxbound._methods import PRECISIONS
 
 
 class Settings(NamedTuple):
+    """A new field needs a default that does as before, so that older folders resume."""
+
     steps: int | None
     precision: str | None
     normalize: bool

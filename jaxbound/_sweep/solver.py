@@ -2,23 +2,21 @@
 
 import dataclasses
 import functools
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jaxbound import _inputs
-from jaxbound._batch import Rows, groups
 from jaxbound._errors import InputError
+from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.rows import Rows, groups
+from jaxbound._methods import Options, methods_of
 from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._sweep import methods
-from jaxbound._sweep.chunk import BAD_INPUT, Chunk
+from jaxbound._sweep.chunk import Chunk, blank
+from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
-from jaxbound._sweep.hardware import Hardware
-from jaxbound._sweep.plan import Plan
 from jaxbound._sweep.problems import Problems, Span
 from jaxbound._sweep.settings import Settings
-from jaxbound._tuning.descent import FixedParameters
 
 _Group = tuple[Counts, Floats]
 """Some good rows of a chunk, and their padded weights."""
@@ -31,24 +29,24 @@ class Solver:
     hardware: Hardware
 
     @functools.cached_property
-    def plan(self) -> Plan:
-        return Plan(self.problems, self.hardware)
+    def chunking(self) -> Chunking:
+        return Chunking(self.problems, self.hardware)
 
     def solve(self, span: Span) -> Chunk:
-        chunk, by_width = self._checked(span)
+        (chunk, by_width), methods = self._checked(span), methods_of("sweep")
+        settings = {
+            name: value
+            for name, value in self.settings._asdict().items()
+            if name in Options._fields
+        }
+        options = Options(**settings, hardware=self.hardware, sweeping=True)
         for members, weights in by_width:
             codes, names = pd.factorize(chunk["asked"][members])
             for code, method in enumerate(names):
                 at = members[codes == code]
-                fixed: Any = (chunk["rho"][at], chunk["varpi"][at], np.zeros(at.size, bool))
-                rows = Rows(
-                    weights[codes == code],
-                    chunk["n"][at],
-                    chunk["delta"][at],
-                    FixedParameters(*fixed),
-                )
-                job = methods.Job(rows, chunk["num_cells"][at], self.settings, self.hardware)
-                for name, values in ({"lower": 0.0} | methods.answer(method, job)).items():
+                columns = {name: chunk[name][at] for name in Rows._fields if name in chunk}
+                _, rows = Rows.of(weights[codes == code], **columns)
+                for name, values in methods[method].radii(rows, options).items():
                     chunk[name][at] = values
         return chunk
 
@@ -57,7 +55,7 @@ class Solver:
         for axis in self.problems.axes.values():
             if all(axis.faults):
                 raise InputError(axis.faults[0])
-        for span in self.plan.cut(Span(0, self.problems.rows)):
+        for span in self.chunking.cut(Span(0, self.problems.rows)):
             if self._checked(span)[1]:
                 return
         chunk, _ = self._checked(Span(0, 1))
@@ -72,7 +70,7 @@ class Solver:
         cells, most = values["num_cells"], _inputs.most_cells(widths)
         for row in np.flatnonzero((cells > most) & (faults == "")):
             faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
-        padded = self.plan.padded(widths)
+        padded = self.chunking.padded(widths)
         padded = np.where(cells > _inputs.most_cells(padded), widths, padded)
 
         k, notes, by_width = np.zeros(count, np.int64), np.full(count, "", object), []
@@ -84,12 +82,5 @@ class Solver:
             notes[at] = first_fault(faults[at], weights.notes[which])
             if (good := faults[at] == "").any():
                 by_width.append((at[good], weights.values[which[good]]))
-        return values | {
-            "pmf": pmfs.labels(distinct)[codes],
-            "k": k,
-            "asked": values["method"].copy(),
-            "xi": np.full(count, np.nan),
-            "lower": np.full(count, np.nan),
-            "status": np.full(count, BAD_INPUT, object),
-            "note": notes,
-        }, by_width
+        labels = {"pmf": pmfs.labels(distinct)[codes], "asked": values["method"].copy()}
+        return blank(count) | values | labels | {"k": k, "note": notes}, by_width

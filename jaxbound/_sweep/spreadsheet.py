@@ -9,7 +9,7 @@ import pandas as pd
 
 from jaxbound._numerics.arrays import Floats
 from jaxbound._numerics.margins import SPREADSHEET_MARGIN
-from jaxbound._sweep.chunk import COLUMNS, TEXTS, Chunk
+from jaxbound._sweep.chunk import COLUMNS, Chunk, is_text
 from jaxbound._text import printable
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -21,12 +21,13 @@ _NOT_LEFT_AS_TEXT = re.compile(
     rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*",
     re.IGNORECASE,
 )
-_WRITTEN = (*COLUMNS[:7], "n_xi", *COLUMNS[7:])
 
 
 def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
     """Yield the header, and then the lines of each chunk."""
-    yield (",".join(_WRITTEN) + "\n").encode()
+    names = list(COLUMNS)
+    names.insert(names.index("lower"), "n_xi")
+    yield (",".join(names) + "\n").encode()
     for chunk in chunks:
         bounds = {
             "xi": chunk["xi"] * (1 + SPREADSHEET_MARGIN),
@@ -36,8 +37,8 @@ def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
         columns = [
             _written(bounds[name], "{:.14e}".format)
             if name in bounds
-            else _written(chunk[name], _text if name in TEXTS else _exact)
-            for name in _WRITTEN
+            else _written(chunk[name], _text if is_text(name) else _exact)
+            for name in names
         ]
         yield ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()
 

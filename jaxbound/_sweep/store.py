@@ -1,6 +1,7 @@
 """A sweep's folder: a manifest, chunks that are written once, and results.csv."""
 
 import contextlib
+import copy
 import hashlib
 import json
 import logging
@@ -19,13 +20,14 @@ import pandas as pd
 from jaxbound import __version__
 from jaxbound._errors import InputError, OutputError
 from jaxbound._files.output import DRAFTS, write_whole
+from jaxbound._formats import Format
 from jaxbound._sweep.chunk import Chunk, as_frame, decode
 from jaxbound._sweep.problems import Span
+from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.spreadsheet import csv_lines
 
-FORMAT_VERSION = 1
+FORMAT = Format("jaxbound-sweep", upgrades=[])
 RESULTS = "results.csv"
-_FORMAT = "jaxbound-sweep"
 _MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
 _DAMAGE = (ValueError, KeyError, IndexError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
@@ -38,11 +40,8 @@ class Folder:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.manifest = _read_manifest(self.path)
+        self.manifest, self._ending = _read_manifest(self.path)
         self.rows: int = self.manifest["inputs"]["rows"]
-        # A chunk's name ties it to its sweep, so one that strays here is never read.
-        identity = json.dumps([self.manifest["inputs"], self.manifest["settings"]], sort_keys=True)
-        self._ending = f"-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
 
     def spans(self) -> list[Span]:
         """Return the stored chunks, in order."""
@@ -84,7 +83,7 @@ class Folder:
 
     def finish(self) -> None:
         """Write results.csv, unless it is there: the user may have added to it."""
-        if self.missing() or _read_manifest(self.path) != self.manifest:
+        if self.missing() or _read_manifest(self.path)[0] != self.manifest:
             raise InputError(f"{str(self.path)!r} was changed while the sweep ran; run it again")
         if not (self.path / RESULTS).exists():
             write_whole(self.path / RESULTS, csv_lines(map(self.read, self.spans())))
@@ -106,9 +105,8 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
             path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(filelock.FileLock(path / _LOCK, timeout=0))
             if not _require_own(path, identity):
-                header = {"format": _FORMAT, "version": FORMAT_VERSION}
                 origin = {"package_version": __version__, "started_on": hardware}
-                text = json.dumps(header | origin | identity, indent=1, allow_nan=False)
+                text = json.dumps(FORMAT.header() | origin | identity, indent=1, allow_nan=False)
                 write_whole(path / _MANIFEST, f"{text}\n".encode())
             (path / _CHUNKS).mkdir(exist_ok=True)
             for draft in [*path.glob(DRAFTS), *(path / _CHUNKS).glob(DRAFTS)]:
@@ -133,12 +131,14 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
             if os.path.lexists(path / own):
                 raise InputError(f"{name} has a {own} that is not this sweep's; use another folder")
         return False
-    stored = _read_manifest(path)
+    stored, _ = _read_manifest(path)
+    # A setting that is newer than the folder was, in effect, at its default.
+    stored["settings"] = Settings._field_defaults | stored["settings"]
     differing = [
         key
         for part, fields in identity.items()
-        for key, value in fields.items()
-        if stored[part].get(key) != value
+        for key in fields | stored[part]
+        if stored[part].get(key) != fields.get(key)
     ]
     if differing:
         named = ", ".join(key for key in differing if key != "sha256") or "the values of its inputs"
@@ -148,19 +148,23 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     return True
 
 
-def _read_manifest(path: Path) -> dict[str, Any]:
+def _read_manifest(path: Path) -> tuple[dict[str, Any], str]:
+    """Return it brought up to date, and how the names of its chunks end."""
     name = repr(str(path))
     try:
-        manifest = json.loads((path / _MANIFEST).read_bytes())
+        stored = json.loads((path / _MANIFEST).read_bytes())
+        manifest = FORMAT.upgraded(copy.deepcopy(stored))
+        # A chunk's name ties it to the manifest as written, so one that strays here is never read.
+        identity = json.dumps([stored["inputs"], stored["settings"]], sort_keys=True)
+        match manifest:
+            case {"inputs": {"rows": int()}, "settings": dict()}:
+                return manifest, f"-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
+        raise ValueError("it has no rows, or no settings")
     except OSError as error:
         raise InputError(f"{name} holds no sweep: {_MANIFEST}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name} has a {_MANIFEST} that is not JSON: {error}") from None
-    match manifest:
-        case {"format": "jaxbound-sweep", "version": version} if version != FORMAT_VERSION:
-            raise InputError(
-                f"{name} has format version {version!r}, and this jaxbound reads {FORMAT_VERSION}"
-            )
-        case {"format": "jaxbound-sweep", "inputs": {"rows": int()}, "settings": dict()}:
-            return dict(manifest)
-    raise InputError(f"{name} has a {_MANIFEST} that is not a sweep's")
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} has a {_MANIFEST} that is not a sweep's of this release: {error}"
+        ) from None

@@ -5,7 +5,8 @@ import logging
 
 import numpy as np
 
-from jaxbound._sweep.chunk import BAD_INPUT, Chunk
+from jaxbound._status import Status
+from jaxbound._sweep.chunk import Chunk
 
 _log = logging.getLogger("jaxbound")
 
@@ -17,7 +18,7 @@ class Tally:
         self._examples: dict[str, str] = {}
 
     def add(self, chunk: Chunk) -> Chunk:
-        noted, bad = chunk["note"] != "", chunk["status"] == BAD_INPUT
+        noted, bad = chunk["note"] != "", chunk["status"] == Status.BAD_INPUT
         for kind, rows in (("have bad input", bad), ("have a note", noted & ~bad)):
             for row in np.flatnonzero(rows)[:1]:
                 place = f"row {self.statuses.total() + row} ({chunk['pmf'][row]!r:.60})"
@@ -31,5 +32,5 @@ class Tally:
         for kind, example in self._examples.items():
             _log.warning("%d of %d rows %s, such as %s", self._noted[kind], total, kind, example)
         for status, count in self.statuses.items():
-            if status not in ("ok", BAD_INPUT):
+            if status not in (Status.OK, Status.BAD_INPUT):
                 _log.warning("%d of %d rows have the status %r", count, total, status)

@@ -17,14 +17,6 @@ Params = TypeVar("Params")
 _WARM_UP_STEPS = 3
 
 
-class FixedParameters(NamedTuple):
-    """What the caller keeps out of the descent. A NaN for ϱ or ϖ is tuned."""
-
-    rho: Array
-    varpi: Array
-    boundaries: Array
-
-
 class Evaluation(NamedTuple):
     """What a loss reports."""
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from jaxbound._status import Status
+from jaxbound._status import CODES, Status
 from jaxbound._tuning.descent import went_astray
 from jaxbound._tuning.problem import Problem
 
@@ -29,10 +29,11 @@ class Hardened(NamedTuple, Generic[Candidate]):
     def status(self, diverged: Array) -> Array:
         """Judge a search whose candidates begin with its best step and its first."""
         misled = went_astray(self.thresholds[0], self.thresholds[1])
-        status = jnp.where(jnp.isinf(self.thresholds[self.winner]), Status.UNPROVED, Status.OK)
-        status = jnp.where(diverged | misled, Status.DIVERGED, status)
+        failed = jnp.isinf(self.thresholds[self.winner])
+        status = jnp.where(failed, CODES[Status.UNPROVED], CODES[Status.OK])
+        status = jnp.where(diverged | misled, CODES[Status.DIVERGED], status)
         # With nothing to tune, what the optimiser did is of no account.
-        return jnp.where(self.xi == 0, Status.OK, status)
+        return jnp.where(self.xi == 0, CODES[Status.OK], status)
 
 
 def harden_best(

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from jaxbound import __version__
 from jaxbound._errors import InputError
-from jaxbound._methods import PRECISIONS, RADIUS_METHODS, SWEEP_AXES, SWEEP_METHODS, TAIL_METHODS
+from jaxbound._methods import PRECISIONS, SWEEP_AXES, list_methods
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
@@ -69,7 +69,7 @@ def _radius(command: argparse.ArgumentParser) -> None:
     either("--symbols", metavar="K", help="in place of PMF: hold for every pmf on K symbols")
     command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
     command.add_argument("--delta", required=True, metavar="D", help=_RISK)
-    _refinement(command, RADIUS_METHODS, "0.01")
+    _refinement(command, list_methods("radius"), "0.01")
 
 
 def _tail(command: argparse.ArgumentParser) -> None:
@@ -80,7 +80,7 @@ def _tail(command: argparse.ArgumentParser) -> None:
     command.add_argument("pmf", metavar="PMF", help=_PMF)
     command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
     command.add_argument("--xi", required=True, metavar="X", help="the threshold, in nats")
-    _refinement(command, TAIL_METHODS, "0.05")
+    _refinement(command, list_methods("tail"), "0.05")
 
 
 def _test(command: argparse.ArgumentParser) -> None:
@@ -174,7 +174,7 @@ def _sweep(command: argparse.ArgumentParser) -> None:
     for flag, meaning in (
         ("-n", "the numbers of draws"),
         ("--delta", "the risks, in (0, 1]"),
-        ("--method", f"{', '.join(SWEEP_METHODS)} (default: cover)"),
+        ("--method", f"{', '.join(list_methods('sweep'))} (default: cover)"),
         ("--rho", "hold rho at each of these"),
         ("--varpi", "hold varpi at each of these"),
         ("--num-cells", "the cover's cells for each symbol"),

@@ -45,6 +45,10 @@ def print_report(
     print(_shown("\n".join([f"{printable(pmf_name)}: {givens}", "", *table, "", *findings])))
 
 
+def how_proved(result: Any) -> str:
+    return result.method if result.status == "ok" else f"{result.method}, {result.status}"
+
+
 def print_lines(lines: list[str]) -> None:
     print(_shown("\n".join(map(printable, lines))))
 

@@ -10,7 +10,7 @@ from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
-from jaxbound.cli._printing import print_json, print_report
+from jaxbound.cli._printing import how_proved, print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.results import RadiusResult
 
@@ -23,10 +23,9 @@ def run(args: argparse.Namespace) -> None:
         print_json(dataclasses.asdict(result) | {"width": result.width} | problem)
         return
     lower, xi = float(result.lower), float(result.xi)
-    note = result.method if result.status == "ok" else f"{result.method}, {result.status}"
     rows = [
         ["bound", "ξ", "N·ξ", ""],
-        ["upper", rounded_up(xi), rounded_up(xi, n), note],
+        ["upper", rounded_up(xi), rounded_up(xi, n), how_proved(result)],
         ["lower", rounded_down(lower), rounded_down(lower, n), ""],
     ]
     scope = "" if args.symbols is None else ", whatever w is"

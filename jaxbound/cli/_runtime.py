@@ -26,8 +26,8 @@ def use_compilation_cache() -> None:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
 
 
-def join_cluster(args: argparse.Namespace) -> None:
-    """Start `jax.distributed`, if the flags ask for it."""
+def join_cluster(args: argparse.Namespace) -> bool:
+    """Start `jax.distributed`, if the flags ask for it. Say whether this process leads."""
     given = [args.coordinator, args.processes, args.process_id]
     options: dict[str, Any] = {}
     if given != [None] * 3:
@@ -43,7 +43,7 @@ def join_cluster(args: argparse.Namespace) -> None:
             # JAX would listen on every interface.
             options["coordinator_bind_address"] = args.coordinator
     elif not args.distributed:
-        return
+        return True
     import jax
 
     from jaxbound._sweep.cluster import Cluster
@@ -58,7 +58,7 @@ def join_cluster(args: argparse.Namespace) -> None:
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:
-        Cluster()
+        return Cluster().leads
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)

@@ -2,9 +2,9 @@
 
 import argparse
 
+import jaxbound
 from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
-from jaxbound._questions.sample_size import sample_size_fields
 from jaxbound._text import rounded_up
 from jaxbound.cli._arguments import live_symbols, read_delta, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
@@ -15,18 +15,16 @@ _CAVEAT = "The proof is for this N alone: the least valid radius does not fall s
 
 def run(args: argparse.Namespace) -> None:
     xi, delta, pmf = parse_number(args.xi, "xi"), read_delta(args.delta), read_pmf(args)
-    effort = read_numbers(args, "effort").get("effort", 1.0)
+    options = read_numbers(args, "effort")
     use_compilation_cache()
     with progress_bar("searching for N"):
-        found = sample_size_fields(pmf, xi, delta, effort, normalize=True)
+        found = jaxbound.sample_size_bracket(pmf, xi, delta, normalize=True, **options)
 
-    sizes = {name: int(found[name]) for name in ("n", "too_few", "always_enough")}
-    k, proved = live_symbols(pmf), float(found["xi"])
+    sizes = {name: int(getattr(found, name)) for name in ("n", "too_few", "always_enough")}
+    k, proved = live_symbols(pmf), float(found.proved_xi)
     if args.json:
         problem = {"k": k, "xi": xi, "delta": delta}
-        print_json(
-            sizes | {"proved_xi": proved, "status": found["status"], "note": _CAVEAT} | problem
-        )
+        print_json(sizes | {"proved_xi": proved, "status": found.status, "note": _CAVEAT} | problem)
         return
     rows = [["draws", "N", ""], ["enough", str(sizes["n"]), f"proves ξ = {rounded_up(proved)}"]]
     if sizes["too_few"]:

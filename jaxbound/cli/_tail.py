@@ -8,7 +8,7 @@ from jaxbound._files.numbers import parse_number
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, rounded_down, rounded_up
 from jaxbound.cli._arguments import live_symbols, read_draws, read_numbers, read_pmf
-from jaxbound.cli._printing import print_json, print_report
+from jaxbound.cli._printing import how_proved, print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
 
 
@@ -25,10 +25,9 @@ def run(args: argparse.Namespace) -> None:
         return
     log_lower, log_upper = float(result.log_lower), float(result.log_upper)
     lower, upper = exp_range(log_lower, log_upper)
-    note = result.method if result.status == "ok" else f"{result.method}, {result.status}"
     rows = [
         ["bound", "P", "ln P", ""],
-        ["upper", upper, rounded_up(log_upper), note],
+        ["upper", upper, rounded_up(log_upper), how_proved(result)],
         ["lower", lower, rounded_down(log_lower), ""],
     ]
     findings = [f"Proved: {lower} ≤ P{{D(ŵ‖w) > {xi}}} ≤ {upper}"]

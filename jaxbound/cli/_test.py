@@ -3,13 +3,11 @@
 import argparse
 from typing import Any
 
-import numpy as np
-
 import jaxbound
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, listed, shortened
 from jaxbound.cli._arguments import read_delta, read_numbers
-from jaxbound.cli._printing import print_json, print_report
+from jaxbound.cli._printing import how_proved, print_json, print_report
 from jaxbound.cli._runtime import use_compilation_cache
 from jaxbound.cli._test_inputs import read_sides
 from jaxbound.results import FitResult
@@ -26,8 +24,7 @@ def run(args: argparse.Namespace) -> int:
         result = jaxbound.goodness_of_fit(
             counts, pmf, delta, pool=args.pool, normalize=args.normalize, **options
         )
-    impossible = result.largest[: np.isinf(result.contributions).sum()].tolist()
-    k = int(np.count_nonzero(result.expected))
+    impossible, k = list(result.impossible), result.k
     if args.json:
         print_json(_as_json(result) | {"impossible": impossible, "k": k, "delta": delta})
     else:
@@ -65,7 +62,6 @@ def _rows(result: FitResult) -> list[list[str]]:
 
 def _findings(result: FitResult, delta: float, impossible: list[str]) -> list[str]:
     lower, upper = exp_range(float(result.log_p_lower), float(result.log_p_value))
-    how = result.method if result.status == "ok" else f"{result.method}, {result.status}"
     if impossible:
         verdict = f"ALARM: the pmf rules out {listed(impossible)}, which was seen."
     elif result.alarm:
@@ -76,7 +72,7 @@ def _findings(result: FitResult, delta: float, impossible: list[str]) -> list[st
         verdict = f"No alarm: p > {delta}."
     return [
         f"KL = {result.kl:.7g} nats, and N·KL = {result.n * result.kl:.6g}",
-        f"Proved: {lower} ≤ p ≤ {upper} ({how})",
+        f"Proved: {lower} ≤ p ≤ {upper} ({how_proved(result)})",
         f"Approximation, not a bound: the χ² tail of G = 2·N·KL is {result.chi_squared_p:.3g}",
         verdict,
     ]

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 
 from jaxbound._errors import InputError
 from jaxbound._files.layout import Layout, MissingColumnError
-from jaxbound._files.pmf import is_name, is_text_file, read_samples, read_weights
-from jaxbound._inputs.symbols import Ranked, Unnamed
+from jaxbound._files.pmf import is_name, is_text_file, load_samples, read_weights
 from jaxbound.cli._arguments import read_layout
 
 Values = Mapping[str, float]
@@ -47,7 +46,7 @@ def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
 def _counts(args: argparse.Namespace, layout: Layout, pmf: Values) -> Values:
     if not args.samples:
         return read_weights(args.counts, layout)
-    return read_samples(args.counts, layout, () if isinstance(pmf, Unnamed | Ranked) else pmf)
+    return load_samples(args.counts, column=layout.column, header=layout.header, known=pmf)
 
 
 def _pmf_beside_a_table(source: str, own: Layout, counts: Layout) -> tuple[Values, bool]:

@@ -5,7 +5,6 @@ import argparse
 import jaxbound
 from jaxbound._files.output import check_outputs, write_whole
 from jaxbound._progress import progress_bar
-from jaxbound._questions.radius import radius_beside
 from jaxbound.cli import _tune_report
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._pictures import picture_format, write_picture
@@ -38,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     bracket = None
     if not args.no_bracket:
         with progress_bar("bracketing the truth"):
-            bracket = radius_beside(result)
+            bracket = result.bracket
     if args.json:
         print_json(_tune_report.as_json(result, bracket))
     else:

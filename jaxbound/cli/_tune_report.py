@@ -21,7 +21,7 @@ def as_json(result: TuneResult, bracket: RadiusResult | None) -> dict[str, Any]:
         "symbols": list(result.symbols or ()),
         "stages": {name: _stage_fields(stage) for name, stage in result.stages.items()},
         "baselines": result.baselines,
-        "best": _best(result),
+        "best": result.best,
         "bracket": bracket and dataclasses.asdict(bracket),
     }
 
@@ -35,29 +35,21 @@ def _stage_fields(stage: Stage) -> dict[str, Any]:
     return fields
 
 
-def _radii(result: TuneResult) -> dict[str, float]:
-    radii = {name: stage.xi for name, stage in result.stages.items()} | result.baselines
-    return {name: float(radius) for name, radius in radii.items()}
-
-
-def _best(result: TuneResult) -> str:
-    """Name the least radius. The cover wins a tie."""
-    radii = _radii(result)
-    return min(radii, key=lambda name: (radii[name], name != "cover"))
-
-
 def print_table(result: TuneResult, bracket: RadiusResult | None, pmf_name: str) -> None:
     """Print every stage and baseline, with each radius rounded up, and then the bracket."""
-    n, xi, radii, best = int(result.n), float(result.xi), _radii(result), _best(result)
+    n, xi, radii, best = int(result.n), float(result.xi), result.radii, str(result.best)
     rows = [["bound", "ξ", "N·ξ", "/cover", *(["/truth"] if bracket else []), ""]]
-    for name, radius in radii.items():
+    for name in radii:
+        radius = float(radii[name])
         ratios = [_ratio(radius, xi), *([_ratio_to_truth(radius, bracket)] if bracket else [])]
         note = _describe(result.stages[name]) if name in result.stages else "published"
         rows.append([name, rounded_up(radius), rounded_up(radius, n), *ratios, note])
     findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {result.delta}"]
-    if rounded_up(radii[best]) != rounded_up(xi):
+    if rounded_up(float(radii[best])) != rounded_up(xi):
         kind = "published bound" if best in result.baselines else "stage"
-        findings.append(f"The {kind} {best} is smaller here: use ξ = {rounded_up(radii[best])}.")
+        findings.append(
+            f"The {kind} {best} is smaller here: use ξ = {rounded_up(float(radii[best]))}."
+        )
     if bracket:
         lower, upper = float(bracket.lower), float(bracket.xi)
         findings.append(
@@ -85,4 +77,4 @@ def _describe(stage: Stage) -> str:
         parts.append(f"λ = {stage.lam:.3g}")
     if isinstance(stage, CellsStage | CoverStage) and stage.trivial:
         parts = ["the trivial bound"]
-    return ", ".join(parts if stage.status == "ok" else [stage.status, *parts])
+    return ", ".join(parts if stage.status == "ok" else [str(stage.status), *parts])

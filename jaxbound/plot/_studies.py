@@ -7,9 +7,10 @@ from matplotlib.colors import BoundaryNorm
 from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
-from jaxbound._methods import PUBLISHED, STAGES, SWEEP_AXES
+from jaxbound._inputs import checked_method
+from jaxbound._methods import SWEEP_AXES, methods_of
 from jaxbound.plot._checks import finite_rows
-from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, METHOD_LINES, RED
+from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, RED, colour_of
 
 # The levels of a landscape crowd near its least value, where the descent ends.
 _EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])
@@ -21,11 +22,9 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
     parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
     for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
         name, n = part["asked"].iloc[0], part["n"]
-        is_bracket = name not in (*STAGES, *PUBLISHED)
-        colour, dashes = (BLACK, "-") if is_bracket else METHOD_LINES[name]
-        label = f"the truth ({name})" if is_bracket else name
-        ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=label)
-        if is_bracket:
+        method, colour = checked_method(name, methods_of("sweep")), colour_of(name)
+        ax.plot(n, n * part["xi"], color=colour, linestyle=method.line[1], label=method.label)
+        if method.routes:
             ax.fill_between(n, n * part["lower"], n * part["xi"], color=colour, alpha=0.25)
     ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
     ax.yaxis.set_major_formatter("{x:g}")

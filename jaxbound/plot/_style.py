@@ -6,31 +6,14 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.rcsetup import cycler
 
+from jaxbound._methods import methods_of
+
 # Okabe and Ito's palette, less its yellow.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#000000",
-)
+_COLOURS = {"blue": "#0072B2", "orange": "#E69F00", "green": "#009E73", "red": "#D55E00"}
+_COLOURS |= {"pink": "#CC79A7", "sky": "#56B4E9", "black": "#000000"}
+BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = PALETTE = tuple(_COLOURS.values())
 COLOUR_MAP = "viridis"
 GRID = "0.9"
-
-# A method has one colour and one dash pattern in every picture.
-METHOD_LINES = {
-    "sanov": (RED, ":"),
-    "types": (RED, "-."),
-    "two_halfspaces": (PINK, "-."),
-    "agrawal": (PINK, ":"),
-    "guo_richardson": (PINK, "--"),
-    "paper": (ORANGE, "-"),
-    "paper_tuned": (BLUE, ":"),
-    "cells": (BLUE, "-"),
-    "cover": (GREEN, "-"),
-}
 
 AXIS_TITLES = {
     "n": "N (draws)",
@@ -42,6 +25,10 @@ AXIS_TITLES = {
     "xi": "ξ (nats)",
     "n_xi": "N·ξ (nats)",
 }
+
+
+def colour_of(method: str) -> str:
+    return _COLOURS[methods_of("sweep")[method].line[0]]
 
 
 def style() -> AbstractContextManager[None]:

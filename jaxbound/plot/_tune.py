@@ -14,10 +14,9 @@ from jaxbound import paper
 from jaxbound._numerics.precision import real_float64
 from jaxbound._text import rounded_up, shortened
 from jaxbound.plot._checks import require_one_problem
-from jaxbound.plot._style import AXIS_TITLES, METHOD_LINES
+from jaxbound.plot._style import AXIS_TITLES, colour_of
 from jaxbound.results import TuneResult
 
-_COLOURS = {name: colour for name, (colour, _) in METHOD_LINES.items()}
 _MOST_PANELS = 12
 _MOST_BARS = 200
 _LONGEST_LABEL = 16
@@ -53,7 +52,7 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
     """Draw a tuned stage's estimate of N·ξ at each step, and the value that it then proves."""
     require_one_problem(result.xi)
     n, xi, history = int(result.n), float(result.stages[stage].xi), result.stages[stage].history
-    ax.plot(n * history, color=_COLOURS[stage], label="estimate")
+    ax.plot(n * history, color=colour_of(stage), label="estimate")
     ax.axhline(n * xi, color="0.2", linestyle="--", label=f"proved: {rounded_up(xi, n)}")
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.set(title=stage, xlabel="step of descent", ylabel=AXIS_TITLES["n_xi"])
@@ -78,13 +77,13 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
 
     def mark(places: NDArray[np.float64], row: int, stage: str, marker: str, label: str) -> None:
         level = np.full(places.size, -0.13 * row * height)
-        ax.plot(places, level, marker, color=_COLOURS[stage], markersize=7, label=label)
+        ax.plot(places, level, marker, color=colour_of(stage), markersize=7, label=label)
 
     mark(algorithm, 1, "paper", "|", "Algorithm 1's boundaries")
     if "cells" in result.stages:
         boundaries = np.unique(result.stages["cells"].boundaries[symbol]) - 0.5
         mark(boundaries, 2, "cells", "|-", "tuned cells")
-        ax.vlines(boundaries, -0.26 * height, height, color=_COLOURS["cells"], linewidth=0.8)
+        ax.vlines(boundaries, -0.26 * height, height, color=colour_of("cells"), linewidth=0.8)
     anchors = cover.anchors[symbol][cover.shares[symbol] > 0]
     mark(
         anchors[(anchors >= edges[0]) & (anchors <= edges[-1])], 3, "cover", ".", "cover's anchors"

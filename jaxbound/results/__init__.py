@@ -1,14 +1,17 @@
 """What jaxbound's functions return.
 
-With a batch of problems, every field has the batch's shape in front. With one problem,
-scalars are NumPy floats and statuses are strings. Every bound is proved, whatever the status.
+With a batch of problems, every field has the batch's shape in front. With one problem, numbers
+are NumPy scalars and statuses are strings. Every result has a `status` and `to_frame()`.
 """
 
+from jaxbound._status import Status
 from jaxbound.results._answers import (
     FitResult,
     IntervalResult,
     RadiusResult,
     RegionResult,
+    SampleSizeResult,
+    SweepResult,
     TailResult,
     Verdict,
 )
@@ -22,7 +25,10 @@ __all__ = [
     "PaperStage",
     "RadiusResult",
     "RegionResult",
+    "SampleSizeResult",
     "Stage",
+    "Status",
+    "SweepResult",
     "TailResult",
     "TuneResult",
     "Verdict",

@@ -1,25 +1,31 @@
 """What the questions and `jaxbound.verify` return."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics.arrays import Counts, Floats, Texts
 from jaxbound._numerics.log_space import exp_down, exp_up, relative_width
+from jaxbound._status import Status
+from jaxbound.results._frames import Result
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class RadiusResult:
-    """A bracket lower ≤ truth ≤ xi, where the truth is the least ξ with P{D(ŵ‖w) > ξ} ≤ δ."""
+class RadiusResult(Result):
+    """A bracket lower ≤ truth ≤ xi, where the truth is the least ξ with P{D(ŵ‖w) > ξ} ≤ δ.
+
+    Attributes:
+        xi: A radius that is proved to be valid, in nats.
+        lower: No valid radius is smaller. It is 0 for a method that is not a bracket.
+        method: What proved `xi`.
+        status: "ok", "wide", "declined" or "outside_domain", or a forced stage's status.
+    """
 
     xi: Floats
     lower: Floats
-    method: Any
-    """What proved `xi`."""
-    status: Any
-    """One of "ok", "wide", "declined" and "outside_domain", or a forced stage's status."""
+    method: Texts | str
+    status: Texts | str
 
     @property
     def width(self) -> Floats:
@@ -28,18 +34,24 @@ class RadiusResult:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class TailResult:
-    """A bracket lower ≤ P{D(ŵ‖w) > ξ} ≤ upper, and its natural logarithms."""
+class TailResult(Result):
+    """A bracket lower ≤ P{D(ŵ‖w) > ξ} ≤ upper.
+
+    Attributes:
+        upper: It is 0 only if the tail is. Past float64's range it is the least positive number.
+        lower: It is 0 for a published bound.
+        log_upper: The natural logarithm of `upper`, which holds past that range.
+        log_lower: That of `lower`.
+        method: What proved `upper`.
+        status: "ok", "wide", "declined" or "outside_domain".
+    """
 
     upper: Floats = dataclasses.field(init=False)
-    """It is 0 only if the tail is. Past float64's range it stays at the least positive number."""
     lower: Floats = dataclasses.field(init=False)
     log_upper: Floats
     log_lower: Floats
-    method: Any
-    """What proved `upper`."""
-    status: Any
-    """One of "ok", "wide", "declined" and "outside_domain"."""
+    method: Texts | str
+    status: Texts | str
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "upper", exp_up(self.log_upper))
@@ -47,30 +59,52 @@ class TailResult:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class FitResult:
-    """A bracket p_lower ≤ P{D(ŵ‖w) ≥ kl} ≤ p_value, where kl is the observed divergence."""
+class FitResult(Result):
+    """A bracket p_lower ≤ P{D(ŵ‖w) ≥ kl} ≤ p_value.
+
+    Attributes:
+        kl: The observed divergence, in nats.
+        n: The total of the counts.
+        p_value: It is 0 only if an impossible symbol was seen.
+        p_lower: The exact p-value is no smaller.
+        log_p_value: The natural logarithm of `p_value`, which holds past float64's range.
+        log_p_lower: That of `p_lower`.
+        alarm: Whether p_value ≤ δ. If the counts come from w, its probability is at most δ.
+        chi_squared_p: The χ² tail of G = 2·N·kl: an approximation, which can err on either side.
+        method: What proved `p_value`.
+        status: "ok", "wide" or "undecided".
+        symbols: The names along the last axis of the fields below, after matching and pooling.
+        observed: The counts.
+        expected: N·w.
+        contributions: Each symbol's part of kl. None is negative, and that of an impossible
+            symbol which was seen is infinite.
+    """
 
     kl: Floats
     n: Counts
     p_value: Floats
-    """It is 0 only if an impossible symbol was seen."""
     p_lower: Floats
     log_p_value: Floats
     log_p_lower: Floats
     alarm: NDArray[np.bool_]
-    """Whether p_value ≤ δ. If the counts come from w, that has a probability of at most δ."""
     chi_squared_p: Floats
-    """The χ² tail of G = 2·N·kl. It is an approximation, which can err on either side."""
-    method: Any
-    """What proved `p_value`."""
-    status: Any
-    """One of "ok", "wide" and "undecided"."""
+    method: Texts | str
+    status: Texts | str
     symbols: tuple[str, ...] = dataclasses.field(repr=False)
-    """The names along the last axis of the fields below, after matching and pooling."""
     observed: Counts = dataclasses.field(repr=False)
     expected: Floats = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
-    """Each symbol's part of kl. None is negative, and an impossible symbol's is infinite."""
+
+    @property
+    def k(self) -> Counts:
+        """The number of symbols that w allows."""
+        return np.sum(self.expected > 0, axis=-1)
+
+    @property
+    def impossible(self) -> tuple[str, ...]:
+        """The symbols that w rules out and that were seen, in any sample of the batch."""
+        seen = np.isinf(self.contributions).reshape(-1, len(self.symbols)).any(axis=0)
+        return tuple(self.symbols[place] for place in np.flatnonzero(seen))
 
     @property
     def order(self) -> Counts:
@@ -78,50 +112,126 @@ class FitResult:
         return np.argsort(-self.contributions, kind="stable")
 
     @property
-    def largest(self) -> NDArray[np.object_]:
+    def largest(self) -> Texts:
         """The symbols themselves, in that order."""
         return np.array(self.symbols, object)[self.order]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class IntervalResult:
-    """An interval that holds Σ w_y·f_y with a probability of at least 1 − δ."""
+class SampleSizeResult(Result):
+    """A number of draws at which P{D(ŵ‖w) > ξ} ≤ δ is proved, and what is known on each side.
+
+    Attributes:
+        n: The number of draws. The proof is for this one alone.
+        proved_xi: The radius that is proved at n. It is at most ξ.
+        too_few: The largest N below n that was proved to fail, or 0.
+        always_enough: Every N from this on passes. It is a float, as it may be past any int64.
+        status: "ok", or "wide" if n is not shown to be within 2% of the least.
+    """
+
+    n: Counts
+    proved_xi: Floats
+    too_few: Counts
+    always_enough: Floats
+    status: Texts | str
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class IntervalResult(Result):
+    """An interval that holds Σ w_y·f_y with a probability of at least 1 − δ.
+
+    Attributes:
+        lower: Its lower end.
+        upper: Its upper end.
+        mean: Σ ŵ_y·f_y, which is an estimate.
+        xi: The radius that the method allows.
+    """
 
     lower: Floats
     upper: Floats
     mean: Floats
-    """Σ ŵ_y·f_y, which is an estimate."""
     xi: Floats
-    """The radius that the method allows."""
+
+    @property
+    def status(self) -> Texts | str:
+        """Always "ok": no step can fall short."""
+        return np.full(np.shape(self.xi), str(Status.OK), object)[()]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class RegionResult:
-    """A bound P{a @ ŵ ≥ b} ≤ upper, and the I-projection behind it."""
+class RegionResult(Result):
+    """A bound P{a @ ŵ ≥ b} ≤ upper, and the I-projection behind it.
+
+    Attributes:
+        upper: It is 0 only if no pmf on the possible symbols lies in the region.
+        log_upper: Its natural logarithm, which is −N·kl.
+        kl: At most the least D(p‖w) in the region.
+        w_star: The pmf of the region that is nearest to w, as found, or NaN if there is none.
+        status: "ok", "empty" or "unconverged".
+    """
 
     upper: Floats
-    """It is 0 only if no pmf on the possible symbols lies in the region."""
     log_upper: Floats
     kl: Floats
-    """At most the least D(p‖w) in the region: `log_upper` is −N·kl."""
     w_star: Floats
-    """The pmf of the region that is nearest to w, as found. It is NaN if the region is empty."""
-    status: Any
-    """One of "ok", "empty" and "unconverged"."""
+    status: Texts | str
 
 
 @dataclasses.dataclass(frozen=True)
-class Verdict:
-    """Whether a certificate proves its claim. Its truth value is `valid`."""
+class Verdict(Result):
+    """Whether a certificate proves its claim. Its truth value is `valid`.
+
+    Attributes:
+        valid: Whether P{D(ŵ‖w) > xi} ≤ delta is proved.
+        reason: The name of the check that failed, a colon, and what was wrong. Empty if valid.
+        xi: The radius claimed.
+        k: The number of symbols with a positive weight.
+        n: The number of draws claimed.
+        delta: The risk claimed.
+    """
 
     valid: bool
     reason: str
-    """The name of the check that failed, a colon, and what was wrong. It is empty if valid."""
     xi: float
-    """The radius claimed, which is proved only if `valid`. The rest of the claim follows."""
     k: int
     n: int
     delta: float
 
+    @property
+    def status(self) -> str:
+        """Either "ok" or "unproved"."""
+        return str(Status.OK if self.valid else Status.UNPROVED)
+
     def __bool__(self) -> bool:
         return self.valid
+
+
+@dataclasses.dataclass(frozen=True)
+class SweepResult(Result):
+    """How a run of `jaxbound.store_sweep` went. `jaxbound.io.load_sweep` reads its rows.
+
+    Attributes:
+        results: The path of results.csv.
+        rows: How many rows the sweep has.
+        resumed: How many of them an earlier run had stored.
+        statuses: How many rows have each status.
+        seconds: The time that the other rows took, with any compiling.
+        rows_per_second: Their rate.
+        devices: The number and the kind of this process's devices.
+        processes: How many processes shared the work.
+    """
+
+    results: str
+    rows: int
+    resumed: int
+    statuses: dict[str, int]
+    seconds: float
+    rows_per_second: float
+    devices: str
+    processes: int
+
+    @property
+    def status(self) -> str:
+        """It is "ok" if every row's is, and otherwise the commonest of the others."""
+        others = [status for status in self.statuses if status != Status.OK]
+        return max(others, key=self.statuses.__getitem__, default=str(Status.OK))

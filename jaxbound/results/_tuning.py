@@ -7,40 +7,58 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxbound import published
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._execution.rows import by_row
+from jaxbound._methods import Options
+from jaxbound._methods.brackets import AUTO, radius_of_row
+from jaxbound._methods.closed_forms import uniform_radii
+from jaxbound._numerics.arrays import Counts, Floats, Texts
 from jaxbound.certificate import Certificate, CoverParameters
+from jaxbound.results._answers import RadiusResult
+from jaxbound.results._frames import Result
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Stage:
-    """What every stage reports."""
+class Stage(Result):
+    """What every stage reports.
+
+    Attributes:
+        xi: The radius that it proves, in nats.
+        status: "ok", "diverged", "unproved" or "outside_domain".
+        rho: ϱ. The box may spend (1 − ϱ)·δ.
+        history: An estimate of ξ before each step and after the last. These are not bounds.
+    """
 
     xi: Floats
-    status: Any
-    """One of "ok", "diverged", "unproved" and "outside_domain"."""
+    status: Texts | str
     rho: Floats
-    """ϱ: the box may spend (1 − ϱ)·δ."""
     history: Floats = dataclasses.field(repr=False)
-    """An estimate of ξ before each step and after the last. These are not bounds."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PaperStage(Stage):
-    """The paper's expression, at its own ϱ and ϖ or at tuned ones."""
+    """The paper's expression, at its own ϱ and ϖ or at tuned ones.
+
+    Attributes:
+        varpi: ϖ, the scale of the cells.
+    """
 
     varpi: Floats
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class CellsStage(Stage):
-    """The paper's construction, with cells tuned to w."""
+    """The paper's construction, with cells tuned to w.
+
+    Attributes:
+        trivial: Whether the trivial bound was the smaller, and is `xi`.
+        varpi: ϖ, the scale of the cells.
+        boundaries: Of shape (k, most cells + 1). Cell i holds the counts from boundaries[i] up
+            to, but not including, boundaries[i + 1]. It may be empty.
+    """
 
     trivial: NDArray[np.bool_]
-    """Whether the trivial bound was the smaller, and is `xi`."""
     varpi: Floats
     boundaries: Counts = dataclasses.field(repr=False)
-    """(k, most cells + 1): cell i holds boundaries[i] ≤ n < boundaries[i + 1], and may be empty."""
 
     @property
     def num_cells(self) -> Counts:
@@ -50,10 +68,19 @@ class CellsStage(Stage):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class CoverStage(Stage):
-    """The cover. A cell whose share is 0 is unused."""
+    """The cover, with the parameters of its theorem.
+
+    Attributes:
+        trivial: Whether the trivial bound was the smaller, and is `xi`.
+        lam: λ, the tilt on N·D.
+        beta: β, the tilt on the sum of the counts.
+        lo: The least count of each symbol in the box.
+        hi: The largest.
+        anchors: Each cell's mean count, of shape (k, cells).
+        shares: Each cell's weight. A cell whose share is 0 is unused.
+    """
 
     trivial: NDArray[np.bool_]
-    """Whether the trivial bound was the smaller, and is `xi`."""
     lam: Floats
     beta: Floats
     lo: Counts = dataclasses.field(repr=False)
@@ -63,16 +90,24 @@ class CoverStage(Stage):
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class TuneResult:
-    """A radius with P{D(ŵ‖w) > xi} ≤ delta, and how it was reached."""
+class TuneResult(Result):
+    """A radius with P{D(ŵ‖w) > xi} ≤ delta, and how it was reached.
+
+    Its `to_frame()` has the columns k, n, delta, xi, status and best, and one for each of `radii`.
+
+    Attributes:
+        w: The weights as given. The pmf is w/Σw.
+        symbols: Their names, if they had any.
+        n: The number of draws.
+        delta: The risk.
+        stages: A `Stage` for each stage that was run, by its name.
+    """
 
     w: Floats
-    """The weights as given. The pmf is w/Σw."""
     symbols: tuple[str, ...] | None
     n: Counts
     delta: Floats
     stages: dict[str, Any]
-    """A `Stage` for each of "paper", "paper_tuned", "cells" and "cover" that was run."""
 
     @property
     def xi(self) -> Floats:
@@ -80,7 +115,7 @@ class TuneResult:
         return self._cover.xi
 
     @property
-    def status(self) -> Any:
+    def status(self) -> Texts | str:
         """The cover's status."""
         return self._cover.status
 
@@ -97,10 +132,25 @@ class TuneResult:
     @functools.cached_property
     def baselines(self) -> dict[str, Floats]:
         """The published radii. `two_halfspaces` is there if some row has k = 2."""
-        bounds = [published.sanov, published.types, published.agrawal, published.guo_richardson]
-        if np.any(self.k == 2):
-            bounds.append(published.two_halfspaces)
-        return {bound.__name__: bound(self.k, self.n, self.delta) for bound in bounds}
+        return uniform_radii(self.k, self.n, self.delta)
+
+    @property
+    def radii(self) -> dict[str, Floats]:
+        """The radius of each stage that was run, and then the published ones."""
+        return {name: stage.xi for name, stage in self.stages.items()} | self.baselines
+
+    @property
+    def best(self) -> Texts | str:
+        """The name of the least of `radii`. The cover wins a tie."""
+        radii = {"cover": self.xi} | self.radii
+        return np.array(list(radii), object)[np.argmin(list(radii.values()), axis=0)]
+
+    @functools.cached_property
+    def bracket(self) -> RadiusResult:
+        """The truth from both sides, as `jaxbound.radius` finds it, and never above `xi`."""
+        columns = {"n": np.asarray(self.n, float), "delta": self.delta, "cover": self.xi}
+        answer = functools.partial(radius_of_row, AUTO, Options())
+        return RadiusResult(**by_row(answer, self.w, None, **columns))
 
     @functools.cached_property
     def certificate(self) -> Any:
@@ -124,6 +174,10 @@ class TuneResult:
             cover = CoverParameters(stage.lo[row], stage.hi[row], anchors, shares, lam, beta)
         claim = float(stage.xi[row]), int(self.n[row]), float(self.delta[row])
         return Certificate(*claim, self.w[row], cover)
+
+    def _columns(self) -> dict[str, Any]:
+        names = ("k", "n", "delta", "xi", "status", "best")
+        return {name: getattr(self, name) for name in names} | self.radii
 
     def __repr__(self) -> str:
         xi = np.asarray(self.xi).tolist() if np.size(self.xi) <= 8 else "[...]"

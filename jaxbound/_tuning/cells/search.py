@@ -10,7 +10,7 @@ from jaxtyping import Array
 from jaxbound._tuning.box import BoxParams
 from jaxbound._tuning.cells.harden import proved_threshold
 from jaxbound._tuning.cells.objective import Params, evaluate, start
-from jaxbound._tuning.descent import Evaluation, FixedParameters, adam, descend
+from jaxbound._tuning.descent import Evaluation, adam, descend
 from jaxbound._tuning.hardening import harden_best
 from jaxbound._tuning.problem import Problem
 
@@ -37,31 +37,35 @@ def default_max_cells(delta: Any) -> Any:
     return DEFAULT_MAX_CELLS * 2 ** np.digitize(delta, (1e-20, 1e-100))
 
 
-def search(problem: Problem, fixed: FixedParameters, max_cells: int) -> CellsSolution:
+def search(
+    problem: Problem, rho: Array, varpi: Array, equal: Array, max_cells: int
+) -> CellsSolution:
+    """Tune ϱ and ϖ where they are NaN, and the boundaries unless the cells are to stay `equal`."""
+
     def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
         return evaluate(params, problem, _HOT * (_COLD / _HOT) ** progress, whole)
 
-    def unless(is_held: Array, scale: float) -> Array:
-        return jnp.where(is_held, 0.0, scale)
+    def unless(is_fixed: Array, scale: float) -> Array:
+        return jnp.where(is_fixed, 0.0, scale)
 
     scale = Params(
-        BoxParams(unless(~jnp.isnan(fixed.rho), 2.0), jnp.asarray(2.0)),
-        unless(~jnp.isnan(fixed.varpi), 1.0),
-        unless(fixed.boundaries, 1.0),
+        BoxParams(unless(~jnp.isnan(rho), 2.0), jnp.asarray(2.0)),
+        unless(~jnp.isnan(varpi), 1.0),
+        unless(equal, 1.0),
     )
-    params = start(problem, max_cells, fixed.rho, fixed.varpi)
+    params = start(problem, max_cells, rho, varpi)
     rounded = jax.tree.map(lambda _: True, params)._replace(log_widths=False)
     shape = (problem.mean.size, max_cells + 1)
     descent = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape)
     hardened = harden_best(proved_threshold, descent.counts, descent.estimates, problem)
-    rho = jax.nn.sigmoid(descent.params.box.rho_logit[hardened.winner])
-    varpi = jax.nn.sigmoid(descent.params.varpi_logit[hardened.winner])
+    tuned_rho = jax.nn.sigmoid(descent.params.box.rho_logit[hardened.winner])
+    tuned_varpi = jax.nn.sigmoid(descent.params.varpi_logit[hardened.winner])
     return CellsSolution(
         xi=hardened.xi,
         status=hardened.status(descent.diverged),
         trivial=hardened.trivial,
-        rho=jnp.where(jnp.isnan(fixed.rho), rho, fixed.rho),
-        varpi=jnp.where(jnp.isnan(fixed.varpi), varpi, fixed.varpi),
+        rho=jnp.where(jnp.isnan(rho), tuned_rho, rho),
+        varpi=jnp.where(jnp.isnan(varpi), tuned_varpi, varpi),
         boundaries=hardened.candidate,
         history=descent.history / problem.n,
     )

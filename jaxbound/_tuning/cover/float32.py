@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Array
 from numpy.typing import NDArray
 
-from jaxbound._batch import Rows
+from jaxbound._numerics.arrays import Floats
 from jaxbound._tuning.cover import search
-from jaxbound._tuning.descent import Descent, FixedParameters
+from jaxbound._tuning.descent import Descent
 from jaxbound._tuning.problem import Problem
 
 # Rarer symbols are searched as if they had this probability.
@@ -19,16 +19,15 @@ _RAREST = 1e-28
 _RHO_RANGE = (1e-30, 1 - 1e-6)
 
 
-def suits(rows: Rows) -> NDArray[np.bool_]:
+def suits(w: Floats, n: Floats, delta: Floats, rho: Floats) -> NDArray[np.bool_]:
     """Say where float32's range costs no tightness: where a raised symbol still never occurs."""
-    least = _RAREST * rows.w.sum(axis=1, keepdims=True)
-    raised = np.sum((rows.w > 0) & (rows.w < least), axis=1)
-    rho = np.asarray(rows.fixed.rho)
+    least = _RAREST * w.sum(axis=1, keepdims=True)
+    raised = np.sum((w > 0) & (w < least), axis=1)
     extreme = (rho < _RHO_RANGE[0]) | (rho > _RHO_RANGE[1])
-    return (raised * rows.n * _RAREST <= 1e-4 * rows.delta) & ~extreme
+    return (raised * n * _RAREST <= 1e-4 * delta) & ~extreme
 
 
-def describe(problem: Problem, fixed: FixedParameters) -> tuple[Any, Any]:
+def describe(problem: Problem, rho: Array) -> tuple[Any, Any]:
     """Return the problem and ϱ as they are, and as the search sees them."""
     least = _RAREST * problem.n
     raised = problem._replace(
@@ -37,7 +36,7 @@ def describe(problem: Problem, fixed: FixedParameters) -> tuple[Any, Any]:
         offset=jnp.where(problem.mean < least, least, problem.offset),
         delta=jnp.maximum(problem.delta, math.ldexp(1, -120)),
     )
-    return (problem, fixed.rho), _cast((raised, fixed.rho), jnp.float32)
+    return (problem, rho), _cast((raised, rho), jnp.float32)
 
 
 def explore(narrow: tuple[Problem, Array], cells: int, steps: int) -> Descent[Any]:

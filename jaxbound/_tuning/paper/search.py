@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._status import Status
-from jaxbound._tuning.descent import Evaluation, FixedParameters, adam, descend, logit
+from jaxbound._status import CODES, Status
+from jaxbound._tuning.descent import Evaluation, adam, descend, logit
 from jaxbound._tuning.paper.theorem import G0, xi
 from jaxbound._tuning.problem import Problem
 
@@ -25,14 +25,14 @@ class PaperSolution(NamedTuple):
     history: Array
 
 
-def search(problem: Problem, fixed: FixedParameters) -> tuple[PaperSolution, PaperSolution]:
-    """Return eq. 59, and the same expression minimised from there."""
+def search(problem: Problem, rho: Array, varpi: Array, tuned: bool) -> PaperSolution:
+    """Return eq. 59, or that expression minimised from there over whichever parameter is NaN."""
     k, n, delta = problem.k, problem.n, problem.delta
 
     def solution(values: Array, history: Array) -> PaperSolution:
         rho, varpi = values
         radius = xi(k, n, delta, rho, varpi)
-        status = jnp.where(jnp.isfinite(radius), Status.OK, Status.OUTSIDE_DOMAIN)
+        status = jnp.where(jnp.isfinite(radius), CODES[Status.OK], CODES[Status.OUTSIDE_DOMAIN])
         return PaperSolution(radius, status, rho, varpi, history)
 
     def loss(logits: Array, progress: Array, whole: Array) -> Evaluation:
@@ -40,9 +40,10 @@ def search(problem: Problem, fixed: FixedParameters) -> tuple[PaperSolution, Pap
         return Evaluation(t, t, jnp.zeros(0))
 
     printed = jnp.stack([0.5, 1 / (G0 * k)])
-    given = jnp.stack([fixed.rho, fixed.varpi])
+    if not tuned:
+        return solution(printed, jnp.zeros(0))
+    given = jnp.stack([rho, varpi])
     free = jnp.isnan(given)
     start = logit(jnp.where(free, printed, given))
     descent = descend(loss, start, free.astype(start.dtype), False, _OPTIMIZER, _EVERY_STEP, (0,))
-    tuned = solution(jnp.where(free, jax.nn.sigmoid(descent.params[0]), given), descent.history / n)
-    return solution(printed, jnp.zeros(0)), tuned
+    return solution(jnp.where(free, jax.nn.sigmoid(descent.params[0]), given), descent.history / n)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jaxbound._methods import PUBLISHED, STAGES
+from jaxbound._execution.hardware import Hardware, power_of_two
+from jaxbound._methods import PUBLISHED, STAGE, Method
 from jaxbound._numerics.arrays import Counts
-from jaxbound._sweep.hardware import Hardware, power_of_two
 from jaxbound._sweep.problems import Problems, Span
 from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
@@ -31,7 +31,7 @@ def padded_widths(widths: Counts, rows: Counts) -> Counts:
     return np.array(chosen[::-1])
 
 
-class Plan:
+class Chunking:
     def __init__(self, problems: Problems, hardware: Hardware) -> None:
         lengths, widths = problems.runs()
         self._widths = padded_widths(widths, lengths)
@@ -53,15 +53,17 @@ class Plan:
             yield Span(start, start := min(max(stop, start + 1), span.stop))
 
 
-def _chunk_rows(width: int, methods: set[str], hardware: Hardware) -> int:
+def _chunk_rows(width: int, methods: list[Method], hardware: Hardware) -> int:
     """Return as many rows as the slowest method does in a second or so."""
     most = power_of_two(_SYMBOLS_PER_CHUNK / width)
     sizes = []
     for method in methods:
-        if method in STAGES:
-            pool = hardware.search if method == "cover" else hardware.exact
-            batch = pool.batch_rows(width, DEFAULT_CELLS) * len(pool.devices)
+        if method.family == STAGE:
+            group = hardware.search if method.float32 else hardware.exact
+            batch = group.batch_rows(most, width, DEFAULT_CELLS) * len(group.devices)
             sizes.append(batch * max(min(_BATCHES_PER_CHUNK, most // batch), 1))
         else:
-            sizes.append(min(_PUBLISHED_ROWS if method in PUBLISHED else _BRACKET_ROWS, most))
+            sizes.append(
+                min(_PUBLISHED_ROWS if method.family == PUBLISHED else _BRACKET_ROWS, most)
+            )
     return min(sizes, default=most)

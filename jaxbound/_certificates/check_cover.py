@@ -1,79 +1,44 @@
-"""Prove a certificate's claim in ball arithmetic, with no JAX and none of the tuner.
+"""The checker of the kind "cover". It keeps its own φ and binomial tail, to trust no other."""
 
-docs/certificate.md lists the checks, and docs/mathematics.md proves that they suffice. A float64
-is taken exactly. Everything computed from it is a rational, or a ball that holds the exact value.
-A comparison of balls is True only if it is certain, so each check is written as what must hold.
-"""
-
-import threading
 from typing import NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
-from jaxbound.certificate import Certificate, CoverParameters
+from jaxbound._certificates.checking import Claim, exact, require, shown
+from jaxbound._certificates.cover import CoverParameters
 
-_BITS = 192
 # How far each try lets a maximum overshoot. The first usually settles the claim.
 _SLACKS = (2.0**-14, 2.0**-22, 2.0**-36)
 _MOST_STRETCHES = 2**13
-# Arb's precision belongs to the whole process.
-_ONE_AT_A_TIME = threading.Lock()
-
-
-class NotProvedError(Exception):
-    """A check has failed. The message starts with its name."""
-
-
-def _require(holds: bool, check: str, failure: str) -> None:
-    if not holds:
-        raise NotProvedError(f"{check}: {failure}")
-
-
-def check(certificate: Certificate) -> None:
-    """Return if P{D(ŵ‖w) > xi} ≤ delta is proved, and raise NotProvedError otherwise."""
-    xi, n, delta, w = certificate.xi, certificate.n, certificate.delta, certificate.w.tolist()
-    _require(n >= 1, "claim", "n is below 1")
-    _require(0 < delta <= 1, "claim", "delta is not in (0, 1]")
-    _require(xi >= 0, "claim", "xi is negative")
-    _require(min(w) >= 0 and max(w) > 0, "claim", "w has a negative weight, or no positive one")
-    weights = [_exact(weight) for weight in w]
-    total = sum(weights)
-    means = {y: n * weight / total for y, weight in enumerate(weights) if weight > 0}
-    with _ONE_AT_A_TIME, ctx.workprec(_BITS):
-        if certificate.cover is not None:
-            _check_cover(certificate.cover, means, n, arb(xi), arb(delta))
-        elif delta < 1:
-            largest = arb(n / min(means.values())).log()
-            _require(largest <= xi, "trivial", f"xi is below ln(1/min w) = {_shown(largest)}")
 
 
 class _Symbol(NamedTuple):
+    """`cells` has the anchor and share of each cell that has a share."""
+
     mean: arb
     lo: int
     hi: int
     cells: list[tuple[float, float]]
-    """The anchor and share of each cell that has a share."""
 
 
-def _check_cover(
-    cover: CoverParameters, means: dict[int, fmpq], n: int, xi: arb, delta: arb
-) -> None:
-    _require(cover.lam > 0, "lambda", "lam is not positive")
+def check(claim: Claim, cover: CoverParameters) -> None:
+    means, n, xi, delta = claim
+    require(cover.lam > 0, "lambda", "lam is not positive")
     lam, beta = arb(cover.lam), arb(cover.beta)
     symbols, box_risk = [], arb(0)
     for y, mean in means.items():
         lo, hi, at = int(cover.lo[y]), int(cover.hi[y]), f"at index {y}"
         anchors, shares = cover.anchors[y].tolist(), cover.shares[y].tolist()
-        _require(min(anchors) >= 0, "anchors", f"one is negative {at}")
-        _require(min(shares) >= 0, "shares", f"one is negative {at}")
-        _require(sum(map(_exact, shares)) <= 1, "shares", f"their sum is above 1 {at}")
-        _require(0 <= lo <= hi <= n, "box", f"it is not within 0 <= lo <= hi <= n {at}")
-        _require(lo - 1 <= mean <= hi + 1, "box", f"it is on the wrong side of its mean {at}")
+        require(min(anchors) >= 0, "anchors", f"one is negative {at}")
+        require(min(shares) >= 0, "shares", f"one is negative {at}")
+        require(sum(map(exact, shares)) <= 1, "shares", f"their sum is above 1 {at}")
+        require(0 <= lo <= hi <= n, "box", f"it is not within 0 <= lo <= hi <= n {at}")
+        require(lo - 1 <= mean <= hi + 1, "box", f"it is on the wrong side of its mean {at}")
         cells = [cell for cell in zip(anchors, shares, strict=True) if cell[1] > 0]
-        _require(any(c > 0 or hi == 0 for c, _ in cells), "cells", f"L is 0 in the box {at}")
+        require(any(c > 0 or hi == 0 for c, _ in cells), "cells", f"L is 0 in the box {at}")
         box_risk += _tail(hi + 1, n, mean) + _tail(n - lo + 1, n, n - mean)
         symbols.append(_Symbol(arb(mean), lo, hi, cells))
-    _require(box_risk < delta, "risk", f"the box spends {_shown(box_risk)}, not less than delta")
+    require(box_risk < delta, "risk", f"the box spends {shown(box_risk)}, not less than delta")
 
     level, claimed = -(delta - box_risk).log(), lam * n * xi
     unit = (claimed / len(symbols)).min(arb(1))
@@ -83,7 +48,7 @@ def _check_cover(
         # Once the counts tried already pass the claim, no finer try can save it.
         if proved <= claimed or reached > claimed:
             break
-    _require(proved <= claimed, "radius", f"the cover proves only xi = {_shown(proved / lam / n)}")
+    require(proved <= claimed, "radius", f"the cover proves only xi = {shown(proved / lam / n)}")
 
 
 def _phi(count: int, mean: arb) -> arb:
@@ -133,7 +98,7 @@ def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
     while stretches:
         found = [(*stretch, *bounds(*stretch)) for stretch in stretches]
         for _, _, value, top in found:
-            _require(top.is_finite(), "cells", "L is too near 0 or too large to be enclosed")
+            require(top.is_finite(), "cells", "L is too near 0 or too large to be enclosed")
             reached = reached.max(value)
         stretches = []
         for first, last, _, top in found:
@@ -142,12 +107,3 @@ def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
             else:
                 stretches += [(first, (first + last) // 2), ((first + last) // 2 + 1, last)]
     return reached, proved
-
-
-def _exact(value: float) -> fmpq:
-    return fmpq(*value.as_integer_ratio())
-
-
-def _shown(value: arb) -> str:
-    """Write 9 digits that are not below the ball."""
-    return (value + abs(value) * 1e-8).upper().str(9, radius=False)

@@ -1,5 +1,6 @@
 """This process's devices, and how many rows each should take at once."""
 
+import dataclasses
 import math
 import os
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ _CPU_BYTES = 2**25
 # Each thread has a batch in flight, and they all fit in half of an accelerator's memory.
 _ACCELERATOR_THREADS = 4
 _MOST_BATCH_ROWS = 2**20
+# Outside a sweep, the most symbols in a batch, over all its rows.
+_CALL_SYMBOLS = 2048
 
 
 def bytes_per_row(width: int, cells: int, itemsize: int = 8) -> int:
@@ -31,20 +34,28 @@ def power_of_two(most: float) -> int:
     return 1 << max(math.floor(math.log2(most)), 0)
 
 
-class Pool(NamedTuple):
-    """Devices of one kind, each of which takes a batch at the same time."""
+@dataclasses.dataclass(frozen=True, eq=False)
+class DeviceGroup:
+    """Devices of one kind, each of which takes a batch at the same time.
+
+    Attributes:
+        adaptive: Whether a batch shrinks to the rows that there are. A sweep's never does, so
+            that no row's answer depends on where a run was stopped.
+        programs: What has been compiled for these devices. It lasts as long as the call or sweep.
+    """
 
     devices: tuple[Device, ...]
     fixed_rows: int | None = None
+    adaptive: bool = False
+    programs: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
-    @property
-    def on_host(self) -> bool:
-        return self.devices[0].platform == "cpu"
-
-    def batch_rows(self, width: int, cells: int, itemsize: int = 8) -> int:
-        """Return the rows for each device. They never depend on how many there are to do."""
-        fitting = self._budget() / bytes_per_row(width, cells, itemsize)
-        return self.fixed_rows or power_of_two(fitting)
+    def batch_rows(self, count: int, width: int, cells: int, itemsize: int = 8) -> int:
+        """Return the rows for each device, when there are `count` to do."""
+        if self.adaptive:
+            return min(1 << (count - 1).bit_length(), max(_CALL_SYMBOLS // width, 1))
+        return self.fixed_rows or power_of_two(
+            self._budget() / bytes_per_row(width, cells, itemsize)
+        )
 
     def _budget(self) -> float:
         limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in self.devices]
@@ -52,29 +63,33 @@ class Pool(NamedTuple):
 
 
 class Hardware(NamedTuple):
-    search: Pool
-    exact: Pool
-    """Where everything that is trusted runs. It is `search` if that has real float64."""
+    """All that is trusted runs on `exact`, which is `search` if that has real float64."""
+
+    search: DeviceGroup
+    exact: DeviceGroup
+
+    @staticmethod
+    def for_one_call(batch_rows: int | None = None) -> "Hardware":
+        """Use this thread's default device, or the host if that has no float64."""
+        devices = tuple(float64_devices([default_device()])[:1])
+        return Hardware(*[DeviceGroup(devices, batch_rows, adaptive=batch_rows is None)] * 2)
 
     @staticmethod
     def of(devices: Sequence[Device] | None, batch_rows: Any) -> "Hardware":
         if batch_rows is not None:
             _inputs.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
         local = jax.local_devices(backend=default_device().platform)
-        search = Pool(_checked(local if devices is None else devices), batch_rows)
+        search = DeviceGroup(_checked(local if devices is None else devices), batch_rows)
         exact = tuple(float64_devices(search.devices))
-        return Hardware(search, search if exact == search.devices else Pool(exact))
+        return Hardware(search, search if exact == search.devices else DeviceGroup(exact))
 
     @property
     def threads(self) -> int:
         """How many chunks to work on at once. XLA spreads these small kernels poorly itself."""
-        if not self.exact.on_host:
+        if self.exact.devices[0].platform != "cpu":
             return _ACCELERATOR_THREADS
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
+        has_affinity = hasattr(os, "sched_getaffinity")
+        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
 
     def describe(self) -> str:
         return f"{len(self.search.devices)} x {self.search.devices[0].device_kind}"

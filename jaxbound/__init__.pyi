@@ -1,0 +1,30 @@
+from . import cells as cells
+from . import cover as cover
+from . import io as io
+from . import paper as paper
+from . import plot as plot
+from . import published as published
+from . import results as results
+from ._methods import list_methods as list_methods
+from ._numerics.divergence import in_sublevel_set as in_sublevel_set
+from ._numerics.divergence import kl as kl
+from ._questions.fit import goodness_of_fit as goodness_of_fit
+from ._questions.halfspace import halfspace_bound as halfspace_bound
+from ._questions.halfspace import in_halfspace as in_halfspace
+from ._questions.halfspace import pythagorean_gap as pythagorean_gap
+from ._questions.halfspace import sanov_bound as sanov_bound
+from ._questions.mean import mean_interval as mean_interval
+from ._questions.radius import radius as radius
+from ._questions.radius import uniform_radius as uniform_radius
+from ._questions.region import region_bound as region_bound
+from ._questions.sample_size import sample_size as sample_size
+from ._questions.sample_size import sample_size_bracket as sample_size_bracket
+from ._questions.tail import tail as tail
+from ._questions.tune import tune as tune
+from ._questions.tuned_xi import tuned_xi as tuned_xi
+from ._questions.verify import verify as verify
+from ._sweep.api import store_sweep as store_sweep
+from ._sweep.api import sweep as sweep
+from .certificate import Certificate as Certificate
+
+__version__: str

@@ -1,0 +1,93 @@
+"""The one way that a kernel for one problem is run: for a row, a batch or a sweep's chunk."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from jaxbound._execution.hardware import DeviceGroup
+from jaxbound._execution.rows import Advance
+
+# A compiled program holds tens of MiB, and about a hundred of the process's memory maps.
+PROGRAMS_PER_KERNEL = 12
+_BY_ROW = PartitionSpec("rows")
+
+
+def run(
+    kernel: Callable[..., Any],
+    settings: tuple[Hashable, ...],
+    rows: Any,
+    group: DeviceGroup,
+    size: tuple[int, ...],
+    kept: tuple[str, ...] | None = None,
+    x64: bool = True,
+    advance: Advance = lambda count: None,
+) -> Any:
+    """Return `kernel(row, *settings)` for each row of a pytree, as a pytree of NumPy arrays.
+
+    Each device takes a batch at a time. The last is padded, so there is one compiled shape.
+
+    Args:
+        size: A row's symbols, cells and bytes a number, which say how many rows fit.
+        kept: The only keys of the kernel's result to return. XLA drops the work behind the rest.
+    """
+    leaves, devices = jax.tree.leaves(rows), group.devices
+    count = len(leaves[0])
+    stride = group.batch_rows(count, *size) * len(devices)
+    mesh = Mesh(np.array(devices), ("rows",)) if len(devices) > 1 else None
+    key = (settings, kept, mesh, (devices, stride, *(leaf.shape[1:] for leaf in leaves)))
+    program = group.programs.get((kernel, key)) or _recent_programs(kernel)(*key)
+    group.programs[kernel, key] = program
+    results = []
+    with jax.enable_x64(x64), jax.default_device(devices[0]):
+        for begin in range(0, count, stride):
+            batch = _take(rows, np.minimum(np.arange(begin, begin + stride), count - 1))
+            if mesh is not None:
+                batch = jax.device_put(batch, NamedSharding(mesh, _BY_ROW))
+            results.append(jax.tree.map(np.asarray, program(batch)))
+            advance(min(stride, count - begin))
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+
+
+@functools.cache
+def _recent_programs(kernel: Callable[..., Any]) -> Callable[..., Any]:
+    return functools.lru_cache(PROGRAMS_PER_KERNEL)(functools.partial(_program, kernel))
+
+
+def _program(
+    kernel: Callable[..., Any], settings: Any, kept: Any, mesh: Mesh | None, shapes: Hashable
+) -> Any:
+    """JAX frees compiled code with its function, so each of the `shapes` has its own."""
+
+    def one(row: Any) -> Any:
+        found = kernel(row, *settings)
+        return found if kept is None else {name: found[name] for name in kept}
+
+    def many(rows: Any) -> Any:
+        if len(jax.tree.leaves(rows)[0]) > 1:
+            return jax.vmap(one)(rows)
+        # Batching would only add a third to the time that tracing takes.
+        return jax.tree.map(lambda leaf: leaf[None], one(_take(rows, 0)))
+
+    if mesh is not None:
+        many = jax.shard_map(many, mesh=mesh, in_specs=_BY_ROW, out_specs=_BY_ROW, check_vma=False)
+    return jax.jit(many, compiler_options=_compiler_options())
+
+
+def _take(rows: Any, index: Any) -> Any:
+    return jax.tree.map(lambda column: column[index], rows)
+
+
+def _compiler_options() -> dict[str, Any]:
+    """Return faster CPU settings. XLA refuses a flag that it has dropped, so they are dated."""
+    options: dict[str, Any] = {}
+    if jax.__version_info__ <= (0, 11, 2):
+        # YNNPACK's kernels take twice as long over these short axes.
+        options |= {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_prefer_vector_width": 512}
+    if jax.__version_info__ < (0, 11):
+        # The older emitters compile these many small kernels in half the time.
+        options["xla_cpu_use_fusion_emitters"] = False
+    return options

@@ -1,0 +1,112 @@
+"""Each tuned stage over a batch: its kernel for one row, and the shapes that it compiles for."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from jaxtyping import Array
+
+from jaxbound import published
+from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.rows import Fields, Rows, in_groups
+from jaxbound._execution.runner import run
+from jaxbound._methods import Method, Options
+from jaxbound._status import CODES, Status
+from jaxbound._tuning.cells import search as cells_search
+from jaxbound._tuning.cover import float32
+from jaxbound._tuning.cover import search as cover_search
+from jaxbound._tuning.paper import search as paper_search
+from jaxbound._tuning.problem import Problem
+
+_NAMES = np.array([str(status) for status in CODES], object)
+# `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
+_SWEEP_STEPS = (48, 16)
+
+
+def paper(method: Method, rows: Rows, options: Options) -> Fields:
+    fields = _run(_paper, options, rows, method.name == "paper_tuned")
+    return backed_by(published.agrawal(rows.k, rows.n, rows.delta), fields, rows.k)
+
+
+paper_tuned = paper
+
+
+def backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
+    """The paper's proof has a hole, so its number stands only at or above a published one."""
+    below = fields["xi"] < floor
+    fields["status"][below], fields["status"][k == 1] = str(Status.UNPROVED), str(Status.OK)
+    return fields | {"xi": np.where(below | (k == 1), floor, fields["xi"])}
+
+
+def cells(method: Method, rows: Rows, options: Options) -> Fields:
+    solve = functools.partial(_run, _cells, options)
+    fields = in_groups(solve, rows, cells_search.default_max_cells(rows.delta))
+    if not options.sweeping:
+        # Missing cells become empty ones.
+        fields["boundaries"] = _finite(np.fmax.accumulate(fields["boundaries"], -1), np.int64)
+    return fields
+
+
+def cover(method: Method, rows: Rows, options: Options) -> Fields:
+    search, exact = options.hardware or Hardware.for_one_call(1)
+
+    def solve(rows: Rows, cells: int, steps: int, in_float32: int) -> Fields:
+        if not in_float32:
+            return _run(_cover, options, rows, cells, steps, options.optimizer, cells=cells)
+        # At 4 bytes a number, twice the rows fit.
+        size = (rows.w.shape[1], cells, 4)
+        wide, narrow = run(_describe, (), rows, exact, size)
+        descent = run(float32.explore, (cells, steps), narrow, search, size, x64=False)
+        xi, codes = run(float32.conclude, (), (descent, wide), exact, size[:2])
+        return {"xi": xi, "status": _NAMES[codes]}
+
+    given = rows.num_cells
+    cells = np.where(np.isnan(given), cover_search.default_cells(rows.delta), given)
+    by_size = cover_search.default_steps(rows.k, *(_SWEEP_STEPS if options.sweeping else ()))
+    narrow = options.precision == "float32" or (options.precision is None and search is not exact)
+    in_float32 = narrow and float32.suits(rows.w, rows.n, rows.delta, rows.rho)
+    steps = by_size if options.steps is None else options.steps
+    fields = in_groups(solve, rows, cells, steps, in_float32)
+    if not options.sweeping:
+        # Missing cells become ones with no share.
+        fields |= {name: _finite(fields[name], np.float64) for name in ("anchors", "shares")}
+        fields |= {name: _finite(fields[name], np.int64) for name in ("lo", "hi")}
+    return fields
+
+
+def _run(
+    kernel: Callable[..., Fields],
+    options: Options,
+    rows: Rows,
+    *settings: Any,
+    cells: int = cover_search.DEFAULT_CELLS,
+) -> Fields:
+    group, size = (options.hardware or Hardware.for_one_call(1)).exact, (rows.w.shape[1], cells)
+    kept = ("xi", "status") if options.sweeping else None
+    fields = run(kernel, settings, rows, group, size, kept, advance=options.advance)
+    return fields | {"status": _NAMES[fields["status"]]}
+
+
+def _finite(values: Any, dtype: type) -> Any:
+    return np.where(np.isfinite(values), values, 0.0).astype(dtype, copy=False)
+
+
+# The kernels. Each takes one row of `Rows`, traced.
+def _paper(row: Any, tuned: bool) -> Fields:
+    return paper_search.search(Problem.of(*row[:3]), row.rho, row.varpi, tuned)._asdict()
+
+
+def _cells(row: Any, max_cells: int) -> Fields:
+    fixed = row.rho, row.varpi, row.equal_cells == 1
+    return cells_search.search(Problem.of(*row[:3]), *fixed, max_cells)._asdict()
+
+
+def _cover(row: Any, *settings: Any) -> Fields:
+    fields = cover_search.search(Problem.of(*row[:3]), row.rho, *settings)._asdict()
+    del fields["params"]
+    return fields.pop("cover")._asdict() | fields
+
+
+def _describe(row: Any) -> tuple[tuple[Problem, Array], tuple[Problem, Array]]:
+    return float32.describe(Problem.of(*row[:3]), row.rho)

@@ -1,0 +1,26 @@
+"""The warnings about rows that fell short."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from jaxbound._methods import Options
+from jaxbound._status import Status
+
+_log = logging.getLogger("jaxbound")
+
+
+def warn_of_short_rows(status: Any, method: str, options: Options) -> None:
+    aim = f"a tolerance of {options.tolerance:g} is out of reach"
+    declined = f"{method} does not apply or is past its limits, so a published bound is used"
+    outcome = "the bracket is proved, but wider"
+    warn(status == Status.WIDE, f"{aim} with an effort of {options.effort:g}", outcome)
+    warn(status == Status.DECLINED, declined, outcome)
+
+
+def warn(rows: Any, what: str, outcome: str) -> None:
+    """Log one line if any of these rows is marked."""
+    if count := np.count_nonzero(rows):
+        where = f" in {count} of {np.size(rows)} rows" if np.ndim(rows) else ""
+        _log.warning("%s%s; %s", what, where, outcome)
