@@ -5,15 +5,11 @@ from pathlib import Path
 import jax
 import pytest
 
-import jaxbound
+# Its examples are those of the docstrings, which run already.
+collect_ignore = ["docs/reference.md"]
 
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _examples_know_jb(doctest_namespace):
-    doctest_namespace["jb"] = jaxbound
 
 
 @pytest.fixture(autouse=True)

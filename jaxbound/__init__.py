@@ -1,6 +1,6 @@
 """Proved radii for how far an empirical pmf can stray: P{D(ŵ‖w) > ξ} ≤ δ.
 
-Examples assume `import jaxbound as jb`. `help(jb.radius)` is a good place to start.
+`help(jaxbound.radius)` is a good place to start.
 """
 
 import lazy_loader as _lazy_loader

@@ -1,4 +1,8 @@
-"""jaxbound's own exceptions, and how their messages spell the options that are a remedy."""
+"""jaxbound's exceptions and its logger, and how messages spell the options that are a remedy."""
+
+import logging
+
+log = logging.getLogger("jaxbound")
 
 DECIMAL_OPTION, POOL_OPTION, SYMBOLS_OPTION = "--decimal", "--pool", "--symbol-column"
 LAYOUT_OPTIONS = "--column, --symbol-column, --decimal and --header"

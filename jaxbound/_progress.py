@@ -7,23 +7,17 @@ from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-
-def _bar(*columns: progress.ProgressColumn, shown: bool = True) -> progress.Progress:
-    console = Console(stderr=True)
-    first = progress.SpinnerColumn(), progress.TextColumn("{task.description}")
-    return progress.Progress(
-        *first,
-        progress.BarColumn(),
-        *columns,
-        console=console,
-        transient=True,
-        disable=not (shown and console.is_terminal),
-    )
+Progress = Callable[[int, int], None]
 
 
 @contextlib.contextmanager
-def progress_bar(activity: str) -> Iterator[Callable[[int, int], None]]:
-    with _bar(progress.TimeElapsedColumn()) as bar:
+def progress_bar(activity: str, *columns: progress.ProgressColumn) -> Iterator[Progress]:
+    """Show the time so far, or else these columns. Rich leaves the first report out of a rate."""
+    console = Console(stderr=True)
+    first = progress.SpinnerColumn(), progress.TextColumn(activity), progress.BarColumn()
+    shown = *first, *(columns or [progress.TimeElapsedColumn()])
+    hidden = not console.is_terminal
+    with progress.Progress(*shown, console=console, transient=True, disable=hidden) as bar:
         task = bar.add_task(activity, total=None)
         # Until something is done there is no rate to show, and a bar with no total pulses.
         yield lambda done, total: bar.update(task, completed=done, total=total if done else None)
@@ -35,9 +29,8 @@ class _RateColumn(progress.ProgressColumn):
         return Text(f"{task.completed:,.0f} of {task.total:,.0f}{rate}" if task.total else "")
 
 
-@contextlib.contextmanager
-def rate_bar(shown: bool) -> Iterator[Callable[[int, int], None]]:
-    """Show rows a second, and the time left. Rich leaves the first report out of its rate."""
-    with _bar(_RateColumn(), progress.TimeRemainingColumn(), shown=shown) as bar:
-        task = bar.add_task("sweeping", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+def rate_bar(wanted: bool | Progress) -> contextlib.AbstractContextManager[Progress]:
+    """Show rows a second and the time left, unless the caller has a function or wants nothing."""
+    if wanted and not callable(wanted):
+        return progress_bar("sweeping", _RateColumn(), progress.TimeRemainingColumn())
+    return contextlib.nullcontext(wanted or (lambda done, total: None))

@@ -22,6 +22,7 @@ class Status(enum.StrEnum):
         BAD_INPUT: A sweep's row could not be read. It has no bound, and its note says why.
 
     Example:
+        >>> import jaxbound as jb
         >>> jb.radius([1, 1], 10, 0.05).status == jb.results.Status.OK
         True
     """

@@ -1,17 +1,8 @@
 """Numbers and users' text, made fit to show."""
 
 import decimal
+import functools
 from collections.abc import Sequence
-
-
-def rounded_up(value: float, times: int = 1, digits: int = 6) -> str:
-    """Write value·times to so many digits, never below the exact product."""
-    return _rounded(decimal.Decimal(value), times, digits, decimal.ROUND_CEILING)
-
-
-def rounded_down(value: float, times: int = 1, digits: int = 6) -> str:
-    """Write value·times to so many digits, never above the exact product."""
-    return _rounded(decimal.Decimal(value), times, digits, decimal.ROUND_FLOOR)
 
 
 def exp_range(log_lower: float, log_upper: float, digits: int = 6) -> tuple[str, str]:
@@ -22,16 +13,23 @@ def exp_range(log_lower: float, log_upper: float, digits: int = 6) -> tuple[str,
         value = context.exp(decimal.Decimal(log))
         if context.flags[decimal.Inexact]:
             value = context.next_toward(value, side)
-        return _rounded(value, 1, digits, rounding)
+        return _rounded(rounding, value, 1, digits)
 
     return written(log_lower, 0, decimal.ROUND_FLOOR), written(log_upper, 1, decimal.ROUND_CEILING)
 
 
-def _rounded(value: decimal.Decimal, times: int, digits: int, rounding: str) -> str:
-    if not value.is_finite():
+def _rounded(
+    rounding: str, number: float | decimal.Decimal, times: int = 1, digits: int = 6
+) -> str:
+    if not (value := decimal.Decimal(number)).is_finite():
         return str(float(value))
     context = decimal.Context(prec=digits, rounding=rounding, Emin=decimal.MIN_EMIN)
     return f"{context.multiply(value, times):g}" if value else "0"
+
+
+# Write number·times to so many digits, never below or never above the exact product.
+rounded_up = functools.partial(_rounded, decimal.ROUND_CEILING)
+rounded_down = functools.partial(_rounded, decimal.ROUND_FLOOR)
 
 
 def printable(text: str) -> str:

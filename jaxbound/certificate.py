@@ -12,7 +12,7 @@ from jaxbound._certificates.strict_json import MAX_BYTES, numbers
 from jaxbound._errors import InputError
 from jaxbound._inputs import require_subnormals
 from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Floats
 from jaxbound._text import listed
 
 __all__ = ["FORMAT_VERSION", "MAX_BYTES", "Certificate", "CoverParameters"]
@@ -26,7 +26,12 @@ _LEAST_TOP_WEIGHT = 1e-200
 class Certificate:
     """The claim P{D(ŵ‖w) > xi} ≤ delta for n draws from w/Σw, and what proves it.
 
-    `cover` is None for the trivial kind, which rests on D ≤ ln(1/min w) or on δ = 1.
+    Attributes:
+        xi: The radius claimed, in nats.
+        n: The number of draws.
+        delta: The risk.
+        w: The weights, exactly as they were given.
+        cover: The evidence. None is the trivial kind, which rests on D ≤ ln(1/min w) or on δ = 1.
     """
 
     xi: float
@@ -41,7 +46,17 @@ class Certificate:
         return next((kind for kind in PARSERS if getattr(self, kind) is not None), "trivial")
 
     def to_json(self) -> str:
-        """Write strict JSON, in which every number reads back to the same float64."""
+        """Write strict JSON, in which every number reads back to the same float64.
+
+        Returns:
+            One line of text. docs/certificate.md gives the format.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> claim = jb.Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
+            >>> claim.to_json()[:34]
+            '{"format": "jaxbound-certificate",'
+        """
         require_subnormals()
         fields = FORMAT.header() | {"kind": self.kind}
         fields |= {"xi": self.xi, "n": self.n, "delta": self.delta, "w": self.w}
@@ -51,7 +66,23 @@ class Certificate:
 
     @staticmethod
     def from_json(text: str) -> "Certificate":
-        """Read what `to_json` wrote. This checks the form, not the truth of the claim."""
+        """Read what `to_json` wrote. This checks the form, not the truth of the claim.
+
+        Args:
+            text: The JSON, from this release or an earlier one.
+
+        Returns:
+            The certificate. `jaxbound.verify` checks its claim.
+
+        Raises:
+            ValueError: If it is malformed, of a newer version, or past the limits.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> claim = jb.Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
+            >>> jb.Certificate.from_json(claim.to_json()).xi
+            0.7
+        """
         require_subnormals()
         try:
             return _parse(FORMAT.upgraded(strict_json.loads(text)))
@@ -76,7 +107,5 @@ def _parse(fields: dict[str, Any]) -> Certificate:
     if 0 < w.max() < _LEAST_TOP_WEIGHT:
         raise ValueError(f"its largest weight is below the limit of {_LEAST_TOP_WEIGHT}")
     xi, delta = numbers(fields, "xi", 0), numbers(fields, "delta", 0)
-    evidence = {
-        name: PARSERS[name](fields[name], w.size) if name == kind else None for name in PARSERS
-    }
+    evidence = {k: parse(fields[k], w.size) if k == kind else None for k, parse in PARSERS.items()}
     return Certificate(xi, n, delta, w, **evidence)

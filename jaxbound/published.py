@@ -9,12 +9,9 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound._inputs import check_batch, checked_delta, checked_k, checked_n
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.deviance import log_outcome_count
-from jaxbound._numerics.log_space import log_sum
+from jaxbound._numerics import ArrayLike, Floats, deviance, log_space
 from jaxbound._numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
@@ -40,8 +37,18 @@ def _radius(
 def sanov(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     """Invert P{N·D > t} ≤ (N+1)^k·exp(−t) (Tope & Morris, eq. 25).
 
-    >>> round(1000 * float(sanov(10, 1000, 0.01)), 2)
-    73.69
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ = t/N in nats, where t makes that bound δ.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> round(1000 * float(jb.published.sanov(10, 1000, 0.01)), 2)
+        73.69
     """
     return _radius(lambda k, n, level: _log_sanov(k, n) + level, k, n, delta)
 
@@ -49,8 +56,18 @@ def sanov(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
 def types(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     """Invert the method of types, P{N·D > t} ≤ C(N+k−1, k−1)·exp(−t).
 
-    >>> round(1000 * float(types(10, 1000, 0.01)), 2)
-    54.02
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ = t/N in nats, where t makes that bound δ.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> round(1000 * float(jb.published.types(10, 1000, 0.01)), 2)
+        54.02
     """
     return _radius(lambda k, n, level: _log_types(k, n) + level, k, n, delta)
 
@@ -58,8 +75,18 @@ def types(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
 def two_halfspaces(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     """Invert P{N·D > t} ≤ 2·exp(−t). It holds for two symbols, so k > 2 gives infinity.
 
-    >>> round(1000 * float(two_halfspaces(2, 1000, 0.01)), 2)
-    5.3
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ = t/N in nats, where t makes that bound δ.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> round(1000 * float(jb.published.two_halfspaces(2, 1000, 0.01)), 2)
+        5.3
     """
     return _radius(lambda k, n, level: _log_two_halfspaces(k, n) + level, k, n, delta)
 
@@ -67,8 +94,18 @@ def two_halfspaces(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
 def agrawal(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     """Invert P{N·D > t} ≤ exp(−λt)·(1−λ)^(1−k) at its best λ (Agrawal 2020).
 
-    >>> round(1000 * float(agrawal(10, 1000, 0.01)), 2)
-    21.4
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ = t/N in nats, where t makes that bound δ.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> round(1000 * float(jb.published.agrawal(10, 1000, 0.01)), 2)
+        21.4
     """
     return _radius(lambda k, n, level: _agrawal(k, level), k, n, delta)
 
@@ -79,8 +116,18 @@ def guo_richardson(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
     G(λ) = Σ_{m ≤ N} N!/(N^m·(N−m)!)·C(m+k−2, m)·λ^m. The cost is linear in k + ln(1/δ),
     whatever N is.
 
-    >>> round(1000 * float(guo_richardson(10, 1000, 0.01)), 2)
-    21.25
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ = t/N in nats, where t makes that bound δ.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> round(1000 * float(jb.published.guo_richardson(10, 1000, 0.01)), 2)
+        21.25
     """
     return _radius(_guo_richardson, k, n, delta)
 
@@ -91,7 +138,7 @@ def _log_sanov(k: int, n: float, t: float = 0.0) -> float:
 
 
 def _log_types(k: int, n: float, t: float = 0.0) -> float:
-    return log_outcome_count(k, n)
+    return deviance.log_outcome_count(k, n)
 
 
 def _log_two_halfspaces(k: int, n: float, t: float = 0.0) -> float:
@@ -138,6 +185,6 @@ def _guo_richardson(k: int, n: float, level: float) -> float:
         logs = log_terms + m * math.log(lam)
         logs[-1] -= math.log(shortfall)
         error = sum_error + 8 * ROUNDOFF * (np.abs(log_terms).max() - last * math.log(lam) + 750)
-        return (log_sum(logs) + error + level) / lam
+        return (log_space.log_sum(logs) + error + level) / lam
 
     return min(limit, _least(threshold, zooms=8))

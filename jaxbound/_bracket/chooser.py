@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from jaxbound._bracket import coupling, enumeration
+from jaxbound._bracket import coupling, enumeration, exact
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
-from jaxbound._bracket.exact import exact_quantile
 from jaxbound._bracket.fourier import planner
 from jaxbound._bracket.search import RadiusSearch, Search
 from jaxbound._laws.model import Model
@@ -46,7 +45,7 @@ def _run(name: str, model: Model, search: Search, work: Work) -> bool:
         if search.settled:
             return True
     if name == "enumeration" and search.attempts > before and isinstance(search, RadiusSearch):
-        t = exact_quantile(model, search.delta)
+        t = exact.exact_quantile(model, search.delta)
         if t is not None:
             search.narrow(name, t, t)
             return True

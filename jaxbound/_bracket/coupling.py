@@ -35,9 +35,8 @@ class Coupling(NamedTuple):
 
         def lower(t: float) -> float:
             root = math.sqrt(max(t, 0)) + self.blur
-            return log_subtract_down(
-                bounds.lower(root**2 * (1 + COUPLING_MARGIN)), self.log_outside
-            )
+            inside = bounds.lower(root**2 * (1 + COUPLING_MARGIN))
+            return log_subtract_down(inside, self.log_outside)
 
         def upper(t: float) -> float:
             root = math.sqrt(max(t, 0)) * (1 - COUPLING_MARGIN) - self.blur

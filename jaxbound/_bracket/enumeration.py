@@ -11,10 +11,7 @@ from jaxbound._bracket.search import Search
 from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import Leaves, leaves_of, place_windows, proved_windows, rough_widths
 from jaxbound._laws.model import Model
-from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.deviance import log_outcome_count
-from jaxbound._numerics.log_space import log_add_up, log_down, log_sum
-from jaxbound._numerics.margins import ROUNDOFF
+from jaxbound._numerics import Counts, Floats, deviance, log_space, margins
 
 _MOST_ATOMS = 2**23
 _ATOM_COST, _NODE_COST, _LOOKUP_COST = 10, 4000, 2
@@ -44,7 +41,7 @@ def cost(model: Model, search: Search) -> float:
     widths = rough_widths(law.mean, law.n, _level(search, 0) + math.log(4 * law.k))
 
     def log_outcomes(symbols: Counts) -> float:
-        return log_outcome_count(symbols.size + 1, law.n)
+        return deviance.log_outcome_count(symbols.size + 1, law.n)
 
     def log_atoms(symbols: Counts) -> float:
         # Equal symbols give multisets, and those are no more than the partitions of N.
@@ -120,7 +117,7 @@ def _join(a: _Atoms, b: _Atoms, lo: int, hi: int, work: Work) -> _Atoms | None:
 def _summing_error(log_mass: Floats, starts: Counts) -> float:
     """Bound the error of adding up, one by one, each run of these probabilities."""
     longest = np.diff(starts, append=log_mass.size).max()
-    return float(8 * ROUNDOFF * (longest + 2) * (np.abs(log_mass).max() + 20))
+    return float(8 * margins.ROUNDOFF * (longest + 2) * (np.abs(log_mass).max() + 20))
 
 
 def _meet(few: _Atoms, many: _Atoms, leaves: Leaves, log_outside: float) -> Bounds:
@@ -140,10 +137,10 @@ def _meet(few: _Atoms, many: _Atoms, leaves: Leaves, log_outside: float) -> Boun
 
     def log_tail(t: float) -> float:
         first = np.searchsorted(keys, needed + 1j * (t - value), "right")
-        return log_sum((log_mass + log_beyond[first])[first < last])
+        return log_space.log_sum((log_mass + log_beyond[first])[first < last])
 
     return Bounds(
-        lambda t: log_down(log_tail(t) - log_error),
-        lambda t: log_add_up(log_tail(t) + log_error, log_outside),
+        lambda t: log_space.log_down(log_tail(t) - log_error),
+        lambda t: log_space.log_add_up(log_tail(t) + log_error, log_outside),
         size=needed.size,
     )

@@ -32,9 +32,8 @@ def exact_quantile(model: Model, delta: float) -> float | None:
             if steps > _MOST_STEPS:
                 return None
             for count in counts:
-                grown[used + count, value + values[count]] += weight * law.ways(
-                    kind, count, n - used
-                )
+                ways = law.ways(kind, count, n - used)
+                grown[used + count, value + values[count]] += weight * ways
         states = grown
 
     allowed = Fraction(delta) * sum(states.values())

@@ -6,28 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._laws.model import CountLaw
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats
 
 # From the sizes of the subtrees so far: the places of left children, right ones, and the others.
 Pairing = Callable[[Floats], tuple[Counts, Counts, Counts]]
 
 
-class Round(NamedTuple):
-    """Nodes whose children are leaves or come from earlier rounds."""
-
-    nodes: Counts
-    left: Counts
-    right: Counts
-
-
 class Tree(NamedTuple):
-    """The law's kinds are the first nodes, and the root is the last."""
+    """The law's kinds are the first nodes, and the root is the last.
 
-    rounds: list[Round]
+    Attributes:
+        rounds: Some nodes, and their left and right children, which are leaves or earlier nodes.
+        rest: N − mean, summed from the other symbols.
+    """
+
+    rounds: list[tuple[Counts, Counts, Counts]]
     copies: Counts
     mean: Floats
     rest: Floats
-    """N − mean, summed from the other symbols."""
 
 
 def smallest_first(sizes: Floats) -> tuple[Counts, Counts, Counts]:
@@ -50,11 +46,10 @@ def build_tree(law: CountLaw, pairing: Pairing) -> Tree:
     while tops.size > 1:
         left, right, others = (tops[places] for places in pairing(size[tops]))
         known = mean.size
-        pairs, which, times = np.unique(
-            left * known + right, return_inverse=True, return_counts=True
-        )
+        codes = left * known + right
+        pairs, which, times = np.unique(codes, return_inverse=True, return_counts=True)
         left, right = np.divmod(pairs, known)
-        rounds.append(Round(known + np.arange(pairs.size), left, right))
+        rounds.append((known + np.arange(pairs.size), left, right))
         tops = np.concatenate([known + which, others])
         copies = np.concatenate([copies, times])
         mean, size = (np.concatenate([each, each[left] + each[right]]) for each in (mean, size))

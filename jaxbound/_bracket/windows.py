@@ -4,19 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._bracket.tree import Tree
 from jaxbound._laws.model import CountLaw, Model
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Flags, Floats, log_space, margins
 from jaxbound._numerics.deviance import deviance
-from jaxbound._numerics.log_space import log_sum
-from jaxbound._numerics.margins import (
-    LEAST_PROBABILITY,
-    NODE_MEAN_ERROR,
-    TERM_ERROR,
-    WINDOW_RISK_MARGIN,
-)
 
 _NEWTON_STEPS = 6
 _DIRECTIONS = np.array([[-1.0], [1.0]])
@@ -58,7 +50,7 @@ class Leaves(NamedTuple):
 
 def rough_widths(mean: Floats, n: int, level: float) -> Floats:
     """Guess the width of the window that a count leaves with probability exp(−level)."""
-    mean = np.maximum(mean, LEAST_PROBABILITY)
+    mean = np.maximum(mean, margins.LEAST_PROBABILITY)
     spread = np.sqrt(2 * level * mean * np.maximum(1 - mean / n, 0))
     skew = level / (2 + np.log(level + mean) - np.log(mean))
     return np.minimum(np.minimum(mean, spread) + spread + skew, n) + 1
@@ -80,18 +72,18 @@ def proved_windows(tree: Tree, law: CountLaw, ends: Counts) -> Windows | None:
     if ends.shape != (2, mean.size) or ends.dtype != np.int64 or ends.min() < 0 or ends.max() > n:
         return None
     outside = np.where(mirrored, n - ends[::-1], ends) + _DIRECTIONS
-    log_outside = log_sum(np.log(tree.copies[:-1]) - _exponent(outside, mean, n))
+    log_outside = log_space.log_sum(np.log(tree.copies[:-1]) - _exponent(outside, mean, n))
     lo, hi = np.append(ends, [[n], [n]], axis=1)
     hi[: law.most.size] = np.minimum(hi[: law.most.size], law.most)
     for nodes, left, right in tree.rounds:
         lo[nodes] = np.maximum(lo[nodes], lo[left] + lo[right])
         hi[nodes] = np.minimum(hi[nodes], hi[left] + hi[right])
-    return Windows(lo, hi, log_outside + WINDOW_RISK_MARGIN) if np.all(lo <= hi) else None
+    return Windows(lo, hi, log_outside + margins.WINDOW_RISK_MARGIN) if np.all(lo <= hi) else None
 
 
-def _lesser_means(tree: Tree) -> tuple[Floats, NDArray[np.bool_]]:
+def _lesser_means(tree: Tree) -> tuple[Floats, Flags]:
     """Of a node's count and the count of all others, the smaller is known the more finely."""
-    mean = np.maximum(np.minimum(tree.mean, tree.rest), LEAST_PROBABILITY)
+    mean = np.maximum(np.minimum(tree.mean, tree.rest), margins.LEAST_PROBABILITY)
     return mean[:-1], (tree.rest < tree.mean)[:-1]
 
 
@@ -115,8 +107,8 @@ def _exponent(count: Floats, mean: Floats, n: int) -> Floats:
     gap, rest = possible - mean, n - mean
     exponent = deviance(possible, gap, mean, np.log(mean))
     exponent += deviance(n - possible, -gap, rest, np.log(rest))
-    exponent = exponent * (1 - 2 * TERM_ERROR) - 4 * NODE_MEAN_ERROR * np.abs(gap)
-    beyond_mean = _DIRECTIONS * gap > NODE_MEAN_ERROR * mean
+    exponent = exponent * (1 - 2 * margins.TERM_ERROR) - 4 * margins.NODE_MEAN_ERROR * np.abs(gap)
+    beyond_mean = _DIRECTIONS * gap > margins.NODE_MEAN_ERROR * mean
     return np.where(count != possible, np.inf, np.where(beyond_mean, exponent, 0.0))
 
 
@@ -131,4 +123,4 @@ def leaves_of(model: Model, windows: Windows) -> Leaves:
     if not (0 <= terms.min() <= terms.max() < math.inf and math.isfinite(sizes)):
         raise ArithmeticError("a law or a statistic has a term that the routes cannot take")
     gap = (count - law.base[kind]).astype(np.float64)
-    return Leaves(law, starts, kind, count, gap, terms, log_mass, 2 * TERM_ERROR * sizes)
+    return Leaves(law, starts, kind, count, gap, terms, log_mass, 2 * margins.TERM_ERROR * sizes)

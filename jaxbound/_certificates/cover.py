@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxbound._certificates.strict_json import numbers
 from jaxbound._limits import MAX_CELLS
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats
 
 
 class CoverParameters(NamedTuple):
@@ -32,13 +32,10 @@ class CoverParameters(NamedTuple):
 def parse(fields: Any, k: int) -> CoverParameters:
     if not isinstance(fields, dict):
         raise ValueError("cover must be an object")
-    cover = CoverParameters(
-        lo=numbers(fields, "lo", 1, np.int64),
-        hi=numbers(fields, "hi", 1, np.int64),
-        anchors=numbers(fields, "anchors", 2),
-        shares=numbers(fields, "shares", 2),
-        lam=numbers(fields, "lam", 0),
-        beta=numbers(fields, "beta", 0),
+    box = (numbers(fields, name, 1, np.int64) for name in ("lo", "hi"))
+    cells = (numbers(fields, name, 2) for name in ("anchors", "shares"))
+    cover = CoverParameters._make(
+        [*box, *cells, numbers(fields, "lam", 0), numbers(fields, "beta", 0)]
     )
     lengths = {len(cover.lo), len(cover.hi), len(cover.anchors)}
     if lengths != {k} or cover.anchors.shape != cover.shares.shape:

@@ -1,6 +1,5 @@
 """JSON that has one reading, within limits on its size."""
 
-import collections
 import contextlib
 import functools
 import itertools
@@ -9,8 +8,8 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from jaxbound._files.json import without_repeats
 from jaxbound._files.numbers import parse_number
 
 # The largest certificate that `tune` writes has about 7 million values, in 160 MB.
@@ -27,7 +26,8 @@ def loads(text: str) -> Any:
     _require_within_limits(text)
     number = functools.partial(parse_number, name="a number")
     hooks: Any = {"parse_float": number, "parse_constant": _refuse_constant}
-    return json.loads(text, object_pairs_hook=_without_repeats, **hooks)
+    unique = functools.partial(without_repeats, fault="it has the key {!r:.40} twice")
+    return json.loads(text, object_pairs_hook=unique, **hooks)
 
 
 def _listed(value: Any) -> Any:
@@ -53,21 +53,13 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a finite number, or JSON")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A person would read the first of two values, and the checker the second."""
-    for key, count in collections.Counter(key for key, _ in pairs).most_common(1):
-        if count > 1:
-            raise ValueError(f"it has the key {key!r:.40} twice")
-    return dict(pairs)
-
-
 def numbers(fields: dict[str, Any], name: str, ndim: int, dtype: type = np.float64) -> Any:
     whole = dtype is np.int64
     array = np.array(fields[name], object)
     types = set(map(type, array.flat))
     if array.ndim == ndim and array.size and types <= ({int} if whole else {int, float}):
         with contextlib.suppress(OverflowError):
-            numbers: NDArray[Any] = array.astype(dtype)
+            numbers: np.ndarray = array.astype(dtype)
             if np.all(np.isfinite(numbers)):
                 return numbers if ndim else numbers.item()
     form = ("a number", "a list of numbers", "a list of equally long lists of numbers")[ndim]

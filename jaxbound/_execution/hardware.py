@@ -53,13 +53,9 @@ class DeviceGroup:
         """Return the rows for each device, when there are `count` to do."""
         if self.adaptive:
             return min(1 << (count - 1).bit_length(), max(_CALL_SYMBOLS // width, 1))
-        return self.fixed_rows or power_of_two(
-            self._budget() / bytes_per_row(width, cells, itemsize)
-        )
-
-    def _budget(self) -> float:
         limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in self.devices]
-        return max(min(limits) / (2 * _ACCELERATOR_THREADS), _CPU_BYTES)
+        budget = max(min(limits) / (2 * _ACCELERATOR_THREADS), _CPU_BYTES)
+        return self.fixed_rows or power_of_two(budget / bytes_per_row(width, cells, itemsize))
 
 
 class Hardware(NamedTuple):

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._inputs import broadcast_rows, require_subnormals
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats
 
 # The fields of a result, each with a row for each problem.
 Fields = dict[str, Any]
@@ -44,11 +43,11 @@ class Rows(NamedTuple):
         """Each row's number of live symbols."""
         return (self.w > 0).sum(axis=1)
 
-    def filled(self, value: str | float) -> NDArray[Any]:
+    def filled(self, value: str | float) -> np.ndarray:
         return _column([value]).repeat(len(self.w))
 
 
-def _column(values: Sequence[Any]) -> NDArray[Any]:
+def _column(values: Sequence[Any]) -> np.ndarray:
     is_text = isinstance(values[0], str)
     return np.array([*map(str, values)], object) if is_text else np.array(values, float)
 
@@ -72,22 +71,23 @@ def counting(progress: Progress | None, total: int) -> Advance:
     return advance
 
 
-def each_row(answer: Callable[..., Any], columns: Sequence[Floats], advance: Advance) -> Fields:
-    """Collect the named tuple `answer(*row)` of each row, on the host."""
+def each_row(answer: Callable[..., Any], columns: Sequence[Floats], advance: Advance) -> list[Any]:
+    """Return the columns of the tuples `answer(*row)`, which run on the host."""
     require_subnormals()
     answers = []
     for row in zip(*(each if each.ndim > 1 else each.tolist() for each in columns), strict=True):
         answers.append(answer(*row))
         advance(1)
-    return dict(zip(answers[0]._fields, map(_column, zip(*answers, strict=True)), strict=True))
+    return [_column(values) for values in zip(*answers, strict=True)]
 
 
 def by_row(
-    answer: Callable[..., Any], w: Floats, progress: Progress | None = None, **columns: Floats
-) -> Fields:
-    """Broadcast, and collect `answer(w, *columns)` in the batch's shape."""
-    shape, w, flat = broadcast_rows(w, columns)
-    return shaped(each_row(answer, [w, *flat], counting(progress, len(w))), shape)
+    answer: Callable[..., Any], w: Floats, progress: Progress | None, **more: Any
+) -> list[Any]:
+    """Broadcast, and return the columns of `answer(w, *more)` in the batch's shape."""
+    shape, w, flat = broadcast_rows(w, more)
+    columns = each_row(answer, [w, *flat], counting(progress, len(w)))
+    return [each.reshape(shape + each.shape[1:])[()] for each in columns]
 
 
 def groups(count: int, *keys: Any) -> Iterator[tuple[tuple[int, ...], Counts]]:
@@ -110,11 +110,11 @@ def in_groups(answer: Callable[..., Fields], rows: Rows, *keys: Any) -> Fields:
     return {name: _join([part[name] for part in parts])[order] for name in parts[0]}
 
 
-def _join(parts: list[NDArray[Any]]) -> NDArray[Any]:
+def _join(parts: list[np.ndarray]) -> np.ndarray:
     """Concatenate rows whose numbers of cells or steps differ, filling the rest with NaN."""
     shape = np.max([part.shape for part in parts], axis=0)
 
-    def widened(part: NDArray[Any]) -> NDArray[Any]:
+    def widened(part: np.ndarray) -> np.ndarray:
         missing = [(0, 0)] + [(0, gap) for gap in (shape - part.shape)[1:]]
         return np.pad(part, missing, constant_values=np.nan) if np.any(missing) else part
 

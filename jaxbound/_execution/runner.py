@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Hashable
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -44,7 +45,8 @@ def run(
     results = []
     with jax.enable_x64(x64), jax.default_device(devices[0]):
         for begin in range(0, count, stride):
-            batch = _take(rows, np.minimum(np.arange(begin, begin + stride), count - 1))
+            places = np.minimum(np.arange(begin, begin + stride), count - 1)
+            batch = jax.tree.map(itemgetter(places), rows)
             if mesh is not None:
                 batch = jax.device_put(batch, NamedSharding(mesh, _BY_ROW))
             results.append(jax.tree.map(np.asarray, program(batch)))
@@ -70,15 +72,11 @@ def _program(
         if len(jax.tree.leaves(rows)[0]) > 1:
             return jax.vmap(one)(rows)
         # Batching would only add a third to the time that tracing takes.
-        return jax.tree.map(lambda leaf: leaf[None], one(_take(rows, 0)))
+        return jax.tree.map(lambda leaf: leaf[None], one(jax.tree.map(itemgetter(0), rows)))
 
     if mesh is not None:
         many = jax.shard_map(many, mesh=mesh, in_specs=_BY_ROW, out_specs=_BY_ROW, check_vma=False)
     return jax.jit(many, compiler_options=_compiler_options())
-
-
-def _take(rows: Any, index: Any) -> Any:
-    return jax.tree.map(lambda column: column[index], rows)
 
 
 def _compiler_options() -> dict[str, Any]:

@@ -1,16 +1,12 @@
 """Choose a table's column of values and its column of symbols, or say which flag would."""
 
-import logging
-
 import pandas as pd
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, log
 from jaxbound._files.header import ROW_TITLE, SYMBOL_TITLE, VALUE_TITLE, Table, counts_up
 from jaxbound._files.layout import Layout
 from jaxbound._files.values import is_numeral
 from jaxbound._inputs.symbols import and_up, whole_number
-
-_log = logging.getLogger("jaxbound")
 
 
 def choose_columns(table: Table, layout: Layout) -> tuple[int, int | None]:
@@ -71,7 +67,7 @@ def _symbols_among(table: Table, free: list[int], value: int | None) -> int | No
     if passed := sorted({*likely, *before} - {chosen}):
         used = "the rows go by position" if chosen is None else f"{table.names([chosen])} is"
         note = "column %s is not taken for the symbols (%s); pass --symbol-column if it should be"
-        _log.warning(note, table.names(passed[:1]), used)
+        log.warning(note, table.names(passed[:1]), used)
     return chosen
 
 
@@ -83,9 +79,7 @@ def _is_numeric(cells: pd.Series) -> bool:
     """A column of values with a bad cell is still one. Labels such as 10+ are text."""
     filled = cells[cells != ""]
     numerals = sum(map(is_numeral, filled))
-    return 2 * numerals >= max(len(filled), 1) and not any(
-        and_up(cell) is not None for cell in filled
-    )
+    return 2 * numerals >= max(len(filled), 1) and all(and_up(cell) is None for cell in filled)
 
 
 def _may_label(table: Table, place: int) -> bool:

@@ -1,23 +1,25 @@
 """Turn a table's entries into weights. An empty cell, a repeated symbol or a total is refused."""
 
-import logging
 import math
 from typing import NamedTuple
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, log
 from jaxbound._files.header import TOTAL
 from jaxbound._files.values import parse_values
 from jaxbound._inputs.symbols import Unnamed
 
-_log = logging.getLogger("jaxbound")
-
 
 class Entry(NamedTuple):
+    """A value of a table, with its place for messages.
+
+    Attributes:
+        labels: All else that stands with the value.
+    """
+
     place: str
     symbol: str
     cell: str
     labels: list[str]
-    """All else that stands with the value."""
 
 
 def weights_of(
@@ -58,5 +60,5 @@ def _refuse_total(entries: list[Entry], values: list[float]) -> None:
         if label and (fits or label == "Total"):
             raise InputError(f"{entry.place} ({label!r}) may be a total; remove or rename it")
         if is_last and len(values) > 3 and value > 1 and value == running:
-            _log.warning("%s is the sum of the values before it, but is kept", entry.place)
+            log.warning("%s is the sum of the values before it, but is kept", entry.place)
         running += value

@@ -1,12 +1,11 @@
 """Tell a grid's header from its titles and from its first row of values."""
 
-import logging
 import re
 from typing import NamedTuple
 
 import pandas as pd
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, log
 from jaxbound._files.layout import Layout, MissingColumnError
 from jaxbound._files.values import is_numeral, may_be_value
 from jaxbound._text import listed
@@ -28,13 +27,16 @@ TOTAL = re.compile(r"\W*((grand |sub|sub-)?totals?\b.*|sum|all|overall)\W*", re.
 _HEADING = re.compile(rf"{SYMBOL_TITLE.pattern}|table|figure|sheet", re.IGNORECASE)
 _YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
-_log = logging.getLogger("jaxbound")
-
 
 class Table(NamedTuple):
+    """The rows of a grid below its header, if it has one.
+
+    Attributes:
+        body: Its columns are numbered from 0, and its index is the line number.
+    """
+
     titles: list[str] | None
     body: pd.DataFrame
-    """Its columns are numbered from 0, and its index is the line number."""
 
     def column(self, name: str) -> int:
         """Find a column by its title, or else by its number."""
@@ -102,7 +104,7 @@ def _doubt_first_row(line: int, rows: list[list[str]]) -> None:
         )
     if _YEAR.fullmatch(value) and not any(_YEAR.fullmatch(row[1]) for row in rows[1:]):
         note = "%r is read as a symbol with the value %s; pass --header if that is a year"
-        _log.warning(note, label, value)
+        log.warning(note, label, value)
 
 
 def _spans(row: list[str], values: list[str]) -> bool:

@@ -1,5 +1,7 @@
 """A pmf in JSON: a list of values, or an object of symbol to value."""
 
+import collections
+import functools
 import json
 from typing import Any
 
@@ -20,13 +22,9 @@ def parse_json(text: str, decimal: str | None) -> dict[str, float]:
         raise InputError(f"it has more than the limit of {MAX_SYMBOLS:,} symbols")
     try:
         # Numbers stay text, so that one below float64's range is seen.
-        given = json.loads(
-            text,
-            parse_float=_Number,
-            parse_int=_Number,
-            parse_constant=_Number,
-            object_pairs_hook=_object,
-        )
+        hooks: Any = dict.fromkeys(("parse_float", "parse_int", "parse_constant"), _Number)
+        unique = functools.partial(without_repeats, fault="it repeats the symbol {!r}")
+        given = json.loads(text, object_pairs_hook=unique, **hooks)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno} is not JSON: {error.msg}") from None
     except RecursionError:
@@ -49,10 +47,9 @@ class _Number(str):
     """The digits of a JSON number, whose point is always the decimal mark."""
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    seen: dict[str, Any] = {}
-    for symbol, value in pairs:
-        if symbol in seen:
-            raise InputError(f"it repeats the symbol {symbol!r}")
-        seen[symbol] = value
-    return seen
+def without_repeats(pairs: list[tuple[str, Any]], fault: str) -> dict[str, Any]:
+    """A person would read the first of two values, and a program the second."""
+    for key, count in collections.Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise InputError(fault.format(key))
+    return dict(pairs)

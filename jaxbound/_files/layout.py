@@ -6,11 +6,16 @@ from jaxbound._errors import InputError
 
 
 class Layout(NamedTuple):
+    """The options of `load_pmf`.
+
+    Attributes:
+        column: The values' column: its title, or its number from 1.
+        decimal: The decimal mark of numbers such as 1,234 that can be read both ways.
+    """
+
     column: str | None = None
-    """The values' column: its title, or its number from 1."""
     symbol_column: str | None = None
     decimal: str | None = None
-    """The decimal mark of numbers such as 1,234 that can be read both ways."""
     header: bool | None = None
 
     @staticmethod

@@ -10,7 +10,7 @@ from jaxbound._errors import InputError
 from jaxbound._files.numbers import parse_number
 from jaxbound._inputs import checked_k
 from jaxbound._inputs.symbols import Ranked, numbered
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Floats
 
 
 def _from_logs(symbols: range, logs: Floats) -> dict[str, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import checked_whole
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Floats
 
 _NONZERO_MANTISSA = re.compile(r"[^eE]*[1-9]")
 _MOST_IN_A_RANGE = 10**6

@@ -1,9 +1,11 @@
 """Write output files without losing what was there."""
 
 import contextlib
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from jaxbound._errors import InputError, OutputError
 
@@ -40,3 +42,16 @@ def write_whole(path: str | Path, data: bytes | Iterable[bytes]) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def picture_format(path: str) -> str:
+    ending = Path(path).suffix.lower().lstrip(".")
+    if ending not in ("png", "pdf", "svg"):
+        raise InputError(f"a picture needs a name ending in .png, .pdf or .svg, not {path!r}")
+    return ending
+
+
+def write_picture(path: str, figure: Any) -> None:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=picture_format(path), dpi=130)
+    write_whole(path, picture.getvalue())

@@ -1,6 +1,7 @@
 """The one reader of a PMF or COUNTS argument: a name, an inline list, a stack's row or a file."""
 
 import collections
+import functools
 import os
 import re
 from collections.abc import Collection
@@ -9,12 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from jaxbound._errors import InputError
-from jaxbound._files.json import looks_like_json, parse_json
+from jaxbound._files import json, named, values
 from jaxbound._files.layout import Layout, MissingColumnError
-from jaxbound._files.named import FAMILIES, named_pmf
 from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
 from jaxbound._files.text_file import parse_file
-from jaxbound._files.values import is_numeral, parse_values
 from jaxbound._inputs.symbols import Ranked, Unnamed
 
 Source = str | os.PathLike[str]
@@ -41,8 +40,16 @@ def load_pmf(
         decimal: "." or ",": the decimal mark of a number such as 1,234 that has two readings.
         header: Whether a table has a header, if its first row leaves that in doubt.
 
-    >>> load_pmf("3,1")
-    {'1': 3.0, '2': 1.0}
+    Returns:
+        A dict from each symbol to its value. Values without symbols are numbered from 1.
+
+    Raises:
+        ValueError: If the source cannot be read, or can be read in two ways.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> jb.io.load_pmf("3,1")
+        {'1': 3.0, '2': 1.0}
     """
     return read_weights(source, Layout.of(column, symbol_column, decimal, header))
 
@@ -70,6 +77,7 @@ def load_samples(
         ValueError: If the file cannot be read, or can be read in two ways.
 
     Example:
+        >>> import jaxbound as jb
         >>> import pathlib, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     _ = (file := pathlib.Path(folder, "tosses.txt")).write_text("H\\nT\\nT\\n")
@@ -83,9 +91,8 @@ def load_samples(
     layout = Layout.of(column, None, None, header)
     # Numbers that only count or rank the weights are not names.
     names = () if isinstance(known, Unnamed | Ranked) else set(map(str, known))
-    return parse_file(
-        _path(source), lambda text: parse_samples(text, layout, names), _MAX_SAMPLE_BYTES
-    )
+    parse = functools.partial(parse_samples, layout=layout, known=names)
+    return parse_file(_path(source), parse, _MAX_SAMPLE_BYTES)
 
 
 def read_weights(source: Source, layout: Layout) -> dict[str, float]:
@@ -97,7 +104,7 @@ def read_weights(source: Source, layout: Layout) -> dict[str, float]:
 
 
 def is_name(source: str) -> bool:
-    return source.strip().partition(":")[0] in (*FAMILIES, "dirichlet")
+    return source.strip().partition(":")[0] in (*named.FAMILIES, "dirichlet")
 
 
 def is_text_file(source: Source) -> bool:
@@ -114,9 +121,9 @@ def _path(source: Source) -> Path | None:
 
 
 def _parse(text: str, source: Source, layout: Layout) -> dict[str, float]:
-    if os.fspath(source).lower().endswith(".json") or looks_like_json(text):
+    if os.fspath(source).lower().endswith(".json") or json.looks_like_json(text):
         _refuse_columns("JSON", layout)
-        return parse_json(text, layout.decimal)
+        return json.parse_json(text, layout.decimal)
     # Only a table is worth the wait for pandas.
     from jaxbound._files.table import parse_table
 
@@ -137,16 +144,16 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
     if not text:
         raise InputError("the pmf is empty")
     if is_name(text):
-        return named_pmf(text)
+        return named.named_pmf(text)
     cells = [cell.strip() for cell in text.split(";" if ";" in text else ",")]
-    if not any(is_numeral(cell) or cell.lower() == "nan" for cell in cells):
-        names = ", ".join(family.usage for family in FAMILIES.values())
+    if not any(values.is_numeral(cell) or cell.lower() == "nan" for cell in cells):
+        names = ", ".join(family.usage for family in named.FAMILIES.values())
         raise InputError(f"{source!r} is not a file, a list of numbers or a pmf's name ({names})")
     places = [f"value {rank} of the list" for rank in range(1, len(cells) + 1)]
     for cell, place in zip(cells, places, strict=True):
         if re.fullmatch(r"0\d+|.*\d\s+\d.*", cell):
             raise InputError(f"{place} is {cell!r}; part the values by commas, and group no digits")
-    return Unnamed.of(parse_values(cells, places, layout.decimal))
+    return Unnamed.of(values.parse_values(cells, places, layout.decimal))
 
 
 def _row_of(stack: Stack, name: str, index: int | None) -> dict[str, float]:

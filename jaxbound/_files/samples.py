@@ -7,11 +7,10 @@ from typing import NoReturn
 import pandas as pd
 
 from jaxbound._errors import InputError
+from jaxbound._files import columns, separators
 from jaxbound._files.cells import cells_of, without_preamble
-from jaxbound._files.columns import data_columns
 from jaxbound._files.header import MOST_LINES_ABOVE, Table, row_with, split
 from jaxbound._files.layout import Layout
-from jaxbound._files.separators import separator_of
 from jaxbound._files.values import is_numeral
 from jaxbound._inputs.symbols import whole_number
 
@@ -19,7 +18,7 @@ from jaxbound._inputs.symbols import whole_number
 def parse_samples(text: str, layout: Layout, known: Collection[str]) -> collections.Counter[str]:
     """`known` are the symbols that are expected, which tell a first observation from a header."""
     text, declared = without_preamble(text)
-    grid = cells_of(text, declared or separator_of(text, "\t;,"))
+    grid = cells_of(text, declared or separators.separator_of(text, "\t;,"))
     if grid.empty:
         raise InputError("it is empty: there are no observations")
     table = split(grid, _header(grid, layout, known))
@@ -71,7 +70,7 @@ def _ask(grid: pd.DataFrame, cells: pd.Series) -> NoReturn:
 def _column(table: Table, layout: Layout) -> int:
     if layout.column is not None:
         return table.column(layout.column)
-    places = data_columns(table)
+    places = columns.data_columns(table)
     if len(places) > 1:
         raise InputError(
             f"it has the columns {table.names(places)}; pick the observations with --column, or "

@@ -12,7 +12,7 @@ from jaxbound._errors import InputError
 from jaxbound._files.numbers import parse_number
 from jaxbound._inputs import as_floats, checked_k, checked_whole
 from jaxbound._limits import MAX_ROWS
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats
 
 ROW_OF_STACK = re.compile(r"(.+)\[(\d{1,18})\]")
 _DIRICHLET = "dirichlet:K:COUNT[:ALPHA[:SEED]]"
@@ -22,12 +22,15 @@ _WEIGHTS_PER_SEED = 4096
 
 
 class Stack(NamedTuple):
-    """Unchecked weights, a pmf to a row."""
+    """Unchecked weights, a pmf to a row.
+
+    Attributes:
+        read: Return the rows at these indices.
+    """
 
     rows: int
     width: int
     read: Callable[[Counts], Floats]
-    """Return the rows at these indices."""
 
 
 def open_stack(source: str) -> Stack | None:

@@ -5,12 +5,11 @@ import re
 import pandas as pd
 
 from jaxbound._errors import InputError
+from jaxbound._files import columns, separators
 from jaxbound._files.cells import cells_of, without_preamble
-from jaxbound._files.columns import choose_columns, data_columns
 from jaxbound._files.entries import Entry, weights_of
 from jaxbound._files.header import SYMBOL_TITLE, VALUE_TITLE, Table, find_header, split
 from jaxbound._files.layout import Layout
-from jaxbound._files.separators import separator_of_values
 from jaxbound._files.values import is_numeral, may_be_value
 from jaxbound._limits import MAX_SYMBOLS
 
@@ -21,7 +20,7 @@ def parse_table(text: str, layout: Layout) -> dict[str, float]:
     text, declared = without_preamble(text)
     if len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
         raise InputError(f"the table has more than the limit of {MAX_SYMBOLS:,} symbols")
-    grid = cells_of(text, declared or separator_of_values(text, layout))
+    grid = cells_of(text, declared or separators.separator_of_values(text, layout))
     grid = _without_comments(grid)
     if grid.empty:
         raise InputError("it is empty: there are no rows of values")
@@ -31,7 +30,7 @@ def parse_table(text: str, layout: Layout) -> dict[str, float]:
             raise InputError(f"line {table.body.index[0]} has an empty cell among its values")
         return weights_of(_across(table), table.titles is not None, layout.decimal, False)
     _refuse_ragged(table)
-    value, symbol = choose_columns(table, layout)
+    value, symbol = columns.choose_columns(table, layout)
     in_percent = _PERCENT_TITLE.search(table.title(value)) is not None
     return weights_of(_down(table, value, symbol), symbol is not None, layout.decimal, in_percent)
 
@@ -63,11 +62,9 @@ def _runs_across(table: Table) -> bool:
 
 def _across(table: Table) -> list[Entry]:
     line, row = table.body.index[0], table.body.iloc[0].tolist()
-    places = data_columns(table) if table.titles else range(len(row))
-    return [
-        Entry(f"line {line}, column {i + 1}", table.title(i), row[i], [table.title(i)])
-        for i in places
-    ]
+    places = columns.data_columns(table) if table.titles else range(len(row))
+    title = table.title
+    return [Entry(f"line {line}, column {i + 1}", title(i), row[i], [title(i)]) for i in places]
 
 
 def _refuse_ragged(table: Table) -> None:

@@ -17,7 +17,6 @@ from jaxbound._inputs.numbers import (
 from jaxbound._inputs.options import (
     check_cover_settings,
     check_setting,
-    check_steps,
     checked_method,
     checked_work_limits,
     most_cells,

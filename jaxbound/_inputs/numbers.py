@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
 from jaxbound._limits import MAX_DRAWS, MAX_ROWS, MAX_SYMBOLS, MIN_DELTA
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Flags, Floats
 
 # In all the rows of a batch, whose results are held at once.
 MAX_BATCH_SYMBOLS = 2**24
@@ -48,12 +48,12 @@ def row_prefix(index: tuple[int, ...]) -> str:
     return f"row {index[0] if len(index) == 1 else index}: " if index else ""
 
 
-def refuse(bad: NDArray[np.bool_], message: Callable[[tuple[int, ...]], str]) -> None:
+def refuse(bad: Flags, message: Callable[[tuple[int, ...]], str]) -> None:
     if bad.any():
         raise InputError(message(tuple(int(i) for i in np.argwhere(bad)[0])))
 
 
-def _require(good: NDArray[np.bool_], values: Floats, rule: str) -> None:
+def _require(good: Flags, values: Floats, rule: str) -> None:
     refuse(~good, lambda at: f"{row_prefix(at)}{rule}, not {values[at]:.16g}")
 
 
@@ -65,37 +65,23 @@ def checked_whole(value: Any, name: str, most: int) -> Floats:
     return values
 
 
-def checked_n(n: Any) -> Floats:
-    return checked_whole(n, "N", MAX_DRAWS)
-
-
-def checked_k(k: Any) -> Floats:
-    return checked_whole(k, "the number of symbols", MAX_SYMBOLS)
-
-
 def checked_delta(delta: Any) -> Floats:
-    values = as_floats(delta, "delta")
-    _require((values > 0) & (values <= 1), values, "delta must be in (0, 1]")
+    values = _checked(delta, "delta", "in (0, 1]", lambda x: (x > 0) & (x <= 1))
     _require(values >= MIN_DELTA, values, f"delta must be at least {MIN_DELTA:g}")
     return values
 
 
-def checked_fraction(value: Any, name: str) -> Floats:
+def _checked(value: Any, name: str, rule: str, holds: Callable[[Floats], Flags]) -> Floats:
     values = as_floats(value, name)
-    _require((values > 0) & (values < 1), values, f"{name} must be in (0, 1)")
+    _require(holds(values), values, f"{name} must be {rule}")
     return values
 
 
-def checked_xi(xi: Any) -> Floats:
-    values = as_floats(xi, "xi")
-    _require(values >= 0, values, "xi must be 0 or more")
-    return values
-
-
-def checked_positive(value: Any, name: str) -> Floats:
-    values = as_floats(value, name)
-    _require(values > 0, values, f"{name} must be above 0")
-    return values
+checked_n = partial(checked_whole, name="N", most=MAX_DRAWS)
+checked_k = partial(checked_whole, name="the number of symbols", most=MAX_SYMBOLS)
+checked_fraction = partial(_checked, rule="in (0, 1)", holds=lambda x: (x > 0) & (x < 1))
+checked_xi = partial(_checked, name="xi", rule="0 or more", holds=lambda x: x >= 0)
+checked_positive = partial(_checked, rule="above 0", holds=lambda x: x > 0)
 
 
 def check_batch(rows: int, k: int) -> None:

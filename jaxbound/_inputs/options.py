@@ -45,10 +45,6 @@ def check_cover_settings(k: int, num_cells: Any, steps: Any) -> None:
     """Refuse settings that are not whole numbers, or that would need too much memory."""
     if num_cells is not None:
         check_setting(num_cells, "the number of cells", 1, int(most_cells(k)))
-    check_steps(steps)
-
-
-def check_steps(steps: Any) -> None:
     if steps is not None:
         check_setting(steps, "steps", 0, MAX_STEPS)
 

@@ -1,7 +1,6 @@
 """Line up counts with a pmf, or with values, by the names of their symbols or by position."""
 
 import collections
-import logging
 import re
 from collections.abc import Sequence
 from decimal import Decimal
@@ -9,16 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._errors import POOL_OPTION, SYMBOLS_OPTION, InputError
+from jaxbound._errors import POOL_OPTION, SYMBOLS_OPTION, InputError, log
 from jaxbound._inputs.numbers import check_batch, checked_k
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Floats
 from jaxbound._text import listed
 
 _WHOLE = re.compile(r"[+-]?\d{1,18}")
 _DECIMAL = re.compile(r"[+-]?\d+\.\d*(e[+-]?\d{1,3})?", re.IGNORECASE)
 _AND_UP = re.compile(r"(\d{1,18}) ?(?:\+|or more)|(?:>=|≥) ?(\d{1,18})")
-
-_log = logging.getLogger("jaxbound")
 
 
 class Unnamed(dict[str, float]):
@@ -34,14 +31,17 @@ class Ranked(dict[str, float]):
 
 
 class SymbolValues(NamedTuple):
-    """An array with a symbol along its last axis."""
+    """An array with a symbol along its last axis.
+
+    Attributes:
+        ordered: A tally's order is an accident, and it lacks the symbols that were not seen.
+    """
 
     values: Floats
     symbols: tuple[str, ...] | None
     title: str
     ranked: bool = False
     ordered: bool = True
-    """A tally's order is an accident, and it lacks the symbols that were not seen."""
 
     @classmethod
     def of(cls, given: Any, values: Floats, title: str) -> "SymbolValues":
@@ -86,16 +86,14 @@ def aligned(
         return _by_position(counts, other)
     known = set(other.symbols)
     spellings = {_as_number(name): name for name in other.symbols}
-    names = [
-        name if name in known else spellings.get(_as_number(name), name) for name in counts.symbols
-    ]
+    names = [s if s in known else spellings.get(_as_number(s), s) for s in counts.symbols]
     if counts.ordered:
         _refuse_repeats(names, counts.title)
     unknown = [name for name in names if name not in known]
     _check_unknown(unknown, names, other, refuse_unknown)
     symbols = tuple(dict.fromkeys([*names, *other.symbols]))
     if counts.ordered and (unseen := symbols[len(set(names)) :]):
-        _log.warning("the counts lack %s, taken as never seen", listed(unseen))
+        log.warning("the counts lack %s, taken as never seen", listed(unseen))
     return _spread(counts, names, symbols), _spread(other, other.symbols, symbols)
 
 
@@ -160,10 +158,10 @@ def _by_position(counts: SymbolValues, other: SymbolValues) -> tuple[SymbolValue
     elif counts.symbols is not None and order_matters:
         counts = _in_order(counts, other)
         if any(whole_number(symbol) is None for symbol in counts.symbols or ()):
-            _log.warning("only the counts have names, so they go with %s by position", other.title)
+            log.warning("only the counts have names, so they go with %s by position", other.title)
     elif counts.symbols is not None and not counts.ordered and counts.k < other.k:
         note = "%d symbols were seen, so the other %d of %s are taken as unseen"
-        _log.warning(note, counts.k, other.k - counts.k, other.title)
+        log.warning(note, counts.k, other.k - counts.k, other.title)
         spare = (f"unseen {rank}" for rank in range(1, other.k + 1))
         symbols = tuple(dict.fromkeys([*counts.symbols, *spare]))[: other.k]
         counts = _spread(counts, counts.symbols, symbols)

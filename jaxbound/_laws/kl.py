@@ -6,14 +6,8 @@ import numpy as np
 
 from jaxbound._laws.model import Model, Statistic
 from jaxbound._laws.multinomial import Multinomial
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.deviance import log_r
-from jaxbound._numerics.margins import (
-    LEAST_PROBABILITY,
-    NORMALISING_ERROR,
-    STATISTIC_MARGIN,
-    TERM_ERROR,
-)
 
 
 class KlStatistic(Statistic):
@@ -26,7 +20,7 @@ class KlStatistic(Statistic):
     def __init__(self, reference: Multinomial) -> None:
         self.reference, self.scale, self.degrees = reference, reference.n, _degrees(reference)
         log_odds = math.log(reference.total) - math.log(min(reference.weights))
-        self.largest = log_odds * (1 + STATISTIC_MARGIN)
+        self.largest = log_odds * (1 + margins.STATISTIC_MARGIN)
 
     @classmethod
     def of(cls, w: Floats, n: float) -> "KlStatistic":
@@ -41,14 +35,14 @@ class KlStatistic(Statistic):
 
     def past_rounding(self, value: float, times: int) -> float:
         """Also pass the rounding of `jaxbound.kl`. The result is negative if it passes 0."""
-        root = math.sqrt(value) * (1 + times * STATISTIC_MARGIN)
-        root += times * (self.reference.k + 8) * NORMALISING_ERROR
+        root = math.sqrt(value) * (1 + times * margins.STATISTIC_MARGIN)
+        root += times * (self.reference.k + 8) * margins.NORMALISING_ERROR
         return root * abs(root)
 
 
 def _degrees(law: Multinomial) -> float:
     # For a Poisson count 2·E φ is summed up to a mean of 8. It then nears 1 as 1/mean does.
-    mean, count = np.clip(law.mean, LEAST_PROBABILITY, 8), np.arange(1, 32)
+    mean, count = np.clip(law.mean, margins.LEAST_PROBABILITY, 8), np.arange(1, 32)
     poisson = np.cumprod(mean[:, None] / count, axis=1) * np.exp(-mean)[:, None]
     twice = 2 * (poisson @ (count * np.log(count)) - mean * np.log(mean))
     each = 1 + (twice - 1) / np.maximum(law.mean / 8, 1)
@@ -78,7 +72,7 @@ def log_rearrangements(law: Multinomial, w: Floats, counts: Counts) -> Floats:
     new_count = new_kind | (np.diff(live, axis=1, prepend=-1) != 0)
     gains = _log_factorials_of_runs(new_kind) + log_r(law.n)
     losses = _log_factorials_of_runs(new_count) + np.sum(law.phi(kind, live) + log_r(live), axis=1)
-    return gains - losses - 4 * TERM_ERROR * (gains + losses)
+    return gains - losses - 4 * margins.TERM_ERROR * (gains + losses)
 
 
 def _log_factorials_of_runs(starts: np.ndarray) -> Floats:

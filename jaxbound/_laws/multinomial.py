@@ -6,9 +6,8 @@ import math
 import numpy as np
 
 from jaxbound._laws.model import CountLaw
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.deviance import deviance, log_r
-from jaxbound._numerics.margins import LEAST_PROBABILITY
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -42,8 +41,8 @@ class Multinomial(CountLaw):
         base = [(2 * each + total) // (2 * total) for each in scaled]
         excess = [(each - whole * total) / total for each, whole in zip(scaled, base, strict=True)]
         mean = np.array([each / total for each in scaled])
-        log_mean = np.log(np.maximum(mean, LEAST_PROBABILITY))
-        for kind in np.flatnonzero(mean < LEAST_PROBABILITY):
+        log_mean = np.log(np.maximum(mean, margins.LEAST_PROBABILITY))
+        for kind in np.flatnonzero(mean < margins.LEAST_PROBABILITY):
             log_mean[kind] = math.log(scaled[kind]) - math.log(total)
         counts = n, copies, mean, np.array(base), np.full(mean.size, n), float(log_r(n))
         return cls(*counts, n * total.bit_length(), weights, total, log_mean, np.array(excess))

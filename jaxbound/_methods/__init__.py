@@ -143,6 +143,7 @@ def list_methods(question: str = "radius") -> tuple[str, ...]:
         The values that its argument `method`, or `stages`, can have.
 
     Example:
+        >>> import jaxbound as jb
         >>> jb.list_methods("tune")
         ('paper', 'paper_tuned', 'cells', 'cover')
     """

@@ -9,10 +9,8 @@ from jaxbound._bracket.chooser import refine
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._execution.rows import Fields, Rows, each_row
 from jaxbound._laws.kl import KlStatistic
-from jaxbound._methods import Method, Options, methods_of
-from jaxbound._methods.closed_forms import uniform_radii
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.log_space import relative_width
+from jaxbound._methods import Method, Options, closed_forms, methods_of
+from jaxbound._numerics import Floats, log_space
 from jaxbound._status import Status
 
 AUTO = methods_of("radius")["auto"]
@@ -27,12 +25,13 @@ class Radius(NamedTuple):
     status: Status
 
     def judged(self, tolerance: float) -> "Radius":
-        closed = relative_width(self.lower, self.xi) <= tolerance
+        closed = log_space.relative_width(self.lower, self.xi) <= tolerance
         return self._replace(status=Status.OK if closed else Status.WIDE)
 
 
 def batch(method: Method, rows: Rows, options: Options) -> Fields:
-    return each_row(functools.partial(radius_of_row, method, options), rows[:3], options.advance)
+    columns = each_row(functools.partial(radius_of_row, method, options), rows[:3], options.advance)
+    return Radius(*columns)._asdict()
 
 
 def radius_of_row(
@@ -51,7 +50,7 @@ def radius_of_row(
 
 
 def best_published(k: int, n: float, delta: float) -> tuple[float, str]:
-    return min((float(xi), name) for name, xi in uniform_radii(k, n, delta).items())
+    return min((float(xi), name) for name, xi in closed_forms.uniform_radii(k, n, delta).items())
 
 
 def by_routes(

@@ -3,12 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound._execution.rows import Fields, Rows
 from jaxbound._methods import METHODS, Method, Options
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.log_space import log_down, log_up
+from jaxbound._numerics import ArrayLike, Floats, log_space
 from jaxbound._status import Status
 
 
@@ -26,14 +24,10 @@ def uniform_radii(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> dict[str, Flo
     return {each.name: each.uniform(k, n, delta) for each in suited if each.uniform}
 
 
-def least_uniform(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:
-    return np.min(list(uniform_radii(k, n, delta).values()), axis=0)
-
-
 def log_tail(method: Method, k: int, n: float, t: float) -> float:
     """Bound ln P{N·D ≥ t}."""
     assert method.log_factor is not None
-    return min(log_up(method.log_factor(k, n, t)) - log_down(t), 0.0)
+    return min(log_space.log_up(method.log_factor(k, n, t)) - log_space.log_down(t), 0.0)
 
 
 def least_log_tail(k: int, n: float, t: float) -> tuple[float, str]:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from jaxtyping import Array
 
 from jaxbound import published
 from jaxbound._execution.hardware import Hardware
@@ -13,10 +12,10 @@ from jaxbound._execution.rows import Fields, Rows, in_groups
 from jaxbound._execution.runner import run
 from jaxbound._methods import Method, Options
 from jaxbound._status import CODES, Status
+from jaxbound._tuning import paper as paper_search
 from jaxbound._tuning.cells import search as cells_search
 from jaxbound._tuning.cover import float32
 from jaxbound._tuning.cover import search as cover_search
-from jaxbound._tuning.paper import search as paper_search
 from jaxbound._tuning.problem import Problem
 
 _NAMES = np.array([str(status) for status in CODES], object)
@@ -94,19 +93,17 @@ def _finite(values: Any, dtype: type) -> Any:
 
 # The kernels. Each takes one row of `Rows`, traced.
 def _paper(row: Any, tuned: bool) -> Fields:
-    return paper_search.search(Problem.of(*row[:3]), row.rho, row.varpi, tuned)._asdict()
+    return paper_search.search(Problem.of(*row[:3]), row.rho, row.varpi, tuned)
 
 
 def _cells(row: Any, max_cells: int) -> Fields:
     fixed = row.rho, row.varpi, row.equal_cells == 1
-    return cells_search.search(Problem.of(*row[:3]), *fixed, max_cells)._asdict()
+    return cells_search.search(Problem.of(*row[:3]), *fixed, max_cells)
 
 
 def _cover(row: Any, *settings: Any) -> Fields:
-    fields = cover_search.search(Problem.of(*row[:3]), row.rho, *settings)._asdict()
-    del fields["params"]
-    return fields.pop("cover")._asdict() | fields
+    return cover_search.search(Problem.of(*row[:3]), row.rho, *settings)[0]
 
 
-def _describe(row: Any) -> tuple[tuple[Problem, Array], tuple[Problem, Array]]:
+def _describe(row: Any) -> Any:
     return float32.describe(Problem.of(*row[:3]), row.rho)

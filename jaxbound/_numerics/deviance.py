@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.margins import LEAST_PROBABILITY
+from jaxbound._numerics import Counts, Floats, margins
 
 # Below this |a − b|/(a + b), so many terms of atanh's series reach float64's precision.
 SERIES_RANGE, SERIES_TERMS = 0.2, 11
@@ -18,14 +17,14 @@ _SMALL_LOG_R = np.array([0.0] + [math.lgamma(n + 1) + n - n * math.log(n) for n 
 
 def deviance(count: Counts | Floats, gap: Floats, mean: Floats, log_mean: Floats) -> Floats:
     """Return φ(count; mean), given gap = count − mean."""
-    v = gap / np.maximum(count + mean, LEAST_PROBABILITY)
+    v = gap / np.maximum(count + mean, margins.LEAST_PROBABILITY)
     square, series = v * v, np.zeros_like(v)
     # In place, Horner's rule takes half the time of `np.polyval`.
     for term in range(SERIES_TERMS, 0, -1):
         series *= square
         series += 1 / (2 * term + 1)
     near = v * (gap + 2 * count * v * v * series)
-    far = count * (np.log(np.maximum(count, LEAST_PROBABILITY)) - log_mean) - gap
+    far = count * (np.log(np.maximum(count, margins.LEAST_PROBABILITY)) - log_mean) - gap
     return np.where((np.abs(v) < SERIES_RANGE) & (count > 0), near, far)
 
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike
-from jaxtyping import Array
+from jaxtyping import Array, ArrayLike
 
 from jaxbound._limits import SUM_RANGE
 from jaxbound._numerics.deviance import SERIES_RANGE, SERIES_TERMS
@@ -58,10 +57,13 @@ def _deviance_jvp(
 
 
 class Normalised(NamedTuple):
-    """The pmf that weights stand for, along the last axis."""
+    """The pmf that weights stand for, along the last axis.
+
+    Attributes:
+        p: w/Σw, with too rare symbols raised to a floor. It is NaN for weights that are no pmf.
+    """
 
     p: Array
-    """w/Σw, with too rare symbols raised to a floor. It is NaN for weights that are no pmf."""
     live: Array
     too_rare: Array
     total: Array
@@ -74,11 +76,8 @@ def normalised(weights: ArrayLike) -> Normalised:
     live = jax.lax.bitcast_convert_type(jax.lax.stop_gradient(w), jnp.int64) > 0
     total = jnp.sum(w, axis=-1, keepdims=True)
     too_rare = live & ((w < LEAST_PROBABILITY) | (w / total < LEAST_PROBABILITY))
-    p = jnp.where(
-        too_rare,
-        jnp.maximum(LEAST_PROBABILITY / jax.lax.stop_gradient(total), LEAST_PROBABILITY),
-        w / total,
-    )
+    floor = jnp.maximum(LEAST_PROBABILITY / jax.lax.stop_gradient(total), LEAST_PROBABILITY)
+    p = jnp.where(too_rare, floor, w / total)
     in_range = (total >= SUM_RANGE[0] / 2) & (total <= 2 * SUM_RANGE[1])
     is_pmf = in_range & jnp.all(w >= 0, axis=-1, keepdims=True)
     return Normalised(jnp.where(is_pmf, p, jnp.nan), live, too_rare, total[..., 0])
@@ -93,13 +92,23 @@ def as_pmfs(*weights: ArrayLike) -> list[Array]:
 
 
 def kl(p: ArrayLike, w: ArrayLike) -> Array:
-    """Return D(p‖w) in nats, along the last axis.
+    """Return D(p‖w) = Σ p·ln(p/w) in nats, along the last axis.
 
     Both arguments are normalised first, so either may be counts. The result is never
     negative, and is infinite where p has mass and w has none. Gradients are finite at zeros.
 
-    >>> round(float(kl([6, 4, 0], [0.5, 0.5, 0])), 8)
-    0.02013551
+    Args:
+        p: Another pmf on the same symbols, such as counts.
+        w: The true pmf, as weights along the last axis. They are normalised.
+
+    Returns:
+        The divergence, with the shape of the leading axes.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.kl([6, 4, 0], [0.5, 0.5, 0]):.8f}")
+        0.02013551
     """
     return jnp.sum(deviance(*as_pmfs(p, w)), axis=-1)
 
@@ -107,7 +116,18 @@ def kl(p: ArrayLike, w: ArrayLike) -> Array:
 def in_sublevel_set(p: ArrayLike, w: ArrayLike, xi: ArrayLike) -> Array:
     """Say whether D(p‖w) ≤ ξ, which is membership of Γ_ξ(w) (Tope & Morris, eq. 3).
 
-    >>> bool(in_sublevel_set([0.6, 0.4], [0.5, 0.5], 0.03))
-    True
+    Args:
+        p: Another pmf on the same symbols, such as counts.
+        w: The true pmf, as weights along the last axis. They are normalised.
+        xi: The radius, in nats.
+
+    Returns:
+        True or False for each row.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(jb.in_sublevel_set([0.6, 0.4], [0.5, 0.5], 0.03))
+        True
     """
     return kl(p, w) <= as_float64(xi)

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.margins import EXP_MARGIN, LOG_MARGIN, RESOLUTION
+from jaxbound._numerics import Floats, margins
 
 
 def log_up(log: float) -> float:
     """Move a logarithm up, past the rounding of the few operations that made it."""
-    return log + LOG_MARGIN * (1 + abs(log)) if math.isfinite(log) else log
+    return log + margins.LOG_MARGIN * (1 + abs(log)) if math.isfinite(log) else log
 
 
 def log_down(log: float) -> float:
@@ -31,19 +30,19 @@ def log_subtract_down(log_a: float, log_b: float) -> float:
 def exp_up(logs: Floats) -> Floats:
     """Bound probabilities from above. Past float64's range they stay at its least number."""
     with np.errstate(under="ignore"):
-        upper = np.minimum(np.nextafter(np.exp(logs) * (1 + EXP_MARGIN), 2), 1)
+        upper = np.minimum(np.nextafter(np.exp(logs) * (1 + margins.EXP_MARGIN), 2), 1)
     return np.where(logs == -np.inf, 0.0, upper)[()]
 
 
 def exp_down(logs: Floats) -> Floats:
     with np.errstate(under="ignore"):
-        lower = np.nextafter(np.exp(logs) * (1 - EXP_MARGIN), 0)
+        lower = np.nextafter(np.exp(logs) * (1 - margins.EXP_MARGIN), 0)
     return np.where(logs == 0, 1.0, lower)[()]
 
 
 def relative_width(lower: Floats | float, xi: Floats | float) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.where(np.less(xi, RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]
+        return np.where(np.less(xi, margins.RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]
 
 
 def log_sum(logs: Floats) -> float:

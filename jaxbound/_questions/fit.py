@@ -8,22 +8,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
-from jaxbound import _inputs
+from jaxbound import _inputs, _text
 from jaxbound._bracket.sharing import PValueSearch, refine_together
-from jaxbound._execution.rows import Progress, shaped
+from jaxbound._execution.rows import Progress, counting, shaped
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import SymbolValues, aligned
 from jaxbound._laws.kl import KlStatistic, contributions_of, log_rearrangements
-from jaxbound._methods import Options
-from jaxbound._methods.closed_forms import least_log_tail
-from jaxbound._numerics.arrays import BySymbol, Counts, Floats
+from jaxbound._methods import Options, closed_forms
+from jaxbound._numerics import ArrayLike, BySymbol, Counts, Floats
 from jaxbound._numerics.log_space import exp_down, exp_up
 from jaxbound._questions.notes import warn, warn_of_short_rows
 from jaxbound._status import Status
-from jaxbound._text import listed
 from jaxbound.results import FitResult
 
 # A test has this part of the work that `tail` has, which keeps it under a second.
@@ -61,12 +58,17 @@ def goodness_of_fit(
         normalize: Accept weights with any sum.
         progress: Called with the samples done and their total.
 
+    Returns:
+        A `FitResult`, with the p-value's bracket, the alarm, and each symbol's contribution.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> peas = goodness_of_fit([315, 108, 101, 32], [9, 3, 3, 1])
-    >>> print(f"{peas.p_value:.6f}", peas.alarm)
-    0.926132 False
+    Example:
+        >>> import jaxbound as jb
+        >>> peas = jb.goodness_of_fit([315, 108, 101, 32], [9, 3, 3, 1])
+        >>> print(f"{peas.p_value:.6f}", peas.alarm)
+        0.926132 False
     """
     seen = SymbolValues.of(counts, _inputs.checked_counts(counts), "the counts")
     pmf = SymbolValues.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
@@ -79,15 +81,15 @@ def goodness_of_fit(
     which_pmf = np.arange(pmf.values.size // pmf.k, dtype=float).reshape(pmf.values.shape[:-1])
     columns = {"w": which_pmf, "delta": risks}
     shape, samples, (which, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
-    batch = _Batch(samples.astype(np.int64), pmf.values.reshape(-1, pmf.k), which, risks, progress)
-    batch.solve(tolerance, effort * _EFFORT)
+    batch = _Batch(samples.astype(np.int64), pmf.values.reshape(-1, pmf.k), which, risks)
+    batch.solve(Options(tolerance, effort * _EFFORT, advance=counting(progress, len(samples))))
     result = FitResult(symbols=seen.symbols, **shaped(batch.fields(), shape))
     _warn(result, Options(tolerance, effort))
     return result
 
 
 def _warn(result: FitResult, options: Options) -> None:
-    names = listed(result.impossible)
+    names = _text.listed(result.impossible)
     warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
     warn_of_short_rows(result.status, "auto", options)
     note = "there is no alarm, but more effort may raise one"
@@ -97,49 +99,39 @@ def _warn(result: FitResult, options: Options) -> None:
 class _Batch:
     """Samples, a row each, and what is known of their p-values."""
 
-    def __init__(
-        self,
-        counts: Counts,
-        pmfs: Floats,
-        which: Floats,
-        delta: Floats,
-        progress: Progress | None,
-    ) -> None:
+    def __init__(self, counts: Counts, pmfs: Floats, which: Floats, delta: Floats) -> None:
         self._pmfs, kind = np.unique(pmfs, axis=0, return_inverse=True)
         self._which = kind.ravel()[which.astype(np.int64)]
         self._counts, self._n, self._delta = counts, counts.sum(axis=1), delta
-        self._progress, self._done = progress, 0
         self._parts = np.zeros(counts.shape)
         self._log_upper, self._log_lower = np.zeros((2, len(counts)))
         self._method = np.full(len(counts), "enumeration", object)
         self._wide = np.zeros(len(counts), bool)
 
-    def solve(self, tolerance: float, effort: float) -> None:
+    def solve(self, options: Options) -> None:
         order = np.lexsort((self._n, self._which))
         changes = np.flatnonzero(np.diff(self._n[order]) | np.diff(self._which[order]))
         for rows in np.split(order, changes + 1):
             w, n = self._pmfs[self._which[rows[0]]], int(self._n[rows[0]])
-            done, statistic = self._done, KlStatistic.of(w, n)
+            statistic = KlStatistic.of(w, n)
             self._parts[rows] = contributions_of(statistic.reference, w, self._counts[rows]) / n
             kl = self._parts[rows].sum(axis=1)
             self._log_upper[rows] = self._log_lower[rows] = np.where(np.isinf(kl), -np.inf, 0.0)
             open_rows = rows[(kl > 0) & (kl < np.inf)]
-            if open_rows.size:
-                self._bracket(statistic, w, open_rows, tolerance, effort)
-            self._advance(done + rows.size - self._done)
+            done = self._bracket(statistic, w, open_rows, options) if open_rows.size else 0
+            options.advance(rows.size - done)
 
-    def _bracket(
-        self, statistic: KlStatistic, w: Floats, rows: Counts, tolerance: float, effort: float
-    ) -> None:
+    def _bracket(self, statistic: KlStatistic, w: Floats, rows: Counts, options: Options) -> int:
+        """Return how many rows `advance` has heard of: one for each distinct divergence."""
         law, model = statistic.reference, statistic.model
-        start = functools.partial(least_log_tail, law.k, law.n)
+        start = functools.partial(closed_forms.least_log_tail, law.k, law.n)
         kl, log_ties = self._parts[rows].sum(axis=1), log_rearrangements(law, w, self._counts[rows])
         keys = list(zip(kl.tolist(), log_ties.tolist(), strict=True))
-        distinct = {
-            key: PValueSearch(statistic, *key, start, tolerance) for key in dict.fromkeys(keys)
-        }
+        tolerance, effort = options.tolerance, options.effort
+        search_for = functools.partial(PValueSearch, statistic, ceiling=start, tolerance=tolerance)
+        distinct = {key: search_for(*key) for key in dict.fromkeys(keys)}
         searches = [distinct[key] for key in keys]
-        refine_together(model, list(distinct.values()), effort, self._advance)
+        refine_together(model, list(distinct.values()), effort, options.advance)
         self._wide[rows] = [not (search.settled or search.underflows) for search in searches]
         self._record(rows, searches)
 
@@ -149,6 +141,7 @@ class _Batch:
             search.tighten(_FINER)
         refine_together(model, [s for s in doubtful if not s.settled], effort, lambda count: None)
         self._record(rows[again], [searches[place] for place in again])
+        return len(distinct)
 
     def _record(self, rows: Counts, searches: list[PValueSearch]) -> None:
         self._log_upper[rows] = [search.upper for search in searches]
@@ -158,11 +151,6 @@ class _Batch:
     def _undecided(self, rows: Any) -> Any:
         lower, upper = exp_down(self._log_lower[rows]), exp_up(self._log_upper[rows])
         return (lower <= self._delta[rows]) & (self._delta[rows] < upper)
-
-    def _advance(self, count: int) -> None:
-        self._done += count
-        if self._progress is not None:
-            self._progress(self._done, len(self._counts))
 
     def fields(self) -> dict[str, Any]:
         kl, p_value = self._parts.sum(axis=1), exp_up(self._log_upper)

@@ -2,12 +2,10 @@
 
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike
-from jaxtyping import Array
+from jaxtyping import Array, ArrayLike
 
+from jaxbound._numerics import margins, precision
 from jaxbound._numerics.divergence import as_pmfs, kl, log_ratio, normalised, positive_or_one
-from jaxbound._numerics.margins import NORMALISING_ERROR, TERM_ERROR
-from jaxbound._numerics.precision import as_float64
 
 
 def pythagorean_gap(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
@@ -15,8 +13,19 @@ def pythagorean_gap(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
 
     It is linear in p, and is at least 0 exactly where p lies in the halfspace Λ(w*, w).
 
-    >>> round(float(pythagorean_gap([0.5, 0.5], [0.8, 0.2], [0.5, 0.5])), 6)
-    0.415888
+    Args:
+        p: Another pmf on the same symbols, such as counts.
+        w_star: The pmf at which the halfspace touches its sublevel set.
+        w: The true pmf, as weights along the last axis. They are normalised.
+
+    Returns:
+        The gap in nats, for each row.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.pythagorean_gap([0.5, 0.5], [0.8, 0.2], [0.5, 0.5]):.6f}")
+        0.415888
     """
     p, w_star, w = as_pmfs(p, w_star, w)
     slope = log_ratio(positive_or_one(w_star), positive_or_one(w))
@@ -29,8 +38,19 @@ def pythagorean_gap(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
 def in_halfspace(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
     """Say whether p is in Λ(w*, w) = {p: Σ p·ln(w*/w) ≤ D(w*‖w)} (Tope & Morris, eq. 4).
 
-    >>> bool(in_halfspace([0.9, 0.1], [0.8, 0.2], [0.5, 0.5]))
-    False
+    Args:
+        p: Another pmf on the same symbols, such as counts.
+        w_star: The pmf at which the halfspace touches its sublevel set.
+        w: The true pmf, as weights along the last axis. They are normalised.
+
+    Returns:
+        True or False for each row.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(jb.in_halfspace([0.9, 0.1], [0.8, 0.2], [0.5, 0.5]))
+        False
     """
     return pythagorean_gap(p, w_star, w) >= 0
 
@@ -41,10 +61,10 @@ def _union_bound(log_count: Array, w_star: ArrayLike, w: ArrayLike, n: Array) ->
     finite = ~jnp.isinf(divergence)
     moves = jnp.abs(jnp.subtract(*as_pmfs(w_star, w)))
     # Normalising moves each probability by up to k roundings.
-    error = 2 * (moves.shape[-1] + 2) * NORMALISING_ERROR
+    error = 2 * (moves.shape[-1] + 2) * margins.NORMALISING_ERROR
     drift = jax.lax.stop_gradient(jnp.sum(moves, axis=-1)) * error
-    least = jnp.where(finite, divergence, 0.0) * (1 - TERM_ERROR) - drift
-    exponent = log_count * (1 + TERM_ERROR) - n * least + TERM_ERROR
+    least = jnp.where(finite, divergence, 0.0) * (1 - margins.TERM_ERROR) - drift
+    exponent = log_count * (1 + margins.TERM_ERROR) - n * least + margins.TERM_ERROR
     # The floor keeps a far tail from being flushed to 0.
     return jnp.where(finite, jnp.exp(jnp.clip(exponent, -708.0, 0.0)), 0.0)
 
@@ -54,10 +74,21 @@ def halfspace_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
 
     This is Theorem III.1 of Tope & Morris.
 
-    >>> round(float(halfspace_bound([0.8, 0.2], [0.5, 0.5], 10)), 6)
-    0.145519
+    Args:
+        w_star: The pmf at which the halfspace touches its sublevel set.
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws.
+
+    Returns:
+        The probability, rounded up.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.halfspace_bound([0.8, 0.2], [0.5, 0.5], 10):.6f}")
+        0.145519
     """
-    return _union_bound(as_float64(0.0), w_star, w, as_float64(n))
+    return _union_bound(precision.as_float64(0.0), w_star, w, precision.as_float64(n))
 
 
 def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
@@ -66,9 +97,20 @@ def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
     w* must minimise D(·‖w) over that region, which need not be convex. This is Theorem IV.1
     of Tope & Morris.
 
-    >>> round(float(sanov_bound([0.8, 0.2], [0.5, 0.5], 100)), 8)
-    4.344e-05
+    Args:
+        w_star: The pmf of the region that is nearest to w.
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws.
+
+    Returns:
+        The probability, rounded up, and at most 1.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.sanov_bound([0.8, 0.2], [0.5, 0.5], 100):.4g}")
+        4.344e-05
     """
-    n = as_float64(n)
+    n = precision.as_float64(n)
     k = jnp.sum(normalised(w).live, axis=-1).astype(n.dtype)
     return _union_bound(k * jnp.log(n + 1), w_star, w, n)

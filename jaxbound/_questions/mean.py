@@ -6,13 +6,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs, published
 from jaxbound._inputs.symbols import SymbolValues, aligned
-from jaxbound._methods.closed_forms import least_uniform
-from jaxbound._numerics.arrays import BySymbol, Floats
-from jaxbound._numerics.margins import LONG_SUM_MARGIN, UNDERFLOW_MARGIN
+from jaxbound._methods.closed_forms import uniform_radii
+from jaxbound._numerics import ArrayLike, BySymbol, Floats, margins
 from jaxbound.results import IntervalResult
 
 # The pole ν lies above the largest value by the range times e to a power in these limits.
@@ -37,12 +35,17 @@ def mean_interval(
             widen with k. "halfspace" uses only the range of f, and is the tighter if f is often
             near its ends. "fan" adapts to the spread of f.
 
+    Returns:
+        An `IntervalResult`, with `lower`, `upper` and the sample's `mean`.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> rolls = mean_interval([95, 104, 99, 110, 92, 100], [1, 2, 3, 4, 5, 6], 0.05)
-    >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
-    3.16 3.84
+    Example:
+        >>> import jaxbound as jb
+        >>> rolls = jb.mean_interval([95, 104, 99, 110, 92, 100], [1, 2, 3, 4, 5, 6], 0.05)
+        >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
+        3.16 3.84
     """
     radius, bound = _inputs.checked_method(method, _WAYS)
     seen = SymbolValues.of(counts, _inputs.checked_counts(counts), "the counts")
@@ -60,12 +63,16 @@ def mean_interval(
     return IntervalResult(*(field.reshape(shape)[()] for field in fields))
 
 
+def _ball_radius(k: ArrayLike, n: Floats, delta: Floats) -> Floats:
+    return np.min(list(uniform_radii(k, n, delta).values()), axis=0)
+
+
 def _fan_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
     # Symbols of one value are one symbol to a fixed f.
     distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
     regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
-    fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + LONG_SUM_MARGIN)
-    return np.minimum(fan, least_uniform(distinct, n, delta))
+    fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + margins.LONG_SUM_MARGIN)
+    return np.minimum(fan, _ball_radius(distinct, n, delta))
 
 
 def _up(value: Floats) -> Floats:
@@ -78,7 +85,7 @@ def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
     ends = np.stack([f.min(axis=1), f.max(axis=1)], axis=1)
     span = np.where(ends[:, 0] < ends[:, 1], ends[:, 1] - ends[:, 0], 1.0)
     on_top = np.sum(p * ((f - ends[:, :1]) / span[:, None]), axis=1)
-    on_top = np.minimum(on_top * (1 + LONG_SUM_MARGIN) + UNDERFLOW_MARGIN, 1)
+    on_top = np.minimum(on_top * (1 + margins.LONG_SUM_MARGIN) + margins.UNDERFLOW_MARGIN, 1)
     return _largest_mean(np.stack([1 - on_top, on_top], axis=1), ends, xi)
 
 
@@ -91,7 +98,7 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
     height = np.where(p > 0, height, 0.0)
 
     def pole(power: Floats) -> Floats:
-        return top * (1 + LONG_SUM_MARGIN) + span * np.exp(power) + UNDERFLOW_MARGIN
+        return top * (1 + margins.LONG_SUM_MARGIN) + span * np.exp(power) + margins.UNDERFLOW_MARGIN
 
     low, high = (np.full(len(p), power) for power in _POWERS)
     for _ in range(_HALVINGS):
@@ -102,15 +109,15 @@ def _largest_mean(p: Floats, f: Floats, xi: Floats) -> Floats:
 
     reach = pole(high)
     terms = p * np.log1p(-_up(height / reach[:, None]))
-    exponent = terms.sum(axis=1) - xi - LONG_SUM_MARGIN * (np.abs(terms).sum(axis=1) + xi)
+    exponent = terms.sum(axis=1) - xi - margins.LONG_SUM_MARGIN * (np.abs(terms).sum(axis=1) + xi)
     gain = -np.expm1(exponent)
-    bound = _up(centre + _up(reach * (gain + LONG_SUM_MARGIN * np.abs(gain))))
+    bound = _up(centre + _up(reach * (gain + margins.LONG_SUM_MARGIN * np.abs(gain))))
     return np.minimum(bound, f.max(axis=1))
 
 
 # For each way to an interval: its radius, and the largest mean within that.
 _WAYS: dict[str, tuple[Callable[..., Floats], Callable[..., Floats]]] = {
-    "ball": (lambda f, n, delta: least_uniform(f.shape[1], n, delta), _largest_mean),
+    "ball": (lambda f, n, delta: _ball_radius(f.shape[1], n, delta), _largest_mean),
     "halfspace": (lambda f, n, delta: published.two_halfspaces(2, n, delta), _by_halfspace),
     "fan": (_fan_radius, _largest_mean),
 }

@@ -1,14 +1,12 @@
 """The warnings about rows that fell short."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
+from jaxbound._errors import log
 from jaxbound._methods import Options
 from jaxbound._status import Status
-
-_log = logging.getLogger("jaxbound")
 
 
 def warn_of_short_rows(status: Any, method: str, options: Options) -> None:
@@ -23,4 +21,4 @@ def warn(rows: Any, what: str, outcome: str) -> None:
     """Log one line if any of these rows is marked."""
     if count := np.count_nonzero(rows):
         where = f" in {count} of {np.size(rows)} rows" if np.ndim(rows) else ""
-        _log.warning("%s%s; %s", what, where, outcome)
+        log.warning("%s%s; %s", what, where, outcome)

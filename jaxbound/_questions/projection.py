@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.log_space import log_sum
+from jaxbound._numerics import Floats, log_space
 
 _MOST_STEPS = 400
 _DAMPING_RANGE = (1e-40, 1e12)
@@ -25,7 +24,7 @@ class Family(NamedTuple):
 
     def log_moment(self, theta: Floats) -> float:
         exponents = theta @ self.heights
-        far = log_sum(self.log_p + exponents)
+        far = log_space.log_sum(self.log_p + exponents)
         if abs(far) > 0.5 or exponents.max() > 600:
             return far
         return math.log1p(float(self.p @ np.expm1(exponents)))

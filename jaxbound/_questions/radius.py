@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs
 from jaxbound._execution.rows import Progress, Rows, by_row, counting, shaped
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._methods import TOLERANCE, Method, Options, methods_of
 from jaxbound._methods.brackets import AUTO, Radius, best_published, by_routes
-from jaxbound._numerics.arrays import BySymbol
+from jaxbound._numerics import ArrayLike, BySymbol
 from jaxbound._questions.notes import warn_of_short_rows
 from jaxbound._status import Status
 from jaxbound.results import RadiusResult
@@ -42,20 +41,25 @@ def radius(
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
         n: The number of draws. It broadcasts against (...), as does delta.
         delta: The risk, in (0, 1].
-        method: "auto", or one route ("enumeration", "fourier", "coupling"), stage of `tune` or
-            published bound.
+        method: "auto", or one of `list_methods("radius")`: a route ("enumeration", "fourier",
+            "coupling"), a stage of `tune` or a published bound.
         tolerance: Refine until (xi − lower)/xi is at most this. If that is out of reach, the
             status is "wide" and a warning is logged.
         effort: A factor on the work limit, which is a few seconds for each route.
         normalize: Accept weights with any sum.
         progress: Called with the rows done and their total.
 
+    Returns:
+        A `RadiusResult`, with lower ≤ the least valid ξ ≤ xi.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> result = radius([1, 1], 10, 0.05)
-    >>> print(f"{result.lower:.8f} {result.xi:.8f}", result.method)
-    0.19274476 0.19274476 enumeration
+    Example:
+        >>> import jaxbound as jb
+        >>> result = jb.radius([1, 1], 10, 0.05)
+        >>> print(f"{result.lower:.8f} {result.xi:.8f}", result.method)
+        0.19274476 0.19274476 enumeration
     """
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
@@ -77,15 +81,29 @@ def uniform_radius(
     `xi` is the least published bound, or the one that `method` names. `lower` is proved to be at
     most the least radius that holds for every w. The arguments broadcast.
 
-    >>> result = uniform_radius(10, 1000, 0.01)
-    >>> print(f"{result.lower:.3f} {result.xi:.3f}", result.method)
-    0.011 0.021 guo_richardson
+    Args:
+        k: The number of symbols, seen or not.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+        method: "auto", or one of `list_methods("uniform_radius")`.
+
+    Returns:
+        A `RadiusResult`, whose `method` names the bound.
+
+    Raises:
+        ValueError: On bad input, naming the cause and the row.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> result = jb.uniform_radius(10, 1000, 0.01)
+        >>> print(f"{result.lower:.3f} {result.xi:.3f}", result.method)
+        0.011 0.021 guo_richardson
     """
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
     sizes = _inputs.checked_k(k)[..., None]
     chosen = _inputs.checked_method(method, methods_of("uniform_radius"))
     fields = by_row(lambda k, *row: _uniform(chosen, int(k[0]), *row), sizes, None, **columns)
-    return RadiusResult(**fields)
+    return RadiusResult(*fields)
 
 
 def _uniform(method: Method, k: int, n: float, delta: float) -> Radius:
@@ -93,10 +111,8 @@ def _uniform(method: Method, k: int, n: float, delta: float) -> Radius:
         return Radius(0.0, 0.0, AUTO.routes[0], Status.OK)
     # A count strays the most, for its size, when its mean is near 1.
     hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
-    statistics, best = (
-        (KlStatistic.of(w, n) for w in [np.ones(k), *hard]),
-        best_published(k, n, delta),
-    )
+    statistics = (KlStatistic.of(w, n) for w in [np.ones(k), *hard])
+    best = best_published(k, n, delta)
     lower = max(by_routes(AUTO, _HARD_OPTIONS, each, delta, best).lower for each in statistics)
     xi, name = (float(method.uniform(k, n, delta)), method.name) if method.uniform else best
     return Radius(xi, lower, name, Status.OK if xi < math.inf else Status.OUTSIDE_DOMAIN)

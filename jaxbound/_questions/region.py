@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._execution.rows import by_row
 from jaxbound._inputs.symbols import SymbolValues
-from jaxbound._numerics.arrays import BySymbol, Floats
+from jaxbound._numerics import ArrayLike, BySymbol, Floats
 from jaxbound._numerics.log_space import exp_up, log_sum
 from jaxbound._numerics.margins import LONG_SUM_MARGIN, ROUNDOFF, SUBNORMAL_MARGIN, UNDERFLOW_MARGIN
 from jaxbound._questions.notes import warn
@@ -24,13 +23,8 @@ from jaxbound.results import RegionResult
 _MOST_CONSTRAINTS = 1000
 # A gap in the exponent that leaves the bound as good as the best.
 _GAP = 1e-6
-
-
-class _Region(NamedTuple):
-    log_upper: float
-    kl: float
-    w_star: Floats
-    status: Status
+# A row of a `RegionResult`, from `log_upper` on.
+_Region = tuple[float, float, Floats, Status]
 
 
 def region_bound(
@@ -49,12 +43,17 @@ def region_bound(
         b: Of shape (...) for one constraint, or (..., m).
         normalize: Accept weights with any sum.
 
+    Returns:
+        A `RegionResult`, with the bound `upper` and the nearest pmf `w_star`.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> heads = region_bound([0.5, 0.5], 10, [1, 0], 0.8)
-    >>> print(f"{heads.upper:.6f}", heads.w_star.round(6))
-    0.145519 [0.8 0.2]
+    Example:
+        >>> import jaxbound as jb
+        >>> heads = jb.region_bound([0.5, 0.5], 10, [1, 0], 0.8)
+        >>> print(f"{heads.upper:.6f}", heads.w_star.round(6))
+        0.145519 [0.8 0.2]
     """
     pmf = SymbolValues.of(w, _inputs.checked_pmf(w, normalize).weights, "the pmf")
     matrix = _matched(SymbolValues.of(a, _inputs.checked_reals(a, "a"), "a"), pmf)
@@ -73,10 +72,10 @@ def region_bound(
         with np.errstate(under="ignore"):
             return _region(w, n, matrix, each_b[int(which)])
 
-    fields = by_row(answer, pmf.values, n=_inputs.checked_n(n), b=which)
+    log_upper, *others = by_row(answer, pmf.values, None, n=_inputs.checked_n(n), b=which)
     what = "the search for the nearest pmf did not converge"
-    warn(fields["status"] == Status.UNCONVERGED, what, "the bound is proved, but may be loose")
-    return RegionResult(upper=exp_up(fields["log_upper"]), **fields)
+    warn(others[-1] == Status.UNCONVERGED, what, "the bound is proved, but may be loose")
+    return RegionResult(exp_up(log_upper), log_upper, *others)
 
 
 def _by_label(b: Any, a: Any) -> Any:
@@ -105,24 +104,22 @@ def _region(w: Floats, n: float, a: Floats, b: Floats) -> _Region:
     live = w > 0
     a, b = a[:, live], b[:, None]
     # An outcome that meets a constraint but for rounding, the user's or ours, is counted in.
-    heights = (a - b) + (
-        2 * ROUNDOFF * (live.size + 8) * (np.abs(a) + np.abs(b)) + UNDERFLOW_MARGIN
-    )
+    error = 2 * ROUNDOFF * (live.size + 8) * (np.abs(a) + np.abs(b)) + UNDERFLOW_MARGIN
+    heights = (a - b) + error
     heights /= np.maximum(np.abs(heights).max(axis=1, keepdims=True), UNDERFLOW_MARGIN)
     total = math.fsum(w)
     family = Family(w[live] / total, np.log(w[live]) - math.log(total), heights)
     theta = project(family)
 
-    slack = (
-        4 * ROUNDOFF * (len(theta) + 2) * (theta @ np.abs(heights)) + UNDERFLOW_MARGIN * theta.sum()
-    )
+    slack = 4 * ROUNDOFF * (len(theta) + 2) * (theta @ np.abs(heights))
+    slack += UNDERFLOW_MARGIN * theta.sum()
     exponents, w_star = theta @ heights + slack, np.zeros(w.size)
     if exponents.max() < 0:
-        return _Region(-math.inf, math.inf, w_star + math.nan, Status.EMPTY)
+        return -math.inf, math.inf, w_star + math.nan, Status.EMPTY
     kl = max(-_log_moment_above(family, exponents, abs(math.log(total))), 0.0)
     w_star[live] = family.tilted(theta)
     status = Status.OK if family.is_nearest(theta, _GAP) else Status.UNCONVERGED
-    return _Region(0.0 - n * kl * (1 - LONG_SUM_MARGIN), kl, w_star, status)
+    return 0.0 - n * kl * (1 - LONG_SUM_MARGIN), kl, w_star, status
 
 
 def _log_moment_above(family: Family, exponents: Floats, log_total: float) -> float:
@@ -134,10 +131,7 @@ def _log_moment_above(family: Family, exponents: Floats, log_total: float) -> fl
     if not (far > -1 and exponents.max() < 600):
         return far
     terms = family.p * np.expm1(exponents)
-    excess = (
-        terms.sum()
-        + LONG_SUM_MARGIN * np.abs(terms).sum()
-        + SUBNORMAL_MARGIN * math.exp(exponents.max())
-    )
+    excess = terms.sum() + LONG_SUM_MARGIN * np.abs(terms).sum()
+    excess += SUBNORMAL_MARGIN * math.exp(exponents.max())
     near = math.log1p(excess)
     return min(far, near + LONG_SUM_MARGIN * abs(near))

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs, published
 from jaxbound._bracket import enumeration
@@ -18,8 +16,7 @@ from jaxbound._laws.kl import KlStatistic
 from jaxbound._limits import MAX_DRAWS
 from jaxbound._methods import TOLERANCE, Options
 from jaxbound._methods.brackets import AUTO, Radius, radius_of_row
-from jaxbound._numerics.arrays import BySymbol, Counts, Floats
-from jaxbound._numerics.margins import QUOTIENT_MARGIN
+from jaxbound._numerics import ArrayLike, BySymbol, Counts, Floats, margins
 from jaxbound._questions.notes import warn
 from jaxbound._status import Status
 from jaxbound.results import SampleSizeResult
@@ -32,14 +29,8 @@ _TOLERANCES = (TOLERANCE, TOLERANCE / 4, TOLERANCE / 16)
 _LEAST_FACTOR = 0.75
 # Looking past a crossing: how far, with how many values of N, and with how much work in all.
 _REACH, _PROBES, _MOST_PROBES, _PROBING_WORK = 0.4, 40, 240, 2.0**26
-
-
-class _Size(NamedTuple):
-    n: int
-    proved_xi: float
-    too_few: int
-    always_enough: int
-    status: Status
+# A row of a `SampleSizeResult`.
+_Size = tuple[int, float, int, int, Status]
 
 
 def sample_size(
@@ -64,15 +55,19 @@ def sample_size(
         normalize: Accept weights with any sum.
         progress: Called with the rows done and their total.
 
+    Returns:
+        N, as a NumPy integer or an array of them. `sample_size_bracket` also gives its evidence.
+
     Raises:
         ValueError: On bad input, or if more than 1e15 draws are needed.
 
-    >>> print(sample_size([0.3, 0.7], 0.02, 0.05))
-    102
+    Example:
+        >>> import jaxbound as jb
+        >>> print(jb.sample_size([0.3, 0.7], 0.02, 0.05))
+        102
     """
-    return sample_size_bracket(
-        w, xi, delta, effort=effort, normalize=normalize, progress=progress
-    ).n
+    found = sample_size_bracket(w, xi, delta, effort=effort, normalize=normalize, progress=progress)
+    return found.n
 
 
 def sample_size_bracket(
@@ -103,6 +98,7 @@ def sample_size_bracket(
         ValueError: On bad input, or if more than 1e15 draws are needed.
 
     Example:
+        >>> import jaxbound as jb
         >>> found = jb.sample_size_bracket([0.3, 0.7], 0.02, 0.05)
         >>> print(found.too_few, found.n, found.always_enough)
         101 102 185.0
@@ -110,11 +106,11 @@ def sample_size_bracket(
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"xi": _inputs.checked_positive(xi, "xi"), "delta": _inputs.checked_delta(delta)}
     _, effort = _inputs.checked_work_limits(TOLERANCE, effort)
-    fields = by_row(functools.partial(_sample_size, effort), weights, progress, **columns)
+    answer = functools.partial(_sample_size, effort)
+    n, proved, too_few, enough, status = by_row(answer, weights, progress, **columns)
     what = f"an effort of {effort:g} cannot show that N is within 2% of the least"
-    warn(fields["status"] == Status.WIDE, what, "the radius is proved at this N all the same")
-    whole = {name: fields[name].astype(np.int64) for name in ("n", "too_few")}
-    return SampleSizeResult(**fields | whole)
+    warn(status == Status.WIDE, what, "the radius is proved at this N all the same")
+    return SampleSizeResult(n.astype(np.int64), proved, too_few.astype(np.int64), enough, status)
 
 
 def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> _Size:
@@ -123,7 +119,7 @@ def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> _Size:
     t = min(published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
     statistic = KlStatistic.of(w, 1)
     largest = statistic.past_rounding(statistic.largest, 8)
-    quotient = min(float(t) / xi * (1 + QUOTIENT_MARGIN), 1e300)
+    quotient = min(float(t) / xi * (1 + margins.QUOTIENT_MARGIN), 1e300)
     ceiling = 1 if xi >= largest else math.floor(quotient) + 1
     n, too_few = min(ceiling, MAX_DRAWS), 0
     for tolerance in _TOLERANCES:
@@ -140,7 +136,7 @@ def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> _Size:
             too_few = witness
         if too_few >= witness or trials.at(witness).status != Status.OK:
             break
-    return _Size(n, proved, too_few, ceiling, Status.OK if too_few >= witness else Status.WIDE)
+    return n, proved, too_few, ceiling, Status.OK if too_few >= witness else Status.WIDE
 
 
 class _Trials:

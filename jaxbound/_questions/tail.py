@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import NamedTuple
-
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs
 from jaxbound._bracket.chooser import refine
@@ -16,20 +13,13 @@ from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.multinomial import Multinomial
 from jaxbound._methods import Method, Options, methods_of
 from jaxbound._methods.closed_forms import least_log_tail, log_tail
-from jaxbound._numerics.arrays import BySymbol, Floats
-from jaxbound._numerics.deviance import log_r
-from jaxbound._numerics.log_space import log_subtract_down, log_up
-from jaxbound._numerics.margins import TERM_ERROR
+from jaxbound._numerics import ArrayLike, BySymbol, Floats, deviance, log_space, margins
 from jaxbound._questions.notes import warn_of_short_rows
 from jaxbound._status import Status
 from jaxbound.results import TailResult
 
-
-class _Tail(NamedTuple):
-    log_upper: float
-    log_lower: float
-    method: str
-    status: Status
+# A row of a `TailResult`: both logarithms, the method and the status.
+_Tail = tuple[float, float, str, Status]
 
 
 def tail(
@@ -52,8 +42,7 @@ def tail(
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
         n: The number of draws. It broadcasts against (...), as does xi.
         xi: The threshold in nats, from 0 to infinity.
-        method: "auto", a route ("enumeration", "fourier", "coupling"), or a published bound
-            ("agrawal", "types", "sanov", "two_halfspaces").
+        method: "auto", or one of `list_methods("tail")`: a route or a published bound.
         tolerance: Refine until (upper − lower)/upper is at most this. Below exp(−20), the gap
             between the logarithms may grow in step with them. If that is out of reach, the
             status is "wide" and a warning is logged.
@@ -61,47 +50,51 @@ def tail(
         normalize: Accept weights with any sum.
         progress: Called with the rows done and their total.
 
+    Returns:
+        A `TailResult`, with lower ≤ the tail ≤ upper, and their logarithms.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> result = tail([1, 1], 10, 0.1)
-    >>> print(f"{result.lower:.6f} {result.upper:.6f}", result.method)
-    0.109375 0.109375 enumeration
+    Example:
+        >>> import jaxbound as jb
+        >>> result = jb.tail([1, 1], 10, 0.1)
+        >>> print(f"{result.lower:.6f} {result.upper:.6f}", result.method)
+        0.109375 0.109375 enumeration
     """
     weights = _inputs.checked_pmf(w, normalize).weights
     columns = {"n": _inputs.checked_n(n), "xi": _inputs.checked_xi(xi)}
     chosen = _inputs.checked_method(method, methods_of("tail"))
     options = Options(*_inputs.checked_work_limits(tolerance, effort))
-    fields = by_row(functools.partial(_tail, chosen, options), weights, progress, **columns)
-    warn_of_short_rows(fields["status"], method, options)
-    return TailResult(**fields)
+    answer = functools.partial(_tail, chosen, options)
+    result = TailResult(*by_row(answer, weights, progress, **columns))
+    warn_of_short_rows(result.status, method, options)
+    return result
 
 
 def _tail(method: Method, options: Options, w: Floats, n: float, xi: float) -> _Tail:
     statistic = KlStatistic.of(w, n)
     law = statistic.reference
     if law.k == 1 or statistic.past_rounding(xi, -1) > statistic.largest:
-        return _Tail(-math.inf, -math.inf, (*method.routes, method.name)[0], Status.OK)
+        return -math.inf, -math.inf, (*method.routes, method.name)[0], Status.OK
     ceiling = functools.partial(least_log_tail, law.k, n)
     search = TailSearch(statistic, xi, ceiling, options.tolerance)
     if not method.routes:
         status = Status.OK if method.only_k in (None, law.k) else Status.OUTSIDE_DOMAIN
-        return _Tail(
-            log_tail(method, law.k, n, max(search.below, 0)), -math.inf, method.name, status
-        )
+        return log_tail(method, law.k, n, max(search.below, 0)), -math.inf, method.name, status
     if xi == 0:
-        return _Tail(*_off_the_mean(law), "enumeration", Status.OK)
+        return *_off_the_mean(law), "enumeration", Status.OK
     refine(statistic.model, search, method.routes, options.effort)
     declined = len(method.routes) == 1 and not search.attempts
     status = Status.DECLINED if declined else Status.OK if search.settled else Status.WIDE
-    return _Tail(search.upper, search.lower, search.method, status)
+    return search.upper, search.lower, search.method, status
 
 
 def _off_the_mean(law: Multinomial) -> tuple[float, float]:
     """Bound ln P{S > 0} from above and below. S is 0 only if every count is its mean."""
     if any(law.n * weight % law.total for weight in law.weights):
         return 0.0, 0.0
-    top, bottom = float(log_r(law.n)), float(law.copies @ log_r(law.base))
-    error = 2 * TERM_ERROR * (top + bottom)
-    upper = log_up(math.log(-math.expm1(top - bottom - error)))
-    return min(upper, 0.0), log_subtract_down(0.0, top - bottom + error)
+    top, bottom = float(deviance.log_r(law.n)), float(law.copies @ deviance.log_r(law.base))
+    error = 2 * margins.TERM_ERROR * (top + bottom)
+    upper = log_space.log_up(math.log(-math.expm1(top - bottom - error)))
+    return min(upper, 0.0), log_space.log_subtract_down(0.0, top - bottom + error)

@@ -8,14 +8,13 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 import optax
-from numpy.typing import ArrayLike
 
 from jaxbound import _inputs, results
 from jaxbound._errors import InputError
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Fields, Progress, Rows, counting, shaped
 from jaxbound._methods import Method, Options, methods_of
-from jaxbound._numerics.arrays import BySymbol
+from jaxbound._numerics import ArrayLike, BySymbol
 from jaxbound.results import TuneResult
 
 
@@ -48,18 +47,24 @@ def tune(
         num_cells: The cover's cells for each symbol. The default, 8, grows below δ = 1e-5.
         steps: The cover's steps of descent. The default is 50, or 120 below 8 symbols.
         optimizer: An optax optimiser for the cover. Each new object is compiled anew.
-        rho: Hold ϱ at this value in every tuned stage.
-        varpi: Hold ϖ at this value in "paper_tuned" and "cells".
+        rho: Fix ϱ at this value in every tuned stage.
+        varpi: Fix ϖ at this value in "paper_tuned" and "cells".
         tune_boundaries: False keeps the cells of "cells" equally wide in √n.
         normalize: Accept weights with any sum.
         progress: Called, from any thread, with the rows done in all stages and their total.
 
+    Returns:
+        A `TuneResult`, with the cover's `xi` and `certificate`, each stage, and the published
+        radii.
+
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
-    >>> result = tune([0.1] * 10, 1000, 0.01, stages="cover")
-    >>> bool(result.xi < 0.0153 < result.baselines["guo_richardson"]), result.status
-    (True, 'ok')
+    Example:
+        >>> import jaxbound as jb
+        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01, stages="cover")
+        >>> bool(result.xi < result.baselines["guo_richardson"]), result.status
+        (True, 'ok')
     """
     pmf = _inputs.checked_pmf(w, normalize)
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
@@ -71,15 +76,11 @@ def tune(
     _inputs.check_cover_settings(rows.w.shape[1], num_cells, steps)
     if optimizer is not None and not isinstance(optimizer, optax.GradientTransformation):
         raise InputError("optimizer must be an optax optimiser, such as optax.adam(0.03)")
-    rows = rows._replace(
-        num_cells=rows.filled(num_cells or np.nan), equal_cells=rows.filled(not tune_boundaries)
-    )
+    cells, equal = rows.filled(num_cells or np.nan), rows.filled(not tune_boundaries)
+    rows = rows._replace(num_cells=cells, equal_cells=equal)
     options = Options(steps=steps, optimizer=optimizer, hardware=Hardware.for_one_call())
     found = _together(chosen, rows, options, progress)
-    tuned = {
-        each.name: getattr(results, each.result)(**shaped(found[each.name], shape))
-        for each in chosen
-    }
+    tuned = {s.name: getattr(results, s.result)(**shaped(found[s.name], shape)) for s in chosen}
     problems = shaped({"w": rows.w, "n": rows.n.astype(np.int64), "delta": rows.delta}, shape)
     return TuneResult(**problems, symbols=pmf.symbols, stages=tuned)
 

@@ -6,41 +6,40 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import optax
-from jax.typing import ArrayLike
-from jaxtyping import Array
+from jaxtyping import Array, ArrayLike
 
 from jaxbound._execution.runner import PROGRAMS_PER_KERNEL
 from jaxbound._inputs import check_cover_settings, checked_k
 from jaxbound._numerics.precision import as_float64
 from jaxbound._tuning.cover.objective import evaluate
-from jaxbound._tuning.cover.search import COLD, DEFAULT_CELLS, CoverSolution, default_steps, search
+from jaxbound._tuning.cover.search import COLD, DEFAULT_CELLS, Solution, default_steps, search
 from jaxbound._tuning.problem import Problem
 
 _Settings = tuple[int, int, optax.GradientTransformation | None]
 _Arguments = tuple[Array, Array, Array]
 
 
-def _solve(settings: _Settings, w: Array, n: Array, delta: Array) -> CoverSolution:
+def _solve(settings: _Settings, w: Array, n: Array, delta: Array) -> Solution:
     return search(Problem.of(w, n, delta), jnp.asarray(jnp.nan), *settings)
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _tuned_xi(settings: _Settings, w: Array, n: Array, delta: Array) -> Array:
-    return _solve(settings, w, n, delta).xi
+    return _solve(settings, w, n, delta)[0]["xi"]
 
 
 @_tuned_xi.defjvp
 def _envelope(
     settings: _Settings, primals: _Arguments, tangents: _Arguments
 ) -> tuple[Array, Array]:
-    solution = _solve(settings, *jax.lax.stop_gradient(primals))
+    fields, params = _solve(settings, *jax.lax.stop_gradient(primals))
 
     def at_the_optimum(w: Array, n: Array, delta: Array) -> Array:
         problem = Problem.of(w, n, delta)
-        smooth = evaluate(solution.params, problem, jnp.asarray(COLD), jnp.asarray(False)).smooth
-        return jnp.where(solution.trivial, problem.trivial, smooth) / n
+        smooth = evaluate(params, problem, jnp.asarray(COLD), jnp.asarray(False)).smooth
+        return jnp.where(fields["trivial"], problem.trivial, smooth) / n
 
-    return solution.xi, jax.jvp(at_the_optimum, primals, tangents)[1]
+    return fields["xi"], jax.jvp(at_the_optimum, primals, tangents)[1]
 
 
 @functools.lru_cache(PROGRAMS_PER_KERNEL)
@@ -70,8 +69,25 @@ def tuned_xi(
     parameters (the envelope theorem), with w normalised inside. w is (..., k), and n and delta
     broadcast against (...). Input that `jaxbound.tune` would refuse gives NaN.
 
-    >>> 15 < 1000 * float(tuned_xi([0.1] * 10, 1000, 0.01)) < 15.3
-    True
+    Args:
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+        num_cells: The cover's cells for each symbol.
+        steps: The steps of descent. The default is 50, or 120 below 8 symbols.
+        optimizer: An optax optimiser. Each new object is compiled anew.
+
+    Returns:
+        ξ in nats, of shape (...).
+
+    Raises:
+        RuntimeError: Without float64, which `jax.enable_x64(True)` turns on.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.tuned_xi([0.5, 0.3, 0.2], 1000, 0.01):.3f}")
+        0.008
     """
     w = as_float64(w)
     checked_k(w.shape[-1])

@@ -21,13 +21,18 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
     Args:
         certificate: A `Certificate`, its JSON as text or as a dict, or the path of its file.
 
+    Returns:
+        A `Verdict`, which is true if the claim is proved, and otherwise has the `reason`.
+
     Raises:
         ValueError: If it is malformed, of a newer version, or past the limits.
 
-    >>> import dataclasses
-    >>> claim = Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
-    >>> bool(verify(claim)), verify(dataclasses.replace(claim, xi=0.6)).reason
-    (True, 'trivial: xi is below ln(1/min w) = 0.693147187')
+    Example:
+        >>> import jaxbound as jb
+        >>> import dataclasses
+        >>> claim = jb.Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
+        >>> bool(jb.verify(claim)), jb.verify(dataclasses.replace(claim, xi=0.6)).reason
+        (True, 'trivial: xi is below ln(1/min w) = 0.693147187')
     """
     read = _read(certificate)
     # Some GPU machines lack python-flint, and nothing else needs it.
@@ -35,9 +40,7 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
 
     claim = read.xi, int((read.w > 0).sum()), read.n, read.delta
     try:
-        check(
-            read.kind, getattr(read, read.kind, None), read.xi, read.n, read.delta, read.w.tolist()
-        )
+        check(read.kind, vars(read).get(read.kind), read.xi, read.n, read.delta, read.w.tolist())
     except NotProvedError as failure:
         return Verdict(False, str(failure), *claim)
     return Verdict(True, "", *claim)

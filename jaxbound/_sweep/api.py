@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import contextlib
+import collections
+import functools
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Progress
 from jaxbound._files.layout import Layout
 from jaxbound._methods import TOLERANCE
+from jaxbound._numerics import ArrayLike
 from jaxbound._numerics.precision import Device
 from jaxbound._progress import rate_bar
-from jaxbound._sweep import problems
+from jaxbound._sweep import columns, problems, store
 from jaxbound._sweep.chunk import as_frame
-from jaxbound._sweep.columns import NAMES
 from jaxbound._sweep.run import Run
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.solver import Solver
-from jaxbound._sweep.store import RESULTS
-from jaxbound._sweep.tally import Tally
+from jaxbound._sweep.tally import counted
 from jaxbound.results import SweepResult
 
 FilePath = str | os.PathLike[str]
@@ -66,8 +65,8 @@ def sweep(
         delta: The risks, in (0, 1].
         method: "cover" by default. Any stage of `tune`, published bound, "radius" or its routes.
         out: A folder to store the sweep in. The same call resumes it.
-        rho: Values to hold ϱ at. None or NaN is tuned.
-        varpi: Values to hold ϖ at, in "paper_tuned" and "cells".
+        rho: Values to fix ϱ at. None or NaN is tuned.
+        varpi: Values to fix ϖ at, in "paper_tuned" and "cells".
         num_cells: The cover's cells for each symbol.
         paired: Give each pmf its own value from each list, in place of taking their product.
         steps: The cover's steps of descent. The default is 16, or 48 below 8 symbols.
@@ -81,20 +80,23 @@ def sweep(
         progress: Whether to show a bar on a terminal, or a function of the rows done and their
             total.
 
+    Returns:
+        A DataFrame with a row for each problem and method.
+
     Raises:
         ValueError: If the sweep as a whole is malformed, or `out` holds another or is unwritable.
 
-    >>> rows = sweep(["uniform:10", "benford"], n=[100, 1000], delta=0.01)
-    >>> (rows.n * rows.xi).round().tolist()
-    [16.0, 15.0, 15.0, 14.0]
+    Example:
+        >>> import jaxbound as jb
+        >>> rows = jb.sweep(["uniform:10", "benford"], n=[100, 1000], delta=0.01, method="agrawal")
+        >>> (rows.n * rows.xi).round(1).tolist()
+        [21.4, 21.4, 19.9, 19.9]
     """
-    axes = dict(zip(NAMES, (n, delta, method, rho, varpi, num_cells), strict=False))
-    options = steps, precision, normalize, tolerance, effort, devices, batch_rows, progress
-    run, _ = _completed(lambda: problems.from_arguments(pmfs, axes, paired), out, False, *options)
-    tally = Tally()
-    frame = as_frame(map(tally.add, run.chunks()))
-    tally.warn()
-    return frame
+    axes = dict(zip(columns.NAMES, (n, delta, method, rho, varpi, num_cells), strict=False))
+    settings = Settings(steps, precision, normalize, tolerance, effort)._asdict()
+    read = functools.partial(problems.from_arguments, pmfs, axes, paired)
+    run, _ = _completed(read, out, False, devices, batch_rows, progress, **settings)
+    return as_frame(counted(run.chunks(), collections.Counter(), warn=True))
 
 
 def store_sweep(
@@ -132,26 +134,23 @@ def store_sweep(
         ValueError: On such input, or if `out` holds another sweep or cannot be written.
 
     Example:
+        >>> import jaxbound as jb
         >>> import tempfile
         >>> with tempfile.TemporaryDirectory() as out:
         ...     done = jb.store_sweep("benford", out=out, n="10:1e6:6", delta=0.01, method="types")
         >>> done.statuses
         {'ok': 6}
     """
-    axes = {name: options.pop(name, None) for name in NAMES}
+    axes = {name: options.pop(name, None) for name in columns.NAMES}
     layout = Layout.of(column, symbol_column, decimal, header)
-    run, seconds = _completed(
-        lambda: problems.from_files(pmfs, table, layout, axes, paired), out or "", True, **options
-    )
-    tally = Tally()
-    for chunk in run.chunks():
-        tally.add(chunk)
-    if run.cluster.leads:
-        tally.warn()
-    rows, statuses = (run.rows, run.resumed), dict(tally.statuses)
+    read = functools.partial(problems.from_files, pmfs, table, layout, axes, paired)
+    run, seconds = _completed(read, out or "", True, **options)
+    statuses: collections.Counter[str] = collections.Counter()
+    collections.deque(counted(run.chunks(), statuses, warn=run.cluster.leads), maxlen=0)
     speed = seconds, (run.rows - run.resumed) / seconds
     where = run.solver.hardware.describe(), run.cluster.size
-    return SweepResult(os.path.join(out, RESULTS), *rows, statuses, *speed, *where)
+    results = os.path.join(out, store.RESULTS)
+    return SweepResult(results, run.rows, run.resumed, dict(statuses), *speed, *where)
 
 
 def _completed(
@@ -159,28 +158,23 @@ def _completed(
     out: FilePath | None,
     needs_a_good_row: bool,
     /,
-    steps: int | None = None,
-    precision: str | None = None,
-    normalize: bool = False,
-    tolerance: float = TOLERANCE,
-    effort: float = 1.0,
     devices: Sequence[Device] | None = None,
     batch_rows: int | None = None,
     progress: bool | Progress = True,
+    **settings: Any,
 ) -> tuple[Run, float]:
     """Solve whatever is missing. Also return the seconds that it took."""
 
     def prepare() -> Solver:
         if out is not None and not (isinstance(out, str | os.PathLike) and os.fspath(out)):
             raise InputError(f"out must be the path of a folder, not {out!r}")
-        settings = Settings.of(steps, precision, normalize, tolerance, effort)
-        solver = Solver(read(), settings, Hardware.of(devices, batch_rows))
+        checked = Settings(**settings).checked()
+        solver = Solver(read(), checked, Hardware.of(devices, batch_rows))
         if needs_a_good_row:
             solver.require_a_good_row()
         return solver
 
     run, began = Run(prepare, out), time.perf_counter()
-    shown = bool(progress) and run.cluster.leads
-    with contextlib.nullcontext(progress) if callable(progress) else rate_bar(shown) as report:
+    with rate_bar(progress if callable(progress) else progress and run.cluster.leads) as report:
         run.complete(report)
     return run, time.perf_counter() - began

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from jaxbound._status import Status
 
-Chunk = dict[str, NDArray[Any]]
+Chunk = dict[str, np.ndarray]
 
 # What each column holds until it is filled in, and in a chunk that was stored before it existed.
 COLUMNS: dict[str, str | float] = {"pmf": "", "k": 0, "n": np.nan, "delta": np.nan, "method": ""}
@@ -26,11 +25,8 @@ def is_text(name: str) -> bool:
 
 
 def blank(rows: int, besides: Container[str] = ()) -> Chunk:
-    return {
-        name: np.array([value], object if is_text(name) else None).repeat(rows)
-        for name, value in COLUMNS.items()
-        if name not in besides
-    }
+    kinds = {name: object if is_text(name) else None for name in COLUMNS if name not in besides}
+    return {name: np.array([COLUMNS[name]], kind).repeat(rows) for name, kind in kinds.items()}
 
 
 def encode(chunk: Chunk) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxbound._execution.hardware import Hardware, power_of_two
 from jaxbound._methods import PUBLISHED, STAGE, Method
-from jaxbound._numerics.arrays import Counts
+from jaxbound._numerics import Counts
 from jaxbound._sweep.problems import Problems, Span
 from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
@@ -63,7 +63,6 @@ def _chunk_rows(width: int, methods: list[Method], hardware: Hardware) -> int:
             batch = group.batch_rows(most, width, DEFAULT_CELLS) * len(group.devices)
             sizes.append(batch * max(min(_BATCHES_PER_CHUNK, most // batch), 1))
         else:
-            sizes.append(
-                min(_PUBLISHED_ROWS if method.family == PUBLISHED else _BRACKET_ROWS, most)
-            )
+            rows = _PUBLISHED_ROWS if method.family == PUBLISHED else _BRACKET_ROWS
+            sizes.append(min(rows, most))
     return min(sizes, default=most)

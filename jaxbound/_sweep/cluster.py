@@ -26,12 +26,9 @@ class Cluster:
 
     def __init__(self) -> None:
         self.size, self.index = jax.process_count(), jax.process_index()
+        self.leads = self.index == 0
         # The first exchange has a short timeout, so it comes before any slow work.
         self.gather(b"")
-
-    @property
-    def leads(self) -> bool:
-        return self.index == 0
 
     def gather(self, data: bytes) -> list[bytes]:
         """Give every process the bytes of each."""

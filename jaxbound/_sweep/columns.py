@@ -7,19 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._files.numbers import parse_draws, parse_list, parse_number
 from jaxbound._limits import MAX_CELLS
 from jaxbound._methods import SWEEP_AXES, methods_of
-from jaxbound._numerics.arrays import Floats, Texts
+from jaxbound._numerics import Floats, Texts
 from jaxbound._sweep.faults import find_faults, first_fault
 
 
 class Column(NamedTuple):
-    values: NDArray[Any]
+    values: np.ndarray
     faults: Texts
 
 
@@ -29,10 +28,7 @@ class _Kind(NamedTuple):
     check: Callable[[Any], object]
 
 
-def _cell_counts(values: Any) -> object:
-    return _inputs.checked_whole(values, "the number of cells", MAX_CELLS)
-
-
+_cell_counts = functools.partial(_inputs.checked_whole, name="the number of cells", most=MAX_CELLS)
 _KINDS = {
     "n": _Kind("N", True, _inputs.checked_n),
     "delta": _Kind("delta", False, _inputs.checked_delta),

@@ -4,28 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._errors import InputError
-from jaxbound._numerics.arrays import Texts
+from jaxbound._numerics import Texts
 
 
-def find_faults(check: Callable[[Any], object], values: NDArray[Any]) -> Texts:
+def find_faults(check: Callable[[Any], object], values: np.ndarray) -> Texts:
     """Return why `check` refuses each value, or "". Good values are checked many at a time."""
-    faults = np.full(len(values), "", object)
-    pending = [(0, len(values))]
-    while pending:
-        start, stop = pending.pop()
-        alone = stop - start == 1
-        try:
-            check(values[start] if alone else values[start:stop])
-        except InputError as error:
-            if alone:
-                faults[start] = str(error)
-            else:
-                middle = (start + stop) // 2
-                pending += [(start, middle), (middle, stop)]
-    return faults
+    try:
+        check(values[0] if len(values) == 1 else values)
+    except InputError as error:
+        if len(values) == 1:
+            return np.array([str(error)], object)
+        return np.concatenate([find_faults(check, half) for half in np.array_split(values, 2)])
+    return np.full(len(values), "", object)
 
 
 def first_fault(faults: Texts, others: Texts) -> Texts:

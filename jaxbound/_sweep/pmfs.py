@@ -1,5 +1,6 @@
 """A sweep's pmfs, in whatever form they were given, as one numbered list."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -12,8 +13,8 @@ from jaxbound._files.layout import Layout
 from jaxbound._files.pmf import is_name, is_text_file, read_weights
 from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
 from jaxbound._files.values import is_numeral
-from jaxbound._inputs.weights import Pmf, as_pmf, check_weights, sums_to
-from jaxbound._numerics.arrays import Counts, Floats, Texts
+from jaxbound._inputs.weights import as_pmf, check_weights, sums_to
+from jaxbound._numerics import Counts, Floats, Texts
 from jaxbound._sweep.faults import find_faults, first_fault
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18
@@ -23,13 +24,16 @@ _ONE_COLUMN = "each pmf is a row, and these have one column; flatten them if the
 
 
 class Source(NamedTuple):
-    """One pmf, or a stack of them whose labels are `label[0]`, `label[1]` and so on."""
+    """One pmf, or a stack of them whose labels are `label[0]`, `label[1]` and so on.
+
+    Attributes:
+        name: The name that defines the weights, if one does. Machines may round them differently.
+    """
 
     label: str
     stack: Stack
     numbered: bool = False
     name: str = ""
-    """The name that defines the weights, if one does. Machines may round them differently."""
     fault: str = ""
 
     def contents(self) -> Iterator[bytes]:
@@ -39,12 +43,6 @@ class Source(NamedTuple):
         step = max(_WEIGHTS_HASHED_AT_ONCE // width, 1)
         for start in range(0, 0 if self.name else rows, step):
             yield read(np.arange(start, min(start + step, rows))).astype("<f8").tobytes()
-
-
-class Weights(NamedTuple):
-    values: Floats
-    faults: Texts
-    notes: Texts
 
 
 class Pmfs:
@@ -67,22 +65,20 @@ class Pmfs:
             labels[places] = [f"{label}[{i}]" for i in rows.tolist()] if source.numbered else label
         return labels
 
-    def read(self, indices: Counts, width: int, normalize: bool) -> Weights:
-        """Load and check the pmfs at these sorted indices, padded with impossible symbols."""
+    def read(self, indices: Counts, width: int, normalize: bool) -> tuple[Floats, Texts, Texts]:
+        """Load the pmfs at these sorted indices, padded with zeros, and their faults and notes."""
         values = np.zeros((len(indices), width))
         unread, notes = np.full((2, len(indices)), "", object)
         for source, places, rows in self._runs(indices):
             values[places, : source.stack.width] = source.stack.read(rows)
             unread[places] = source.fault
 
-        def check(weights: Floats) -> Any:
-            return check_weights(Pmf(weights, None), normalize)
-
+        check = functools.partial(check_weights, normalize=normalize)
         faults = first_fault(unread, find_faults(check, values))
         good = np.flatnonzero(faults == "")
         for row in good[check(values[good])]:
             notes[row] = f"{sums_to(values[row])} and is renormalised"
-        return Weights(values, faults, notes)
+        return values, faults, notes
 
     def _runs(self, indices: Counts) -> Iterator[tuple[Source, slice, Counts]]:
         owners, starts = np.unique(self.owner_of(indices), return_index=True)

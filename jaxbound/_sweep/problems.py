@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import hashlib
-import logging
 import math
 import os
 from collections.abc import Mapping
@@ -11,25 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from jaxbound._errors import LAYOUT_OPTIONS, InputError
+from jaxbound._errors import LAYOUT_OPTIONS, InputError, log
 from jaxbound._files.layout import Layout
 from jaxbound._files.pmf import is_text_file
 from jaxbound._files.problem_table import read_problem_table
 from jaxbound._limits import MAX_ROWS
 from jaxbound._methods import Method, methods_of
-from jaxbound._numerics.arrays import Counts, Texts
+from jaxbound._numerics import Counts, Texts
 from jaxbound._sweep import columns, pmfs
-from jaxbound._sweep.chunk import FIRST_COLUMNS
+from jaxbound._sweep.chunk import FIRST_COLUMNS, Chunk
 from jaxbound._sweep.columns import FIXABLE, NAMES, Column
 from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.pmfs import Pmfs
 
 _MOST_LISTED = 100
 _NO_SYMBOLS = {"delta", "symbol", "count", "counts", "weight", "probability"}
-
-_log = logging.getLogger("jaxbound")
 
 
 class Span(NamedTuple):
@@ -39,21 +35,18 @@ class Span(NamedTuple):
     stop: int
 
 
-class Taken(NamedTuple):
-    pmf: Counts
-    values: dict[str, NDArray[Any]]
-    faults: Texts
-
-
 @dataclasses.dataclass(frozen=True)
 class Problems:
-    """No row exists until it is taken, so a product takes no more memory than its axes."""
+    """No row exists until it is taken, so a product takes no more memory than its axes.
+
+    Attributes:
+        order: The pmf in each line of the table. None is each pmf in turn.
+        paired: Columns with a value for each line.
+    """
 
     pmfs: Pmfs
     order: Counts | None
-    """The pmf in each line of the table. None is each pmf in turn."""
     paired: dict[str, Column]
-    """Columns with a value for each line."""
     axes: dict[str, Column]
 
     def __post_init__(self) -> None:
@@ -64,9 +57,7 @@ class Problems:
         for name in FIXABLE:
             fixed = name in self.axes and not np.isnan(self.axes[name].values).all()
             if fixed and not any(name in method.fixable for method in self.methods):
-                users = [
-                    user for user, method in methods_of("sweep").items() if name in method.fixable
-                ]
+                users = [user for user, its in methods_of("sweep").items() if name in its.fixable]
                 raise InputError(f"{name} affects only the methods {', '.join(users)}")
 
     @functools.cached_property
@@ -90,14 +81,15 @@ class Problems:
             return self.pmfs.counts * inner, self.pmfs.widths
         return np.full(len(self.order), inner), self.pmfs.widths[self.order]
 
-    def take(self, span: Span) -> Taken:
+    def take(self, span: Span) -> tuple[Counts, Chunk, Texts]:
+        """Return each row's pmf, its other values, and its fault."""
         line, *places = np.unravel_index(np.arange(*span), self._shape)
         indices = dict.fromkeys(self.paired, line) | dict(zip(self.axes, places, strict=True))
         values, faults = {}, np.full(len(line), "", object)
         for name, column in (self.paired | self.axes).items():
             values[name] = column.values[indices[name]]
             faults = first_fault(faults, column.faults[indices[name]])
-        return Taken(line if self.order is None else self.order[line], values, faults)
+        return line if self.order is None else self.order[line], values, faults
 
     def describe(self) -> dict[str, Any]:
         """Return the inputs for a manifest: the first few of each, and a digest of them all."""
@@ -123,7 +115,8 @@ def from_arguments(
 ) -> Problems:
     """Read the arguments of `jaxbound.sweep`."""
     is_frame = isinstance(given, pd.DataFrame)
-    titles = [_title(name) for name in given] if is_frame or isinstance(given, Mapping) else []
+    keys = given if is_frame or isinstance(given, Mapping) else []
+    titles = [str(name).strip().lower() for name in keys]
     if "pmf" in titles and (is_frame or set(titles) & set(NAMES)):
         if len(set(titles)) < len(titles):
             raise InputError(f"the table names a column twice: {titles}")
@@ -131,7 +124,7 @@ def from_arguments(
             frame = pd.DataFrame(given)
         except ValueError as error:
             raise InputError(f"the table's columns do not fit together: {error}") from None
-        return from_table({_title(name): frame[name] for name in frame}, arguments, paired)
+        return from_table(dict(frame.set_axis(titles, axis=1).items()), arguments, paired)
     if is_frame and (odd := _NO_SYMBOLS.intersection(titles)):
         raise InputError(
             f"a DataFrame needs a column called pmf, or else a pmf in each row; {min(odd)!r} does "
@@ -146,21 +139,14 @@ def from_files(
     """Read the arguments of `jaxbound.store_sweep`."""
     if (given is None) == (table is None):
         raise InputError("the sweep needs either pmfs or a table")
-    texts = (
-        given.values()
-        if isinstance(given, Mapping)
-        else given
-        if isinstance(given, list | tuple)
-        else [given]
-    )
-    if layout != Layout() and not any(
-        isinstance(each, str | os.PathLike) and is_text_file(each) for each in texts
-    ):
+    listed = list(given.values()) if isinstance(given, Mapping) else given
+    texts = listed if isinstance(listed, list | tuple) else [listed]
+    files = [each for each in texts if isinstance(each, str | os.PathLike) and is_text_file(each)]
+    if layout != Layout() and not files:
         raise InputError(f"{LAYOUT_OPTIONS} describe a --pmf file, and there is none")
     if table is not None:
-        return from_table(
-            read_problem_table(os.fspath(table)), arguments, paired, os.path.dirname(table)
-        )
+        read = read_problem_table(os.fspath(table))
+        return from_table(read, arguments, paired, os.path.dirname(table))
     found = from_arguments(given, arguments, paired, layout)
     # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.
     for source in found.pmfs.sources if found.order is None else ():
@@ -176,7 +162,7 @@ def from_table(
     """Read a problem a row. Arguments supply the columns that the table lacks."""
     listed, order = pmfs.from_cells(table["pmf"], folder)
     if others := [name for name in table if name not in ("pmf", *NAMES)]:
-        _log.warning("the table's columns %s are not used", others)
+        log.warning("the table's columns %s are not used", others)
     own = {name: columns.from_cells(name, table[name]) for name in NAMES if name in table}
     return _joined(listed, order, own, arguments, paired)
 
@@ -199,9 +185,8 @@ def _joined(
             continue
         if value is None and name in ("n", "delta"):
             raise InputError(f"the sweep needs {name}")
-        column = columns.from_argument(
-            name, "cover" if name == "method" and value is None else value
-        )
+        value = "cover" if name == "method" and value is None else value
+        column = columns.from_argument(name, value)
         count = len(column.values)
         if paired and isinstance(value, pd.Series):
             _require_same_order(name, value, listed)
@@ -221,7 +206,3 @@ def _for_json(value: str | float) -> str | float | None:
     if isinstance(value, str) or math.isinf(value):
         return str(value)
     return None if math.isnan(value) else value
-
-
-def _title(name: Any) -> str:
-    return str(name).strip().lower()

@@ -6,7 +6,7 @@ import functools
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,8 +29,7 @@ class Run:
         self.cluster, self._out = Cluster(), out
         self.solver = self._everywhere(prepare)
         self.rows = self.solver.problems.rows
-        self.resumed = 0
-        """How many rows an earlier run had stored."""
+        self.resumed = 0  # How many rows an earlier run had stored.
         self._folder: store.Folder | None = None
         self._kept: list[bytes] = []
 
@@ -53,8 +52,9 @@ class Run:
         if self._out is None:
             yield from map(decode, self._kept)
             return
+        read = self._folder.read if self._folder else lambda span: {}
         for span in self._with_folder(store.Folder.spans):
-            chunk = self._everywhere(functools.partial(self._read, Span(*span)))
+            chunk = self._everywhere(functools.partial(read, Span(*span)))
             if self.cluster.size > 1:
                 chunk = decode(self.cluster.gather(encode(chunk) if chunk else b"")[0])
             yield chunk
@@ -65,9 +65,6 @@ class Run:
         elif self._folder:
             self._folder.write(span, data)
         progress(done, self.rows)
-
-    def _read(self, span: Span) -> Chunk:
-        return self._folder.read(span) if self._folder else {}
 
     def _identity(self) -> dict[str, Any]:
         inputs = self._everywhere(self.solver.problems.describe)
@@ -82,9 +79,8 @@ class Run:
         missing = [Span(0, self.rows)]
         if self._out is not None:
             hardware = self.solver.hardware.describe()
-            self._folder = stack.enter_context(
-                store.claimed(Path(os.path.expanduser(self._out)), identity, hardware)
-            )
+            path = Path(os.path.expanduser(self._out))
+            self._folder = stack.enter_context(store.claimed(path, identity, hardware))
             missing = self._folder.missing()
         return [span for gap in missing for span in self.solver.chunking.cut(gap)]
 
@@ -125,9 +121,7 @@ def _in_threads(
     pool = ThreadPoolExecutor(threads)
     futures = (pool.submit(work, span) for span in spans)
     try:
-        ahead: collections.deque[Future[bytes]] = collections.deque(
-            itertools.islice(futures, 2 * threads)
-        )
+        ahead = collections.deque(itertools.islice(futures, 2 * threads))
         while ahead:
             result = ahead.popleft().result()
             ahead.extend(itertools.islice(futures, 1))

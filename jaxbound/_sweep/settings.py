@@ -1,26 +1,25 @@
 """The options that hold for every row of a sweep, and that its results depend on."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
-from jaxbound._methods import PRECISIONS
+from jaxbound._methods import PRECISIONS, TOLERANCE
 
 
 class Settings(NamedTuple):
     """A new field needs a default that does as before, so that older folders resume."""
 
-    steps: int | None
-    precision: str | None
-    normalize: bool
-    tolerance: float
-    effort: float
+    steps: int | None = None
+    precision: str | None = None
+    normalize: bool = False
+    tolerance: float = TOLERANCE
+    effort: float = 1.0
 
-    @staticmethod
-    def of(steps: Any, precision: Any, normalize: Any, tolerance: Any, effort: Any) -> "Settings":
-        _inputs.check_steps(steps)
-        if precision not in (None, *PRECISIONS):
-            raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {precision!r}")
-        tolerance, effort = _inputs.checked_work_limits(tolerance, effort)
-        steps = None if steps is None else int(steps)
-        return Settings(steps, precision, bool(normalize), tolerance, effort)
+    def checked(self) -> "Settings":
+        _inputs.check_cover_settings(1, None, self.steps)
+        if self.precision not in (None, *PRECISIONS):
+            raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {self.precision!r}")
+        tolerance, effort = _inputs.checked_work_limits(self.tolerance, self.effort)
+        steps = None if self.steps is None else int(self.steps)
+        return Settings(steps, self.precision, bool(self.normalize), tolerance, effort)

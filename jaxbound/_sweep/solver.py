@@ -11,15 +11,16 @@ from jaxbound._errors import InputError
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
 from jaxbound._methods import Options, methods_of
-from jaxbound._numerics.arrays import Counts, Floats
+from jaxbound._numerics import Counts, Floats
 from jaxbound._sweep.chunk import Chunk, blank
 from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.problems import Problems, Span
 from jaxbound._sweep.settings import Settings
 
+_FOR_METHODS = set(Settings._fields) & set(Options._fields)
+# Some good rows of a chunk, and their padded weights.
 _Group = tuple[Counts, Floats]
-"""Some good rows of a chunk, and their padded weights."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,11 +35,7 @@ class Solver:
 
     def solve(self, span: Span) -> Chunk:
         (chunk, by_width), methods = self._checked(span), methods_of("sweep")
-        settings = {
-            name: value
-            for name, value in self.settings._asdict().items()
-            if name in Options._fields
-        }
+        settings = {name: getattr(self.settings, name) for name in _FOR_METHODS}
         options = Options(**settings, hardware=self.hardware, sweeping=True)
         for members, weights in by_width:
             codes, names = pd.factorize(chunk["asked"][members])
@@ -76,11 +73,11 @@ class Solver:
         k, notes, by_width = np.zeros(count, np.int64), np.full(count, "", object), []
         for (width,), at in groups(count, padded):
             some, which = np.unique(pmf[at], return_inverse=True)
-            weights = pmfs.read(some, width, self.settings.normalize)
-            k[at] = np.where(weights.faults == "", np.sum(weights.values > 0, axis=1), 0)[which]
-            faults[at] = first_fault(weights.faults[which], faults[at])
-            notes[at] = first_fault(faults[at], weights.notes[which])
+            weights, its_faults, its_notes = pmfs.read(some, width, self.settings.normalize)
+            k[at] = np.where(its_faults == "", np.sum(weights > 0, axis=1), 0)[which]
+            faults[at] = first_fault(its_faults[which], faults[at])
+            notes[at] = first_fault(faults[at], its_notes[which])
             if (good := faults[at] == "").any():
-                by_width.append((at[good], weights.values[which[good]]))
+                by_width.append((at[good], weights[which[good]]))
         labels = {"pmf": pmfs.labels(distinct)[codes], "asked": values["method"].copy()}
         return blank(count) | values | labels | {"k": k, "note": notes}, by_width

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxbound._numerics.arrays import Floats
-from jaxbound._numerics.margins import SPREADSHEET_MARGIN
+from jaxbound._numerics import Floats, margins
 from jaxbound._sweep.chunk import COLUMNS, Chunk, is_text
 from jaxbound._text import printable
 
@@ -29,11 +28,9 @@ def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
     names.insert(names.index("lower"), "n_xi")
     yield (",".join(names) + "\n").encode()
     for chunk in chunks:
-        bounds = {
-            "xi": chunk["xi"] * (1 + SPREADSHEET_MARGIN),
-            "n_xi": chunk["xi"] * (1 + SPREADSHEET_MARGIN) * chunk["n"],
-            "lower": chunk["lower"] * (1 - SPREADSHEET_MARGIN),
-        }
+        xi = chunk["xi"] * (1 + margins.SPREADSHEET_MARGIN)
+        lower = chunk["lower"] * (1 - margins.SPREADSHEET_MARGIN)
+        bounds = {"xi": xi, "n_xi": xi * chunk["n"], "lower": lower}
         columns = [
             _written(bounds[name], "{:.14e}".format)
             if name in bounds

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import hashlib
 import json
-import logging
 import os
 import re
 import zipfile
@@ -18,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from jaxbound import __version__
-from jaxbound._errors import InputError, OutputError
+from jaxbound._errors import InputError, OutputError, log
 from jaxbound._files.output import DRAFTS, write_whole
 from jaxbound._formats import Format
 from jaxbound._sweep.chunk import Chunk, as_frame, decode
@@ -31,8 +30,6 @@ RESULTS = "results.csv"
 _MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
 _DAMAGE = (ValueError, KeyError, IndexError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
-
-_log = logging.getLogger("jaxbound")
 
 
 class Folder:
@@ -75,7 +72,7 @@ class Folder:
             raise InputError(f"{str(self.path)!r} has no rows yet")
         if self.missing():
             index = np.concatenate([np.arange(*span) for span in spans])
-            _log.warning("the sweep is unfinished: it has %d of %d rows", index.size, self.rows)
+            log.warning("the sweep is unfinished: it has %d of %d rows", index.size, self.rows)
         return as_frame(map(self.read, spans), index)
 
     def write(self, span: Span, data: bytes) -> None:
@@ -117,7 +114,7 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
             raise OutputError(f"cannot use {str(path)!r}: {error.strerror or error}") from None
         folder = Folder(path)
         if (first := folder.manifest.get("package_version")) != __version__ and folder.missing():
-            _log.warning("jaxbound %r began this sweep, and %s goes on with it", first, __version__)
+            log.warning("jaxbound %r began this sweep, and %s goes on with it", first, __version__)
         yield folder
 
 
@@ -134,12 +131,8 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     stored, _ = _read_manifest(path)
     # A setting that is newer than the folder was, in effect, at its default.
     stored["settings"] = Settings._field_defaults | stored["settings"]
-    differing = [
-        key
-        for part, fields in identity.items()
-        for key in fields | stored[part]
-        if stored[part].get(key) != fields.get(key)
-    ]
+    pairs = ((identity[part], stored[part]) for part in identity)
+    differing = [key for new, old in pairs for key in new | old if new.get(key) != old.get(key)]
     if differing:
         named = ", ".join(key for key in differing if key != "sha256") or "the values of its inputs"
         raise InputError(

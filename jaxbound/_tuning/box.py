@@ -11,9 +11,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._numerics.divergence import deviance
+from jaxbound._numerics import divergence, rough
 from jaxbound._numerics.margins import HARDENING_MARGIN
-from jaxbound._numerics.rough import rough_deviance, rough_log_ratio
 from jaxbound._tuning.problem import Problem
 
 _NEWTON_STEPS = 5
@@ -24,12 +23,15 @@ _FREE_SIDE_LOGIT = -20.0
 
 
 class BoxParams(NamedTuple):
-    """How the risk δ is spent."""
+    """How the risk δ is spent.
+
+    Attributes:
+        rho_logit: The logit of ϱ. The box may spend (1 − ϱ)·δ.
+        side_logits: The logits of each side's part of that.
+    """
 
     rho_logit: Float[Array, ""]
-    """The logit of ϱ. The box may spend (1 − ϱ)·δ."""
     side_logits: Float[Array, "2 k"]
-    """The logits of each side's part of that."""
 
 
 class Box(NamedTuple):
@@ -50,9 +52,14 @@ class NearBox(NamedTuple):
 
 
 class _BoxSides(NamedTuple):
+    """The binomial count that each side of a box bounds from above.
+
+    Attributes:
+        mean: The mean of the count that grows towards each side.
+    """
+
     n: Array
     mean: Array
-    """The mean of the count that grows towards each side."""
     rest: Array
 
 
@@ -88,13 +95,12 @@ def proved_log_rho(box: Box, problem: Problem) -> Array:
     gap = jnp.maximum(count - mean * (1 + error), rest * (1 - error) - left)
     drift = error * (jnp.abs(count - mean) + jnp.abs(left - rest))
     log_factor = _log_tail_factor(sides, count, left, jnp.maximum(gap, 0.0))
-    log_tail = log_factor - deviance(count, mean) - deviance(left, rest)
+    log_tail = log_factor - divergence.deviance(count, mean) - divergence.deviance(left, rest)
     log_tail += drift + 2 * error + HARDENING_MARGIN * (jnp.abs(log_tail) + 100)
     # The bound holds only beyond the mean. On its near side, the tail may be everything.
     log_tail = jnp.where(gap >= 0, log_tail, 0.0)
-    parts = jnp.where(
-        outside > n, 0.0, jnp.exp(log_tail - problem.log_delta * (1 + HARDENING_MARGIN))
-    )
+    parts = jnp.exp(log_tail - problem.log_delta * (1 + HARDENING_MARGIN))
+    parts = jnp.where(outside > n, 0.0, parts)
     rho = 1 - problem.total(parts[0] + parts[1]) * (1 + HARDENING_MARGIN) - HARDENING_MARGIN
 
     whole = (lo == jnp.floor(lo)) & (hi == jnp.floor(hi))
@@ -120,21 +126,21 @@ def rough_box(problem: Problem, level: Array) -> NearBox:
 
 def _end_level(sides: _BoxSides) -> Array:
     """Return −ln P{X = N}."""
-    return rough_deviance(sides.rest, sides.mean) + sides.rest
+    return rough.rough_deviance(sides.rest, sides.mean) + sides.rest
 
 
 def _excess(sides: _BoxSides, level: Array, gap: Array) -> Array:
     """Return level + ln(tail), for the tail at a real distance from the mean."""
     _, mean, rest = sides
     log_factor = _log_tail_factor(sides, mean + gap, rest - gap, gap)
-    return level + log_factor - rough_deviance(gap, mean) - rough_deviance(-gap, rest)
+    return level + log_factor - rough.rough_deviance(gap, mean) - rough.rough_deviance(-gap, rest)
 
 
 def _slope(sides: _BoxSides, gap: Array) -> Array:
     """Return −(ln tail)′ at a real distance from the mean, kept positive."""
     n, mean, rest = sides
     count, left = mean + gap, rest - gap
-    rate = rough_log_ratio(gap, mean) - rough_log_ratio(-gap, rest)
+    rate = rough.rough_log_ratio(gap, mean) - rough.rough_log_ratio(-gap, rest)
     series = 1 / (gap + rest / n) - 1 / (count + 1)
     stirling = 0.5 / (count + 1 / math.tau) - 0.5 / (left + 1 / math.tau)
     return jnp.maximum(rate + series + stirling, rate / 2)

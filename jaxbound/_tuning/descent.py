@@ -10,7 +10,8 @@ import numpy as np
 import optax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array
-from numpy.typing import NDArray
+
+from jaxbound._numerics import Flags
 
 Params = TypeVar("Params")
 
@@ -18,23 +19,36 @@ _WARM_UP_STEPS = 3
 
 
 class Evaluation(NamedTuple):
-    """What a loss reports."""
+    """What a loss reports.
+
+    Attributes:
+        estimate: N·ξ as hardening would find it, roughly. It is not a bound.
+        counts: The ends of the boxes or cells, which hardening needs should this step be the best.
+    """
 
     smooth: Array
     estimate: Array
-    """N·ξ as hardening would find it, roughly. It is not a bound."""
     counts: Array
-    """The ends of the boxes or cells, which hardening needs should this step be the best."""
 
 
 class Descent(NamedTuple, Generic[Params]):
+    """What a descent leaves for hardening.
+
+    Attributes:
+        params: The best step's and the first step's, along a leading axis of 2. So are the next
+            two.
+        history: The estimate before each step, and after the last.
+    """
+
     params: Params
-    """The best step's and the first step's, along a leading axis of 2. So are the next two."""
     counts: Array
     estimates: Array
     history: Array
-    """The estimate before each step, and after the last."""
     diverged: Array
+
+
+def as_reported(fixed: Array, tuned_logit: Array) -> Array:
+    return jnp.where(jnp.isnan(fixed), jax.nn.sigmoid(tuned_logit), fixed)
 
 
 def logit(p: Array) -> Array:
@@ -65,9 +79,8 @@ def adam(rate: float, steps: int, b1: float = 0.6, b2: float = 0.5) -> optax.Gra
 
 def _spread(values: Params, like: Params) -> Array:
     """Repeat one value for each array of parameters into a flat vector."""
-    return ravel_pytree(
-        jax.tree.map(lambda value, leaf: jnp.full(leaf.shape, value), values, like)
-    )[0]
+    filled = jax.tree.map(lambda value, leaf: jnp.full(leaf.shape, value), values, like)
+    return ravel_pytree(filled)[0]
 
 
 def descend(
@@ -76,7 +89,7 @@ def descend(
     scale: Params,
     rounded: Any,
     optimizer: optax.GradientTransformation,
-    whole_steps: NDArray[np.bool_],
+    whole_steps: Flags,
     counts_shape: tuple[int, ...],
 ) -> Descent[Params]:
     """Minimise `loss(params, progress, whole)`, and keep the best step with whole counts.

@@ -17,23 +17,29 @@ _NO_ESTIMATE = 1e300
 
 
 class Hardened(NamedTuple, Generic[Candidate]):
+    """The least radius that any candidate proves.
+
+    Attributes:
+        trivial: Whether `xi` is the trivial bound, because no candidate proves less.
+        winner: The index of `candidate`.
+        thresholds: What each candidate proves, or NaN if it was passed over.
+    """
+
     xi: Array
     trivial: Array
-    """Whether `xi` is the trivial bound, because no candidate proves less."""
     winner: Array
-    """The index of `candidate`."""
     candidate: Candidate
     thresholds: Array
-    """What each candidate proves, or NaN if it was passed over."""
 
-    def status(self, diverged: Array) -> Array:
-        """Judge a search whose candidates begin with its best step and its first."""
+    def fields(self, diverged: Array) -> dict[str, Array]:
+        """Report on a search whose candidates begin with its best step and its first."""
         misled = went_astray(self.thresholds[0], self.thresholds[1])
         failed = jnp.isinf(self.thresholds[self.winner])
         status = jnp.where(failed, CODES[Status.UNPROVED], CODES[Status.OK])
         status = jnp.where(diverged | misled, CODES[Status.DIVERGED], status)
         # With nothing to tune, what the optimiser did is of no account.
-        return jnp.where(self.xi == 0, CODES[Status.OK], status)
+        status = jnp.where(self.xi == 0, CODES[Status.OK], status)
+        return {"xi": self.xi, "status": status, "trivial": self.trivial}
 
 
 def harden_best(
@@ -62,18 +68,12 @@ def harden_best(
         # buffer is one value, so the candidate returned is bit for bit the one that was proved.
         candidate = jax.tree.map(lambda leaf: leaf[index], candidates)
         threshold = prove(candidate, problem)
-        kept = jax.tree.map(
-            lambda new, old: jnp.where(threshold <= least, new, old),
-            (threshold, index, candidate),
-            carry[1:],
-        )
+        tried = threshold, index, candidate
+        kept = jax.tree.map(lambda a, b: jnp.where(threshold <= least, a, b), tried, carry[1:])
         return jnp.where(jnp.arange(estimates.size) == index, threshold, thresholds), *kept
 
     blank = jax.tree.map(lambda leaf: jnp.zeros_like(leaf[0]), candidates)
-    thresholds, least, index, candidate = jax.lax.while_loop(
-        promising,
-        try_next,
-        (jnp.full(estimates.size, jnp.nan), jnp.asarray(jnp.inf), jnp.asarray(0), blank),
-    )
+    start = jnp.full(estimates.size, jnp.nan), jnp.asarray(jnp.inf), jnp.asarray(0), blank
+    thresholds, least, index, candidate = jax.lax.while_loop(promising, try_next, start)
     xi = problem.radius(jnp.minimum(problem.trivial, least))
     return Hardened(xi, problem.trivial <= least, index, candidate, thresholds)

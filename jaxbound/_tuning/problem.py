@@ -4,52 +4,52 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 
 from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS, MIN_DELTA
-from jaxbound._numerics.divergence import normalised
-from jaxbound._numerics.margins import HARDENING_MARGIN, NORMALISING_ERROR
-from jaxbound._numerics.precision import as_float64, require_shape, round_up
+from jaxbound._numerics import divergence, margins, precision
 
 _LOG_SMALLEST_FLOAT = -744.45
 
 
 class Problem(NamedTuple):
-    """A pmf, a number of draws and a risk. Build one with `Problem.of`."""
+    """A pmf, a number of draws and a risk. Build one with `Problem.of`.
+
+    Attributes:
+        k: The number of live symbols.
+        live: Whether w_y > 0. Other symbols hold harmless stand-ins, and sums leave them out.
+        too_rare: Whether `mean` is only an upper bound, as w_y is too small to compute with.
+        mean: μ_y = N·w_y/Σw.
+        rest: N − μ_y, summed from the other symbols so that it stays accurate when w_y is near 1.
+        origin: The count nearest μ_y. A search counts from here, so that float32 will do at any N.
+        offset: μ_y − origin.
+        headroom: N − origin.
+        mean_error: A bound on the relative rounding error of `mean` and `rest`.
+        trivial: The N·ξ that needs no cover: N·ln(1/min w) rounded up, or 0 when δ = 1.
+    """
 
     k: Float[Array, ""]
-    """The number of live symbols."""
     n: Float[Array, ""]
     delta: Float[Array, ""]
     log_delta: Float[Array, ""]
     live: Bool[Array, " k"]
-    """Whether w_y > 0. Other symbols hold harmless stand-ins, and sums leave them out."""
     too_rare: Bool[Array, " k"]
-    """Whether `mean` is only an upper bound, as w_y is too small to compute with."""
     mean: Float[Array, " k"]
-    """μ_y = N·w_y/Σw."""
     rest: Float[Array, " k"]
-    """N − μ_y, summed from the other symbols so that it stays accurate when w_y is near 1."""
     origin: Float[Array, " k"]
-    """The count nearest μ_y. A search counts from here, so that float32 will do at any N."""
     offset: Float[Array, " k"]
-    """μ_y − origin."""
     headroom: Float[Array, " k"]
-    """N − origin."""
     mean_error: Float[Array, ""]
-    """A bound on the relative rounding error of `mean` and `rest`."""
     trivial: Float[Array, ""]
-    """The N·ξ that needs no cover: N·ln(1/min w) rounded up, or 0 when δ = 1."""
     well_posed: Bool[Array, ""]
 
     @staticmethod
     def of(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> "Problem":
         """Describe n draws from the pmf w/Σw at the risk delta."""
-        w, n, delta = as_float64(w), as_float64(n), as_float64(delta)
-        require_shape("w", w, (w.size,))
-        require_shape("n", n, ())
-        require_shape("delta", delta, ())
+        w, n, delta = precision.as_float64(w), precision.as_float64(n), precision.as_float64(delta)
+        precision.require_shape("w", w, (w.size,))
+        precision.require_shape("n", n, ())
+        precision.require_shape("delta", delta, ())
         return _describe(w, n, delta)
 
     def total(self, per_symbol: Array) -> Array:
@@ -58,22 +58,20 @@ class Problem(NamedTuple):
 
     def radius(self, threshold: Array) -> Array:
         """Turn t into ξ = t/N, rounded up. A problem outside the limits gives NaN."""
-        return jnp.where(self.well_posed, round_up(threshold / self.n), jnp.nan)
+        return jnp.where(self.well_posed, precision.round_up(threshold / self.n), jnp.nan)
 
 
 @jax.jit
 def _describe(w: Array, n: Array, delta: Array) -> Problem:
-    p, live, too_rare, total = normalised(w)
+    p, live, too_rare, total = divergence.normalised(w)
     largest = jnp.arange(w.size) == jnp.argmax(p)
     others = jnp.where(largest, jnp.sum(jnp.where(largest, 0.0, p)), 1 - p)
     count = jnp.sum(live).astype(w.dtype)
-    mean_error = (count + 8) * NORMALISING_ERROR
+    mean_error = (count + 8) * margins.NORMALISING_ERROR
 
     log_rarest = jnp.log(jnp.min(jnp.where(live, p, 1.0)))
     log_rarest = jnp.where(jnp.any(too_rare), _LOG_SMALLEST_FLOAT - jnp.log(total), log_rarest)
-    trivial = jnp.where(
-        (count == 1) | (delta == 1), 0.0, round_up(n * (HARDENING_MARGIN - log_rarest))
-    )
+    trivial = precision.round_up(n * (margins.HARDENING_MARGIN - log_rarest))
     mean = n * jnp.where(live, p, 0.5)
     origin = jnp.round(mean)
     return Problem(
@@ -89,7 +87,7 @@ def _describe(w: Array, n: Array, delta: Array) -> Problem:
         offset=mean - origin,
         headroom=n - origin,
         mean_error=mean_error,
-        trivial=trivial,
+        trivial=jnp.where((count == 1) | (delta == 1), 0.0, trivial),
         well_posed=_well_posed(p, n, delta),
     )
 

@@ -1,6 +1,127 @@
 """The paper's construction with ϱ, ϖ and the cells tuned to w. Traceable, in float64."""
 
-from jaxbound._tuning.cells.objective import Params
-from jaxbound.cells._api import certify, harden, initial_params, objective
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike
+
+from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning.cells.harden import proved_threshold
+from jaxbound._tuning.cells.objective import Params, evaluate, start
+from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
+from jaxbound._tuning.hardening import harden_best
+from jaxbound._tuning.problem import Problem
 
 __all__ = ["Params", "certify", "harden", "initial_params", "objective"]
+
+
+def initial_params(
+    w: ArrayLike, n: ArrayLike, delta: ArrayLike, max_cells: int = DEFAULT_MAX_CELLS
+) -> Params:
+    """Return the parameters that `jaxbound.tune` starts from.
+
+    Args:
+        w: One pmf, as k weights. They are normalised.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+        max_cells: The most cells that a symbol may have.
+
+    Returns:
+        A `Params`, which is a pytree that optax can update.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
+        ...     params = jb.cells.initial_params(*problem)
+        ...     print(params.box.side_logits.shape)
+        (2, 3)
+    """
+    free = as_float64(jnp.nan)
+    return jax.jit(start, static_argnums=1)(Problem.of(w, n, delta), max_cells, free, free)
+
+
+def objective(
+    params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike, temperature: ArrayLike = 0.01
+) -> Array:
+    """Return the smooth stand-in for ξ that the descent minimises. It is not a bound.
+
+    It is this, with soft maxima and a box of real counts:
+    N·ξ = Σ_y (ln m_y + e_y) + ln(1/(ϱδ)), where symbol y has m_y cells and none has an extent
+    above e_y. docs/mathematics.md has the theorem.
+
+    Args:
+        params: Any parameters of the shapes that `initial_params` gives.
+        w: One pmf, as k weights. They are normalised.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+        temperature: How soft each maximum is, in units of N·ξ.
+
+    Returns:
+        An estimate of ξ in nats, with a gradient in every argument.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
+        ...     params = jb.cells.initial_params(*problem)
+        ...     print(jb.cells.objective(params, *problem) < 0.02)
+        True
+    """
+    problem = Problem.of(w, n, delta)
+    whole = jnp.asarray(False)
+    return jax.jit(evaluate)(params, problem, as_float64(temperature), whole).smooth / problem.n
+
+
+def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tuple[Array, Array]:
+    """Return a proved ξ for any parameters, at worst the trivial one, and the boundaries tried.
+
+    Args:
+        params: Any parameters of the shapes that `initial_params` gives.
+        w: One pmf, as k weights. They are normalised.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        A ξ with P{D(ŵ‖w) > ξ} ≤ δ, and what `certify` takes. Neither has a gradient.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
+        ...     xi, boundaries = jb.cells.harden(jb.cells.initial_params(*problem), *problem)
+        ...     print(xi < 0.02)
+        True
+    """
+    params, problem = jax.lax.stop_gradient((params, Problem.of(w, n, delta)))
+    boundaries = jax.jit(evaluate)(params, problem, as_float64(1.0), jnp.asarray(True)).counts
+    # Hardening reads its candidates from a stack of two or more.
+    stacked, estimates = jnp.stack([boundaries] * 2), jnp.array([0.0, jnp.inf])
+    hardened = jax.jit(harden_best, static_argnums=0)(proved_threshold, stacked, estimates, problem)
+    return hardened.xi, hardened.candidate
+
+
+def certify(boundaries: ArrayLike, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+    """Return the ξ that whole boundaries (k, cells + 1) prove, or infinity if they prove none.
+
+    N·ξ = Σ_y (ln m_y + e_y) + ln(1/(ϱδ)), where symbol y has m_y cells and none has an extent
+    above e_y. docs/mathematics.md has the theorem.
+
+    Args:
+        boundaries: Cell i of symbol y holds the counts from boundaries[y, i] up to, but not
+            including, boundaries[y, i + 1].
+        w: One pmf, as k weights. They are normalised.
+        n: The number of draws.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        A ξ with P{D(ŵ‖w) > ξ} ≤ δ, in nats.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     boundaries = [[0, 1, 2, 3, 4, 5, 6]] * 2
+        ...     print(f"{jb.cells.certify(boundaries, [1, 1], 5, 0.1):.4f}")
+        1.1772
+    """
+    problem = Problem.of(w, n, delta)
+    return problem.radius(proved_threshold(as_float64(boundaries), problem))

@@ -11,13 +11,10 @@ from typing import NoReturn
 
 from jaxbound._errors import InputError, LostProcessError
 from jaxbound._text import printable
-from jaxbound.cli._parser import parse
+from jaxbound.cli import _parser, _runtime
 
-_BAD_INPUT = 2
-_INTERNAL_ERROR = 3
-_LOST_PROCESS = 4
-_INTERRUPTED = 130
-_BROKEN_PIPE = 141
+_BAD_INPUT, _INTERNAL_ERROR, _LOST_PROCESS = 2, 3, 4
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def console() -> NoReturn:
@@ -35,12 +32,29 @@ def console() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command line, and return its exit status."""
+    """Run a command line, and return its exit status.
+
+    Args:
+        argv: The arguments after `jaxbound`. None takes the process's own.
+
+    Returns:
+        The exit status: 0, 1 for an alarm or a failed proof, 2 for bad input, or another of
+        docs/cli.md.
+
+    Example:
+        >>> from jaxbound.cli import main
+        >>> main(["tail", "1,1", "-n", "10", "--xi", "0.1"])  # doctest: +ELLIPSIS
+        1,1: k = 2, N = 10, ...
+        0
+    """
     logging.basicConfig(format="%(name)s: %(message)s")
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
-        module = f"jaxbound.cli._{args.command.replace('-', '_')}"
-        status = importlib.import_module(module).run(args)
+        args = _parser.parse(sys.argv[1:] if argv is None else argv)
+        if args.command not in ("verify", "plot"):
+            _runtime.use_compilation_cache()
+        name = args.command.replace("-", "_")
+        module = "_brackets" if name in ("radius", "tail", "sample_size") else f"_{name}"
+        status = getattr(importlib.import_module(f"jaxbound.cli.{module}"), f"run_{name}")(args)
         sys.stdout.flush()
     except (InputError, LostProcessError) as error:
         print(f"jaxbound: error: {printable(str(error))}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The commands, their flags and their help."""
+"""The commands and their flags. A command's docstring is its summary, and then its description."""
 
 import argparse
 import re
@@ -37,17 +37,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"jaxbound {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary, define in (
-        ("radius", "bracket the least valid radius", _radius),
-        ("tail", "bracket the false-alarm rate of a threshold", _tail),
-        ("test", "test counts against a pmf, with a proved p-value", _test),
-        ("sample-size", "find a number of draws that proves a radius", _sample_size),
-        ("tune", "tune a certified radius to a pmf, by gradient descent", _tune),
-        ("verify", "check a certificate, in ball arithmetic", _verify),
-        ("sweep", "prove radii over a grid of pmfs, N and delta", _sweep),
-        ("plot", "draw a stored sweep", _plot),
-    ):
-        command = commands.add_parser(name, help=summary)
+    for define in (_radius, _tail, _test, _sample_size, _tune, _verify, _sweep, _plot):
+        name = define.__name__[1:].replace("_", "-")
+        summary, _, description = (define.__doc__ or "").partition("\n\n")
+        command = commands.add_parser(name, help=summary, description=description)
         define(command)
         add = command.add_argument
         if name not in ("verify", "plot"):
@@ -60,10 +53,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _radius(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Find the least radius xi such that the empirical pmf of N i.i.d. draws is further than xi "
-        "from the pmf with probability at most delta. It is proved from both sides."
-    )
+    """Bracket the least valid radius.
+
+    Find the least radius xi such that the empirical pmf of N i.i.d. draws is further than xi from
+    the pmf with probability at most delta. It is proved from both sides.
+    """
     either = command.add_mutually_exclusive_group(required=True).add_argument
     either("pmf", nargs="?", metavar="PMF", help=_PMF)
     either("--symbols", metavar="K", help="in place of PMF: hold for every pmf on K symbols")
@@ -73,10 +67,11 @@ def _radius(command: argparse.ArgumentParser) -> None:
 
 
 def _tail(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Find the probability that the empirical pmf of N i.i.d. draws is further than xi from "
-        "the pmf. It is proved from both sides."
-    )
+    """Bracket the false-alarm rate of a threshold.
+
+    Find the probability that the empirical pmf of N i.i.d. draws is further than xi from the pmf.
+    It is proved from both sides.
+    """
     command.add_argument("pmf", metavar="PMF", help=_PMF)
     command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
     command.add_argument("--xi", required=True, metavar="X", help="the threshold, in nats")
@@ -84,10 +79,11 @@ def _tail(command: argparse.ArgumentParser) -> None:
 
 
 def _test(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Test whether counts are of i.i.d. draws from a pmf, by their KL divergence from it. The "
-        "exit status is 1 if the proved p-value is at most delta, and otherwise 0."
-    )
+    """Test counts against a pmf, with a proved p-value.
+
+    Test whether counts are of i.i.d. draws from a pmf, by their KL divergence from it. The exit
+    status is 1 if the proved p-value is at most delta, and otherwise 0.
+    """
     add = command.add_argument
     add("counts", metavar="COUNTS", help="a list (315,108,101,32), a file, or - for standard input")
     add("--against", required=True, metavar="PMF", help=_PMF)
@@ -99,10 +95,11 @@ def _test(command: argparse.ArgumentParser) -> None:
 
 
 def _sample_size(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Find a number of draws N at which the empirical pmf is further than xi from the pmf with "
-        "probability at most delta. The proof is for that N alone."
-    )
+    """Find a number of draws that proves a radius.
+
+    Find a number of draws N at which the empirical pmf is further than xi from the pmf with
+    probability at most delta. The proof is for that N alone.
+    """
     command.add_argument("pmf", metavar="PMF", help=_PMF)
     command.add_argument("--xi", required=True, metavar="X", help="the radius, in nats")
     command.add_argument("--delta", required=True, metavar="D", help=_RISK)
@@ -134,10 +131,11 @@ def _work_limits(command: argparse.ArgumentParser, tolerance: str) -> None:
 
 
 def _tune(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Find a small radius xi, with a proof that the empirical pmf of N i.i.d. draws is further "
-        "than xi from the pmf with probability at most delta."
-    )
+    """Tune a certified radius to a pmf, by gradient descent.
+
+    Find a small radius xi, with a proof that the empirical pmf of N i.i.d. draws is further than xi
+    from the pmf with probability at most delta.
+    """
     add = command.add_argument
     add("pmf", nargs="?", default="benford", metavar="PMF", help=f"{_PMF} (default: benford)")
     add("-n", default="1000", metavar="N", help=f"{_DRAWS} (default: 1000)")
@@ -153,20 +151,22 @@ def _tune(command: argparse.ArgumentParser) -> None:
 
 
 def _verify(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Prove a certificate's claim from the file alone, trusting neither the tuner nor its "
-        "rounding. The exit status is 0 if it is proved, 1 if not, and 2 if the file is unreadable."
-    )
+    """Check a certificate, in ball arithmetic.
+
+    Prove a certificate's claim from the file alone, trusting neither the tuner nor its rounding.
+    The exit status is 0 if it is proved, 1 if not, and 2 if the file is unreadable.
+    """
     meaning = "a file from jaxbound tune --certificate, or - for standard input"
     command.add_argument("certificate", metavar="CERTIFICATE", help=meaning)
 
 
 def _sweep(command: argparse.ArgumentParser) -> None:
-    command.description = (
-        "Prove a radius for every combination of the pmfs and the lists, on every local device. A "
-        "LIST is 10,100,1000 or 10:1e6:50 (50 values, evenly spaced in the logarithm). The same "
-        "command resumes a run that was stopped."
-    )
+    """Prove radii over a grid of pmfs, N and delta.
+
+    Prove a radius for every combination of the pmfs and the lists, on every local device. A LIST is
+    10,100,1000 or 10:1e6:50 (50 values, evenly spaced in the logarithm). The same command resumes a
+    run that was stopped.
+    """
     either = command.add_mutually_exclusive_group(required=True).add_argument
     stacks = "a .npy file with a pmf a row, or dirichlet:K:COUNT[:ALPHA[:SEED]]"
     either("--pmf", action="append", metavar="PMF", help=f"{_PMF}; or {stacks}. Repeat it for more")
@@ -195,7 +195,10 @@ def _sweep(command: argparse.ArgumentParser) -> None:
 
 
 def _plot(command: argparse.ArgumentParser) -> None:
-    command.description = "Draw a sweep's radii: as curves, or with --y as a heat map."
+    """Draw a stored sweep.
+
+    Draw a sweep's radii: as curves, or with --y as a heat map.
+    """
     add = command.add_argument
     axes = ", ".join(SWEEP_AXES)
     add("folder", metavar="DIR", help="the --out of a sweep, finished or not")

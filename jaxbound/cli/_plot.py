@@ -7,21 +7,19 @@ import pandas as pd
 
 import jaxbound
 from jaxbound._errors import InputError
-from jaxbound._files.numbers import parse_number
-from jaxbound._files.output import check_outputs
+from jaxbound._files import numbers, output
 from jaxbound._methods import SWEEP_AXES
-from jaxbound.cli._pictures import picture_format, write_picture
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.io import load_sweep
 
 
-def run(args: argparse.Namespace) -> None:
-    picture_format(args.out)
-    check_outputs([args.out], args.folder)
+def run_plot(args: argparse.Namespace) -> None:
+    output.picture_format(args.out)
+    output.check_outputs([args.out], args.folder)
     rows = load_sweep(args.folder)
     for condition in args.where:
         rows = _where(rows, condition)
-    write_picture(args.out, jaxbound.plot.sweep_summary(rows, args.x, args.y))
+    output.write_picture(args.out, jaxbound.plot.sweep_summary(rows, args.x, args.y))
     if args.json:
         print_json({"out": args.out, "rows": len(rows)})
     else:
@@ -38,7 +36,7 @@ def _where(rows: pd.DataFrame, condition: str) -> pd.DataFrame:
         # A stack's name stands for all its rows.
         kept = (column == text) | column.str.startswith(f"{text}[")
     else:
-        value = np.nan if text == "default" else parse_number(text, axis)
+        value = np.nan if text == "default" else numbers.parse_number(text, axis)
         kept = np.isclose(column, value, rtol=1e-9, atol=0, equal_nan=True)
     if not kept.any():
         raise InputError(f"no row has {condition}; some have {column.unique()[:5].tolist()}")

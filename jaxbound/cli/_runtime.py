@@ -1,12 +1,11 @@
 """What a command sets up before JAX computes: the compilation cache, and any cluster."""
 
 import argparse
-import logging
 import os
 from pathlib import Path
 from typing import Any
 
-from jaxbound._errors import InputError
+from jaxbound._errors import InputError, log
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
@@ -21,7 +20,7 @@ def use_compilation_cache() -> None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        logging.getLogger("jaxbound").warning("compiled code is not cached: %s", error)
+        log.warning("compiled code is not cached: %s", error)
     else:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
 

@@ -6,22 +6,20 @@ from typing import Any
 
 import jaxbound
 from jaxbound._methods import SWEEP_AXES
+from jaxbound.cli import _printing, _runtime
 from jaxbound.cli._arguments import read_layout, read_numbers
-from jaxbound.cli._printing import print_json, print_lines
-from jaxbound.cli._runtime import join_cluster, use_compilation_cache
 
 _AS_GIVEN = ("out", "table", "paired", "steps", "precision", "normalize", "batch_rows")
 
 
-def run(args: argparse.Namespace) -> None:
+def run_sweep(args: argparse.Namespace) -> None:
     options = read_numbers(args, "tolerance", "effort") | read_layout(args)._asdict()
     options |= {name: getattr(args, name) for name in _AS_GIVEN}
     options |= {name: ",".join(lists) for name in SWEEP_AXES[2:] if (lists := getattr(args, name))}
-    use_compilation_cache()
-    leads = join_cluster(args)
+    leads = _runtime.join_cluster(args)
     result = jaxbound.store_sweep(args.pmf, **options)
     if leads:
-        (print_json if args.json else _print_summary)(dataclasses.asdict(result))
+        (_printing.print_json if args.json else _print_summary)(dataclasses.asdict(result))
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
@@ -35,4 +33,4 @@ def _print_summary(summary: dict[str, Any]) -> None:
             f"{solved:,} took {summary['seconds']:.1f} s on {summary['devices']}{hosts}: "
             f"{summary['rows_per_second']:,.0f} rows a second, with any compiling."
         )
-    print_lines(lines)
+    _printing.print_lines(lines)

@@ -6,39 +6,34 @@ from typing import Any
 import jaxbound
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, listed, shortened
+from jaxbound.cli import _printing, _test_inputs
 from jaxbound.cli._arguments import read_delta, read_numbers
-from jaxbound.cli._printing import how_proved, print_json, print_report
-from jaxbound.cli._runtime import use_compilation_cache
-from jaxbound.cli._test_inputs import read_sides
 from jaxbound.results import FitResult
 
 _ROWS_SHOWN, _LONGEST_SYMBOL = 5, 24
-_SCALARS = ("kl", "n", "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm")
+_PROVED = ("p_value", "p_lower", "log_p_value", "log_p_lower", "alarm")
+_SCALARS = ("kl", "n", *_PROVED, "chi_squared_p", "method", "status")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_test(args: argparse.Namespace) -> int:
     delta, options = read_delta(args.delta), read_numbers(args, "tolerance", "effort")
-    counts, pmf = read_sides(args)
-    use_compilation_cache()
+    options |= {"pool": args.pool, "normalize": args.normalize}
+    counts, pmf = _test_inputs.read_sides(args)
     with progress_bar("bracketing the p-value"):
-        result = jaxbound.goodness_of_fit(
-            counts, pmf, delta, pool=args.pool, normalize=args.normalize, **options
-        )
+        result = jaxbound.goodness_of_fit(counts, pmf, delta, **options)
     impossible, k = list(result.impossible), result.k
     if args.json:
-        print_json(_as_json(result) | {"impossible": impossible, "k": k, "delta": delta})
+        _printing.print_json(_as_json(result) | {"impossible": impossible, "k": k, "delta": delta})
     else:
         name = f"{shortened(args.counts.strip(), 19)} against {shortened(args.against.strip(), 19)}"
         problem = {"k": k, "N": result.n, "δ": delta}
-        print_report(name, problem, _rows(result), _findings(result, delta, impossible))
+        _printing.print_report(name, problem, _rows(result), _findings(result, delta, impossible))
     return int(result.alarm)
 
 
 def _as_json(result: FitResult) -> dict[str, Any]:
     order = result.order
-    fields = {
-        name: getattr(result, name) for name in (*_SCALARS, "chi_squared_p", "method", "status")
-    }
+    fields = {name: getattr(result, name) for name in _SCALARS}
     for name in ("contributions", "observed", "expected"):
         fields[name] = {result.symbols[place]: getattr(result, name)[place] for place in order}
     return fields
@@ -72,7 +67,7 @@ def _findings(result: FitResult, delta: float, impossible: list[str]) -> list[st
         verdict = f"No alarm: p > {delta}."
     return [
         f"KL = {result.kl:.7g} nats, and N·KL = {result.n * result.kl:.6g}",
-        f"Proved: {lower} ≤ p ≤ {upper} ({how_proved(result)})",
+        f"Proved: {lower} ≤ p ≤ {upper} ({_printing.how_proved(result)})",
         f"Approximation, not a bound: the χ² tail of G = 2·N·KL is {result.chi_squared_p:.3g}",
         verdict,
     ]

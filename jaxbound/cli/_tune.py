@@ -1,32 +1,31 @@
 """`jaxbound tune`."""
 
 import argparse
+import dataclasses
+from typing import Any
+
+import numpy as np
 
 import jaxbound
-from jaxbound._files.output import check_outputs, write_whole
+from jaxbound._files.output import check_outputs, picture_format, write_picture, write_whole
 from jaxbound._progress import progress_bar
-from jaxbound.cli import _tune_report
+from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
-from jaxbound.cli._pictures import picture_format, write_picture
-from jaxbound.cli._printing import print_json
-from jaxbound.cli._runtime import use_compilation_cache
+from jaxbound.cli._printing import print_json, print_report
+from jaxbound.results import CellsStage, CoverStage, PaperStage, RadiusResult, Stage, TuneResult
 
 
-def run(args: argparse.Namespace) -> None:
+def run_tune(args: argparse.Namespace) -> None:
     # All that can be refused is refused before JAX loads.
     n, delta, pmf = read_draws(args.n), read_delta(args.delta), read_pmf(args)
     check_outputs([path for path in (args.certificate, args.plot) if path is not None], args.pmf)
     if args.plot is not None:
         picture_format(args.plot)
-    options = read_numbers(args, "rho", "varpi") | {
-        name: value
-        for name, value in (("num_cells", args.num_cells), ("steps", args.steps))
-        if value is not None
-    }
+    options = read_numbers(args, "rho", "varpi")
+    options |= {"num_cells": args.num_cells, "steps": args.steps}
     if args.cover_only:
         options["stages"] = "cover"
 
-    use_compilation_cache()
     with progress_bar("compiling and tuning") as progress:
         result = jaxbound.tune(pmf, n, delta, normalize=True, progress=progress, **options)
 
@@ -39,6 +38,65 @@ def run(args: argparse.Namespace) -> None:
         with progress_bar("bracketing the truth"):
             bracket = result.bracket
     if args.json:
-        print_json(_tune_report.as_json(result, bracket))
+        print_json(_as_json(result, bracket))
     else:
-        _tune_report.print_table(result, bracket, args.pmf)
+        _print_table(result, bracket, args.pmf)
+
+
+def _as_json(result: TuneResult, bracket: RadiusResult | None) -> dict[str, Any]:
+    fields = {name: getattr(result, name) for name in ("xi", "status", "k", "n", "delta")}
+    fields["symbols"] = list(result.symbols or ())
+    fields["stages"] = {name: _stage_fields(stage) for name, stage in result.stages.items()}
+    fields |= {"baselines": result.baselines, "best": result.best}
+    return fields | {"bracket": bracket and dataclasses.asdict(bracket)}
+
+
+def _stage_fields(stage: Stage) -> dict[str, Any]:
+    fields = {name: value for name, value in vars(stage).items() if name != "history"}
+    if isinstance(stage, CellsStage):
+        fields["num_cells"] = stage.num_cells
+        fields["boundaries"] = [np.unique(row) for row in stage.boundaries]
+    return fields
+
+
+def _print_table(result: TuneResult, bracket: RadiusResult | None, pmf_name: str) -> None:
+    """Print every stage and baseline, with each radius rounded up, and then the bracket."""
+    n, xi, best = int(result.n), float(result.xi), str(result.best)
+    radii = {name: float(radius) for name, radius in result.radii.items()}
+    rows = [["bound", "ξ", "N·ξ", "/cover", *(["/truth"] if bracket else []), ""]]
+    for name, radius in radii.items():
+        ratios = [_ratio(radius, xi), *([_ratio_to_truth(radius, bracket)] if bracket else [])]
+        note = _describe(result.stages[name]) if name in result.stages else "published"
+        rows.append([name, rounded_up(radius), rounded_up(radius, n), *ratios, note])
+    findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {result.delta}"]
+    if rounded_up(radii[best]) != rounded_up(xi):
+        kind = "published bound" if best in result.baselines else "stage"
+        findings.append(f"The {kind} {best} is smaller here: use ξ = {rounded_up(radii[best])}.")
+    if bracket:
+        lower, upper = float(bracket.lower), float(bracket.xi)
+        findings.append(
+            f"The truth, or least valid ξ, is from {rounded_down(lower)} to {rounded_up(upper)} "
+            f"(N·ξ from {rounded_down(lower, n)} to {rounded_up(upper, n)}, by {bracket.method})."
+        )
+    print_report(pmf_name, {"k": result.k, "N": n, "δ": result.delta}, rows, findings)
+
+
+def _ratio(radius: float, unit: float) -> str:
+    return f"{radius / unit:#.3g}".rstrip(".") if unit > 0 else "-"
+
+
+def _ratio_to_truth(radius: float, bracket: RadiusResult) -> str:
+    if bracket.status != "ok":
+        return f"≥{_ratio(radius, float(bracket.xi))}"
+    return _ratio(radius, float(bracket.xi) if bracket.lower > 0 else 0)
+
+
+def _describe(stage: Stage) -> str:
+    parts = [f"ϱ = {stage.rho:.3g}"]
+    if isinstance(stage, PaperStage | CellsStage):
+        parts.append(f"ϖ = {stage.varpi:.3g}")
+    if isinstance(stage, CoverStage):
+        parts.append(f"λ = {stage.lam:.3g}")
+    if isinstance(stage, CellsStage | CoverStage) and stage.trivial:
+        parts = ["the trivial bound"]
+    return ", ".join(parts if stage.status == "ok" else [str(stage.status), *parts])

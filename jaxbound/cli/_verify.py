@@ -12,7 +12,7 @@ from jaxbound.cli._printing import print_json, print_lines
 _NOT_PROVED = 1
 
 
-def run(args: argparse.Namespace) -> int:
+def run_verify(args: argparse.Namespace) -> int:
     if importlib.util.find_spec("flint") is None:
         raise InputError("verify needs python-flint: pip install python-flint")
     verdict = jaxbound.verify(args.certificate)
@@ -20,9 +20,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(dataclasses.asdict(verdict))
     elif verdict:
-        print_lines(
-            [f"Proved: P{{D(ŵ‖w) > {rounded_up(verdict.xi)}}} ≤ {verdict.delta} ({problem})"]
-        )
+        claim = f"P{{D(ŵ‖w) > {rounded_up(verdict.xi)}}} ≤ {verdict.delta}"
+        print_lines([f"Proved: {claim} ({problem})"])
     else:
         claim = f"ξ = {verdict.xi} at δ = {verdict.delta} ({problem})"
         print_lines([f"NOT proved: {claim}", f"The check that failed is {verdict.reason}."])

@@ -3,7 +3,7 @@
 docs/paper.md lists the misprints that are repaired here.
 """
 
-from jaxbound._tuning.paper.theorem import G0, delta, xi
+from jaxbound._tuning.paper import G0, delta, xi
 from jaxbound.paper._algorithm import cell_boundaries
 from jaxbound.paper._geometry import bounding_box, extent_ratio, gamma, in_shingle, trajectory
 

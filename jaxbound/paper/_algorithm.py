@@ -3,8 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.typing import ArrayLike
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from jaxbound._numerics.precision import as_float64
 
@@ -16,16 +15,26 @@ _OCTAVE_START = np.concatenate([[0.0], np.cumsum(np.ceil(_STEP))])
 def cell_boundaries(
     n: ArrayLike, varpi: ArrayLike, length: int = 1024
 ) -> tuple[Float[Array, " length"], Int[Array, ""]]:
-    """Run Algorithm 1, with lines 9 and 13 repaired, for one N and one ϖ in (0, 1).
+    """Run Algorithm 1, with lines 9 and 13 repaired, for one N and one ϖ.
 
-    Returns the boundaries 0 = ν_0 < ν_1 < … = 1, padded with ones to the static `length`, and
-    how many there are. Every cell but the first has (ν_{i+1} − ν_i)²/ν_i ≤ ϖ. If `length` is
-    too short the boundaries are NaN; 5/√ϖ + 80 is always enough. They move in jumps, so their
+    Every cell but the first has (ν_{i+1} − ν_i)²/ν_i ≤ ϖ. The boundaries move in jumps, so their
     gradient is 0.
 
-    >>> boundaries, count = cell_boundaries(16, 0.25)
-    >>> [round(float(nu), 6) for nu in boundaries[:count]]
-    [0.0, 0.015625, 0.0625, 0.125, 0.25, 0.5, 0.853553, 1.0]
+    Args:
+        n: The number of draws.
+        varpi: ϖ, in (0, 1).
+        length: The static length of the result. If it is too short the boundaries are NaN; 5/√ϖ +
+            80 is always enough.
+
+    Returns:
+        The boundaries 0 = ν_0 < ν_1 < … = 1, padded with ones, and how many there are.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     boundaries, count = jb.paper.cell_boundaries(16, 0.25)
+        ...     print([round(nu, 6) for nu in boundaries.tolist()[:count]])
+        [0.0, 0.015625, 0.0625, 0.125, 0.25, 0.5, 0.853553, 1.0]
     """
     n, varpi = jax.lax.stop_gradient((as_float64(n), as_float64(varpi)))
     # Both ceilings are taken exactly: a computed log2 can miss a power of two.

@@ -1,8 +1,7 @@
 """Shingles, the bounding box, and the trajectory of the cells inside it."""
 
 import jax.numpy as jnp
-from jax.typing import ArrayLike
-from jaxtyping import Array
+from jaxtyping import Array, ArrayLike
 
 from jaxbound._numerics.divergence import in_sublevel_set, kl, positive_or_one
 from jaxbound._numerics.precision import as_float64
@@ -12,8 +11,20 @@ from jaxbound._questions.halfspace import in_halfspace
 def in_shingle(p: ArrayLike, w_star: ArrayLike, w: ArrayLike, extent: ArrayLike) -> Array:
     """Say whether p is outside Λ(w*, w) and within D(w*‖w) + `extent` of w (eq. 27).
 
-    >>> bool(in_shingle([0.82, 0.18], [0.8, 0.2], [0.5, 0.5], 0.05))
-    True
+    Args:
+        p: Another pmf on the same symbols, such as counts.
+        w_star: The pmf at which the halfspace touches its sublevel set.
+        w: The true pmf, as weights along the last axis. They are normalised.
+        extent: The shingle's depth, in nats.
+
+    Returns:
+        True or False for each row.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(jb.paper.in_shingle([0.82, 0.18], [0.8, 0.2], [0.5, 0.5], 0.05))
+        True
     """
     return ~in_halfspace(p, w_star, w) & in_sublevel_set(p, w, kl(w_star, w) + as_float64(extent))
 
@@ -21,8 +32,19 @@ def in_shingle(p: ArrayLike, w_star: ArrayLike, w: ArrayLike, extent: ArrayLike)
 def gamma(k: ArrayLike, n: ArrayLike, delta_box: ArrayLike) -> Array:
     """Return γ = √(ln(2k/δ_bb)/(2N)), the scale of a box that is to spend δ_bb (eq. 49).
 
-    >>> round(float(gamma(10, 1000, 0.005)), 5)
-    0.0644
+    Args:
+        k: The number of symbols.
+        n: The number of draws.
+        delta_box: δ_bb, the risk of leaving the box.
+
+    Returns:
+        γ, with the arguments' broadcast shape.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.paper.gamma(10, 1000, 0.005):.4f}")
+        0.0644
     """
     return jnp.sqrt(jnp.log(2 * as_float64(k) / as_float64(delta_box)) / (2 * as_float64(n)))
 
@@ -33,8 +55,18 @@ def bounding_box(w: ArrayLike, gamma: ArrayLike) -> tuple[Array, Array]:
     This is the paper's box. Its upper side keeps to its risk only where w ≥ 6γ², so no tuned
     bound uses it.
 
-    >>> [round(float(side), 4) for side in bounding_box(0.1, 0.05)]
-    [0.0613, 0.1387]
+    Args:
+        w: The probability of each symbol. It is not normalised.
+        gamma: γ, the scale of the box.
+
+    Returns:
+        The lower sides, and the upper ones.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print("{:.4f} {:.4f}".format(*jb.paper.bounding_box(0.1, 0.05)))
+        0.0613 0.1387
     """
     w, gamma = jnp.broadcast_arrays(as_float64(w), as_float64(gamma))
     reach = jnp.where(w > 0, gamma * jnp.sqrt(6 * positive_or_one(w)), 0.0)
@@ -44,8 +76,19 @@ def bounding_box(w: ArrayLike, gamma: ArrayLike) -> tuple[Array, Array]:
 def trajectory(w: ArrayLike, gamma: ArrayLike, boundaries: ArrayLike) -> Array:
     """Squeeze boundaries in [0, 1] into each w's bounding box (eq. 48), on a new last axis.
 
-    >>> [round(float(nu), 4) for nu in trajectory(0.1, 0.05, [0, 0.5, 1])]
-    [0.0613, 0.1, 0.1387]
+    Args:
+        w: The probability of each symbol. It is not normalised.
+        gamma: γ, the scale of the box.
+        boundaries: The cells' boundaries in [0, 1], as from `cell_boundaries`.
+
+    Returns:
+        ν·upper + (1 − ν)·lower, for each w and each boundary ν.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(jb.paper.trajectory(0.1, 0.05, [0, 0.5, 1]).round(4))
+        [0.0613 0.1    0.1387]
     """
     lower, upper = bounding_box(w, gamma)
     nu = jnp.expand_dims(as_float64(boundaries), range(lower.ndim))
@@ -57,8 +100,19 @@ def extent_ratio(w: ArrayLike, gamma: ArrayLike, boundaries: ArrayLike) -> Array
 
     It never passes G0 = 24. The cell at 0 and any padding are left out.
 
-    >>> round(float(extent_ratio(0.5, 1e-6, [0, 0.25, 0.5, 1])), 3)
-    12.0
+    Args:
+        w: The probability of each symbol. It is not normalised.
+        gamma: γ, the scale of the box.
+        boundaries: The cells' boundaries in [0, 1], as from `cell_boundaries`.
+
+    Returns:
+        g, for each w.
+
+    Example:
+        >>> import jax, jaxbound as jb
+        >>> with jax.enable_x64(True):
+        ...     print(f"{jb.paper.extent_ratio(0.5, 1e-6, [0, 0.25, 0.5, 1]):.3f}")
+        12.000
     """
     w, gamma = jnp.broadcast_arrays(as_float64(w), as_float64(gamma))
     nu = as_float64(boundaries)

@@ -4,20 +4,34 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
-from numpy.typing import ArrayLike
 
 from jaxbound._errors import InputError
 from jaxbound._inputs import checked_method
 from jaxbound._methods import SWEEP_AXES, methods_of
-from jaxbound.plot._checks import finite_rows
-from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, RED, colour_of
+from jaxbound._numerics import ArrayLike
+from jaxbound.plot._style import AXIS_TITLES, BLACK, COLOUR_MAP, GRID, RED, colour_of, finite_rows
 
 # The levels of a landscape crowd near its least value, where the descent ends.
 _EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])
 
 
 def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
-    """Draw N·ξ along N for each method. A bracket, such as `radius`, is drawn as the truth."""
+    """Draw N·ξ along N for each method. A bracket, such as `radius`, is drawn as the truth.
+
+    Args:
+        rows: A sweep of one pmf and one δ.
+        ax: The matplotlib axes to draw on.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> rows = jb.sweep("benford", "10:1e4:4", 0.01, ["sanov", "agrawal"])
+        >>> [line.get_label() for line in jb.plot.methods(rows, Figure().subplots()).lines]
+        ['sanov', 'agrawal']
+    """
     kept = _along(rows, "n", "method")
     parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
     for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
@@ -35,7 +49,24 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
 
 
 def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Axes:
-    """Draw N·ξ over a sweep's grid of ϱ and ϖ, and any path of (ϱ, ϖ) pairs across it."""
+    """Draw N·ξ over a sweep's grid of ϱ and ϖ, and any path of (ϱ, ϖ) pairs across it.
+
+    Args:
+        rows: A sweep of one problem and one method, over `rho` and `varpi`.
+        ax: The matplotlib axes to draw on.
+        path: Points of shape (steps, 2).
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> grid = {"rho": [0.3, 0.7], "varpi": [0.01, 0.1]}
+        >>> rows = jb.sweep("benford", 1000, 0.01, "paper_tuned", **grid)
+        >>> jb.plot.landscape(rows, Figure().subplots()).get_yscale()
+        'log'
+    """
     kept = _along(rows, "rho", "varpi").dropna(subset=["rho", "varpi"])
     heights = kept["n"] * kept["xi"]
     least, most = heights.min(), heights.max()

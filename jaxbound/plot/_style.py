@@ -1,11 +1,14 @@
-"""The look that every picture shares. Colour-blind readers can tell its colours apart."""
+"""What every picture shares: a look that colour-blind readers can read, and its checks."""
 
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+import pandas as pd
 from matplotlib.rcsetup import cycler
 
+from jaxbound._errors import InputError
 from jaxbound._methods import methods_of
 
 # Okabe and Ito's palette, less its yellow.
@@ -32,7 +35,18 @@ def colour_of(method: str) -> str:
 
 
 def style() -> AbstractContextManager[None]:
-    """Return a context in which your own lines, maps and layouts match these pictures."""
+    """Return a context in which your own lines, maps and layouts match these pictures.
+
+    Returns:
+        A context manager, which sets Okabe and Ito's palette and viridis.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> import matplotlib
+        >>> with jb.plot.style():
+        ...     matplotlib.rcParams["image.cmap"]
+        'viridis'
+    """
     settings: Any = {
         "axes.prop_cycle": cycler(color=PALETTE),
         "image.cmap": COLOUR_MAP,
@@ -41,3 +55,16 @@ def style() -> AbstractContextManager[None]:
         "figure.constrained_layout.use": True,
     }
     return mpl.rc_context(settings)
+
+
+def require_one_problem(answer: Any) -> None:
+    """`answer` is a field with one number for each problem."""
+    if np.ndim(answer):
+        raise InputError("a plot shows one problem, but this result is a batch")
+
+
+def finite_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    kept = rows[np.isfinite(rows["xi"])]
+    if kept.empty:
+        raise InputError("there is no row with a finite radius to draw")
+    return kept

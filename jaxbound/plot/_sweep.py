@@ -13,20 +13,35 @@ from matplotlib.figure import Figure
 from jaxbound._errors import InputError
 from jaxbound._methods import SWEEP_AXES
 from jaxbound._text import shortened
-from jaxbound.plot._checks import finite_rows
-from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP, GRID, PALETTE
+from jaxbound.plot import _style
 
 _SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}
 _VALUES = ("xi", "n_xi")
 _TEXT_AXES = ("pmf", "method")
-_MOST_CURVES, _MOST_MARKERS, _MOST_TICKS, _MOST_PIXELS = 2 * len(PALETTE), 30, 12, 2**22
+_MOST_CURVES, _MOST_MARKERS, _MOST_TICKS, _MOST_PIXELS = 2 * len(_style.PALETTE), 30, 12, 2**22
 _LONGEST_LABEL = 28
 # An axis that spans this factor is drawn in the logarithm.
 _WIDE_RANGE = 20
 
 
 def sweep_summary(rows: pd.DataFrame, x: str | None = None, y: str | None = None) -> Figure:
-    """Draw ξ, and N·ξ beside it if N varies: as curves along x, or as heat maps over x and y."""
+    """Draw ξ, and N·ξ beside it if N varies: as curves along x, or as heat maps over x and y.
+
+    Args:
+        rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
+            The default is one that varies.
+        y: A second axis, for heat maps.
+
+    Returns:
+        The figure that `jaxbound plot` writes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> rows = jb.sweep("benford", "10:1e4:4", [0.1, 0.01], "agrawal")
+        >>> len(jb.plot.sweep_summary(rows).axes)
+        2
+    """
     drawn = _drawable(rows, "xi")
     varying = _varying(drawn, ())
     if x is None:
@@ -53,6 +68,23 @@ def curves(
     """Draw "xi" or "n_xi" along x, with a curve for each combination of the other axes.
 
     Where they are too many, those with the most values are pooled into a median and a range.
+
+    Args:
+        rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
+        ax: The matplotlib axes to draw on.
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
+        value: "xi", or "n_xi" for N·ξ.
+        legend: Whether to name the curves.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> rows = jb.sweep("benford", "10:1e4:4", [0.1, 0.01], "agrawal")
+        >>> len(jb.plot.curves(rows, Figure().subplots()).lines)
+        2
     """
     drawn = _drawable(rows, value, x)
     others, pooled = _varying(drawn, (x,)), []
@@ -61,7 +93,7 @@ def curves(
         others.remove(pooled[-1])
     drawn["place"] = _numbered(ax.xaxis, drawn[x]) if x in _TEXT_AXES else drawn[x]
     series = drawn.groupby(others, sort=False, dropna=False) if others else [((), drawn)]
-    styles = itertools.product(("-", "--"), PALETTE)
+    styles = itertools.product(("-", "--"), _style.PALETTE)
     lines, labels = [], []
     for (_, part), (dashes, colour) in zip(series, styles, strict=False):
         spread = part.groupby("place")["value"].agg(["min", "median", "max"])
@@ -74,12 +106,12 @@ def curves(
             ax.fill_between(*band, color=colour, alpha=0.2, linewidth=0)
     if pooled:
         ax.set_title(f"median and range over {_names(pooled)}", fontsize="medium")
-    ax.set(xlabel=AXIS_TITLES.get(x, x), ylabel=AXIS_TITLES[value])
+    ax.set(xlabel=_style.AXIS_TITLES.get(x, x), ylabel=_style.AXIS_TITLES[value])
     if x not in _TEXT_AXES and _is_wide(drawn[x]):
         ax.set_xscale("log")
     if _is_wide(drawn["value"]):
         ax.set_yscale("log")
-    ax.grid(color=GRID)
+    ax.grid(color=_style.GRID)
     if legend and others:
         box = ax.legend(lines, [""] * len(lines), loc="upper left", bbox_to_anchor=(1.02, 1))
         # Given to `legend`, a label that starts with an underscore may be dropped.
@@ -89,7 +121,25 @@ def curves(
 
 
 def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") -> Axes:
-    """Colour a cell for each x and y by its "xi" or "n_xi": the largest, if it has several rows."""
+    """Colour a cell for each x and y by its "xi" or "n_xi": the largest, if it has several rows.
+
+    Args:
+        rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
+        ax: The matplotlib axes to draw on.
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
+        y: The vertical axis.
+        value: "xi", or "n_xi" for N·ξ.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> rows = jb.sweep("benford", "10:1e4:4", [0.1, 0.01], "agrawal")
+        >>> jb.plot.heat_map(rows, Figure().subplots(), "n", "delta").get_ylabel()
+        'δ (risk)'
+    """
     if x == y:
         raise InputError(f"a heat map needs two different axes, not {x} twice")
     drawn = _drawable(rows, value, x, y)
@@ -100,9 +150,9 @@ def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") ->
     table = np.full(shape, np.nan)
     np.fmax.at(table, (up, across), drawn["value"].to_numpy())
     norm = LogNorm() if _is_wide(drawn["value"]) else None
-    image = ax.imshow(table, origin="lower", aspect="auto", norm=norm, cmap=COLOUR_MAP)
-    ax.figure.colorbar(image, ax=ax, label=AXIS_TITLES[value])
-    ax.set(xlabel=AXIS_TITLES.get(x, x), ylabel=AXIS_TITLES.get(y, y))
+    image = ax.imshow(table, origin="lower", aspect="auto", norm=norm, cmap=_style.COLOUR_MAP)
+    ax.figure.colorbar(image, ax=ax, label=_style.AXIS_TITLES[value])
+    ax.set(xlabel=_style.AXIS_TITLES.get(x, x), ylabel=_style.AXIS_TITLES.get(y, y))
     if pooled := _varying(drawn, (x, y)):
         ax.set_title(f"the largest over {_names(pooled)}", fontsize="medium")
     return ax
@@ -112,7 +162,7 @@ def _drawable(rows: pd.DataFrame, value: str, *axes: str) -> pd.DataFrame:
     """Keep the rows with a finite radius, and name each by the method that was asked for."""
     if value not in _VALUES:
         raise InputError(f"the value must be xi or n_xi, not {value!r}")
-    kept = finite_rows(rows)
+    kept = _style.finite_rows(rows)
     for axis in axes:
         if axis not in SWEEP_AXES:
             raise InputError(f"there is no axis {axis!r}; the axes are {', '.join(SWEEP_AXES)}")

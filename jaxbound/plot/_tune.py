@@ -7,14 +7,12 @@ import jax
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from scipy import stats
 
 from jaxbound import paper
-from jaxbound._numerics.precision import real_float64
+from jaxbound._numerics import Floats, precision
 from jaxbound._text import rounded_up, shortened
-from jaxbound.plot._checks import require_one_problem
-from jaxbound.plot._style import AXIS_TITLES, colour_of
+from jaxbound.plot._style import AXIS_TITLES, colour_of, require_one_problem
 from jaxbound.results import TuneResult
 
 _MOST_PANELS = 12
@@ -23,7 +21,20 @@ _LONGEST_LABEL = 16
 
 
 def summary(result: TuneResult) -> Figure:
-    """Draw the descents above the cells of each symbol, or of 12 spread from common to rare."""
+    """Draw the descents above the cells of each symbol, or of 12 spread from common to rare.
+
+    Args:
+        result: What `jaxbound.tune` returned for one problem.
+
+    Returns:
+        The figure that `jaxbound tune --plot` writes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01, stages="cover")
+        >>> jb.plot.summary(result).get_suptitle()
+        'k = 3, N = 1000, δ = 0.01'
+    """
     require_one_problem(result.xi)
     symbols = np.flatnonzero(result.w > 0)
     if symbols.size > _MOST_PANELS:
@@ -49,7 +60,23 @@ def summary(result: TuneResult) -> Figure:
 
 
 def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
-    """Draw a tuned stage's estimate of N·ξ at each step, and the value that it then proves."""
+    """Draw a tuned stage's estimate of N·ξ at each step, and the value that it then proves.
+
+    Args:
+        result: What `jaxbound.tune` returned for one problem.
+        stage: The name of a stage that was run.
+        ax: The matplotlib axes to draw on.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01, stages="cover")
+        >>> jb.plot.descent(result, "cover", Figure().subplots()).get_xlabel()
+        'step of descent'
+    """
     require_one_problem(result.xi)
     n, xi, history = int(result.n), float(result.stages[stage].xi), result.stages[stage].history
     ax.plot(n * history, color=colour_of(stage), label="estimate")
@@ -61,7 +88,23 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
 
 
 def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
-    """Draw the count distribution of the symbol at this index, with its cells marked below it."""
+    """Draw the count distribution of the symbol at this index, with its cells marked below it.
+
+    Args:
+        result: What `jaxbound.tune` returned for one problem.
+        symbol: The symbol's index, from 0.
+        ax: The matplotlib axes to draw on.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> from matplotlib.figure import Figure
+        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01, stages="cover")
+        >>> jb.plot.cells(result, 0, Figure().subplots()).get_title()
+        'symbol 0: w = 0.5'
+    """
     require_one_problem(result.xi)
     n, p = int(result.n), float(result.w[symbol] / result.w.sum())
     cover = result.stages["cover"]
@@ -75,7 +118,7 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
 
     height = float(mass.max()) or 1.0
 
-    def mark(places: NDArray[np.float64], row: int, stage: str, marker: str, label: str) -> None:
+    def mark(places: Floats, row: int, stage: str, marker: str, label: str) -> None:
         level = np.full(places.size, -0.13 * row * height)
         ax.plot(places, level, marker, color=colour_of(stage), markersize=7, label=label)
 
@@ -85,9 +128,8 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
         mark(boundaries, 2, "cells", "|-", "tuned cells")
         ax.vlines(boundaries, -0.26 * height, height, color=colour_of("cells"), linewidth=0.8)
     anchors = cover.anchors[symbol][cover.shares[symbol] > 0]
-    mark(
-        anchors[(anchors >= edges[0]) & (anchors <= edges[-1])], 3, "cover", ".", "cover's anchors"
-    )
+    shown = (anchors >= edges[0]) & (anchors <= edges[-1])
+    mark(anchors[shown], 3, "cover", ".", "cover's anchors")
 
     name = shortened(result.symbols[symbol], _LONGEST_LABEL) if result.symbols else str(symbol)
     ax.set_title(f"symbol {name}: w = {p:.3g}", fontsize="medium", parse_math=False)
@@ -97,11 +139,11 @@ def cells(result: TuneResult, symbol: int, ax: Axes) -> Axes:
     return ax
 
 
-def _algorithm_boundaries(result: TuneResult, p: float) -> NDArray[np.float64]:
+def _algorithm_boundaries(result: TuneResult, p: float) -> Floats:
     """Return Algorithm 1's boundaries in counts, squeezed into the box of eq. 59."""
     k, n = int(result.k), float(result.n)
     varpi = 1 / (paper.G0 * k)
-    with real_float64():
+    with precision.real_float64():
         return np.unique(_squeezed(k, n, result.delta, varpi, p, int(5 / math.sqrt(varpi)) + 80))
 
 

@@ -1,14 +1,46 @@
-"""What the questions and `jaxbound.verify` return."""
+"""What every result can do, and what the questions and `jaxbound.verify` return."""
 
 import dataclasses
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jaxbound._numerics.arrays import Counts, Floats, Texts
-from jaxbound._numerics.log_space import exp_down, exp_up, relative_width
+from jaxbound._numerics import Counts, Flags, Floats, Texts, log_space
 from jaxbound._status import Status
-from jaxbound.results._frames import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
+    """Every result has a `status`, and fields that lead with the batch's axes."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Tabulate the fields that have one value for each problem.
+
+        Returns:
+            A row for each problem. A batch with several axes has an index with as many levels.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> jb.radius([1, 1], [10, 20], 0.05).to_frame().round(4)
+                   xi   lower       method status
+            0  0.1927  0.1927  enumeration     ok
+            1  0.0823  0.0823  enumeration     ok
+        """
+        # Few calls should wait for pandas.
+        import pandas as pd
+
+        columns = self._columns()
+        shape = np.shape(columns["status"])
+        index = pd.MultiIndex.from_product(map(range, shape)) if len(shape) > 1 else None
+        kept = {name: np.ravel(each) for name, each in columns.items() if np.shape(each) == shape}
+        return pd.DataFrame(kept, index)
+
+    def _columns(self) -> dict[str, Any]:
+        names = [field.name for field in dataclasses.fields(self) if field.name != "symbols"]
+        return {name: getattr(self, name) for name in (*names, "status")}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -30,7 +62,7 @@ class RadiusResult(Result):
     @property
     def width(self) -> Floats:
         """(xi − lower)/xi, or 0 where xi is below 2⁻⁶⁴ and so is not told from 0."""
-        return relative_width(self.lower, self.xi)
+        return log_space.relative_width(self.lower, self.xi)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -54,8 +86,8 @@ class TailResult(Result):
     status: Texts | str
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "upper", exp_up(self.log_upper))
-        object.__setattr__(self, "lower", exp_down(self.log_lower))
+        object.__setattr__(self, "upper", log_space.exp_up(self.log_upper))
+        object.__setattr__(self, "lower", log_space.exp_down(self.log_lower))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -86,7 +118,7 @@ class FitResult(Result):
     p_lower: Floats
     log_p_value: Floats
     log_p_lower: Floats
-    alarm: NDArray[np.bool_]
+    alarm: Flags
     chi_squared_p: Floats
     method: Texts | str
     status: Texts | str

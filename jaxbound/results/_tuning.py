@@ -5,16 +5,12 @@ import functools
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jaxbound._execution.rows import by_row
-from jaxbound._methods import Options
-from jaxbound._methods.brackets import AUTO, radius_of_row
-from jaxbound._methods.closed_forms import uniform_radii
-from jaxbound._numerics.arrays import Counts, Floats, Texts
+from jaxbound._methods import Options, brackets, closed_forms
+from jaxbound._numerics import Counts, Flags, Floats, Texts
 from jaxbound.certificate import Certificate, CoverParameters
-from jaxbound.results._answers import RadiusResult
-from jaxbound.results._frames import Result
+from jaxbound.results._answers import RadiusResult, Result
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,7 +52,7 @@ class CellsStage(Stage):
             to, but not including, boundaries[i + 1]. It may be empty.
     """
 
-    trivial: NDArray[np.bool_]
+    trivial: Flags
     varpi: Floats
     boundaries: Counts = dataclasses.field(repr=False)
 
@@ -80,7 +76,7 @@ class CoverStage(Stage):
         shares: Each cell's weight. A cell whose share is 0 is unused.
     """
 
-    trivial: NDArray[np.bool_]
+    trivial: Flags
     lam: Floats
     beta: Floats
     lo: Counts = dataclasses.field(repr=False)
@@ -132,7 +128,7 @@ class TuneResult(Result):
     @functools.cached_property
     def baselines(self) -> dict[str, Floats]:
         """The published radii. `two_halfspaces` is there if some row has k = 2."""
-        return uniform_radii(self.k, self.n, self.delta)
+        return closed_forms.uniform_radii(self.k, self.n, self.delta)
 
     @property
     def radii(self) -> dict[str, Floats]:
@@ -149,8 +145,8 @@ class TuneResult(Result):
     def bracket(self) -> RadiusResult:
         """The truth from both sides, as `jaxbound.radius` finds it, and never above `xi`."""
         columns = {"n": np.asarray(self.n, float), "delta": self.delta, "cover": self.xi}
-        answer = functools.partial(radius_of_row, AUTO, Options())
-        return RadiusResult(**by_row(answer, self.w, None, **columns))
+        answer = functools.partial(brackets.radius_of_row, brackets.AUTO, Options())
+        return RadiusResult(*by_row(answer, self.w, None, **columns))
 
     @functools.cached_property
     def certificate(self) -> Any:

@@ -12,13 +12,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
-from numpy.typing import NDArray
 
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
-from jaxbound._numerics.arrays import Counts, Floats
-from jaxbound._numerics.margins import FFT_ERROR
-from jaxbound._numerics.precision import real_float64
+from jaxbound._numerics import Complexes, Counts, Floats, margins, precision
 
 _BLOCK = 2**14
 _BUFFER_SIZES = (2**19, 2**22, 2**25)
@@ -73,12 +70,11 @@ class Convolution:
             for length in np.unique(lengths).tolist():
                 parts = (each[lengths == length] for each in (nodes, left, right, shift))
                 self._steps.append(_Step(length, *parts))
-        self._leaf_width = self._width[: tree.rounds[0].nodes[0]]
+        self._leaf_width = self._width[: tree.rounds[0][0][0]]
         self._longest = max(step.length for step in self._steps)
         # The entries of the buffer that one frequency takes.
-        self.points = sum(s.length * s.nodes.size for s in self._steps) + int(
-            self._leaf_width.sum()
-        )
+        self.points = sum(s.length * s.nodes.size for s in self._steps)
+        self.points += int(self._leaf_width.sum())
         # A slice that ran off the buffer's end would be moved, so the end stays empty.
         self._spare = max(_BLOCK, self._longest)
         self.fits = self.points + self._spare <= _BUFFER_SIZES[-1]
@@ -87,18 +83,16 @@ class Convolution:
         """Bound a coefficient's error, from leaves of 1-norm 1 that err by `leaf_error` in all."""
         levels = sum(math.log2(s.length) * int(self._copies[s.nodes].sum()) for s in self._steps)
         root = math.sqrt(self._longest)
-        return math.expm1(min(root * (4 * FFT_ERROR * levels + leaf_error), 700)) / root
+        return math.expm1(min(root * (4 * margins.FFT_ERROR * levels + leaf_error), 700)) / root
 
-    def coefficients(self, mass: Floats, turns: Floats, count: int) -> NDArray[np.complex128]:
+    def coefficients(self, mass: Floats, turns: Floats, count: int) -> Complexes:
         """Return the coefficient for the leaves mass·exp(2πi·j·turns), for each j below count."""
         # Too few frequencies at once would leave most of each block empty.
         wanted = self.points * min(count, max(_BLOCK * len(self._steps) // self.points, 1))
-        size = next(
-            (size for size in _BUFFER_SIZES if wanted + self._spare <= size), _BUFFER_SIZES[-1]
-        )
+        size = next((s for s in _BUFFER_SIZES if wanted + self._spare <= s), _BUFFER_SIZES[-1])
         at_once = (size - self._spare) // self.points
         found = []
-        with real_float64():
+        with precision.real_float64():
             buffer = jax.device_put(np.zeros(size, np.complex128))
             for j in np.array_split(np.arange(count), -(-count // at_once)):
                 buffer = self._leaves(buffer, mass, np.outer(j, turns))
@@ -129,9 +123,8 @@ class Convolution:
             fields[..., 4] = shift
             firsts = []
             for row in range(0, used, each):
-                buffer, first = _write_nodes(
-                    buffer, free + row * length, rows[row : row + each], length
-                )
+                at = free + row * length
+                buffer, first = _write_nodes(buffer, at, rows[row : row + each], length)
                 firsts.append(first)
             start[nodes] = free + np.arange(nodes.size) * length + shift
             stride[nodes] = nodes.size * length

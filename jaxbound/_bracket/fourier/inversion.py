@@ -6,9 +6,7 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.fourier.tilt import Tilt
-from jaxbound._numerics.arrays import Complexes, Floats
-from jaxbound._numerics.log_space import log_add_up, log_down, log_subtract_down
-from jaxbound._numerics.margins import COEFFICIENT_ERROR, ROUNDOFF
+from jaxbound._numerics import Complexes, Floats, log_space, margins
 
 
 def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexes, Floats]:
@@ -33,8 +31,8 @@ def invert(
     far_lam, far_log = far.lam, far.log_moment()
     j = np.arange(moments.size)
     minorant, majorant, size = extremal_coefficients(lam * period / j.size, j.size)
-    fixed_error = float(size @ (2 * rounding + COEFFICIENT_ERROR * np.abs(moments)))
-    error_by_turn = 64 * ROUNDOFF * float(size @ (j * np.abs(moments)))
+    fixed_error = float(size @ (2 * rounding + margins.COEFFICIENT_ERROR * np.abs(moments)))
+    error_by_turn = 64 * margins.ROUNDOFF * float(size @ (j * np.abs(moments)))
 
     def log_series(coefficients: Complexes, t: float, side: int) -> float:
         turns = j * (t / period)
@@ -42,25 +40,24 @@ def invert(
         total = total.real + side * (fixed_error + error_by_turn * abs(t) / period)
         if total <= 0:
             return -math.inf
-        margin = log_error + 8 * ROUNDOFF * (abs(log_scale) + abs(lam * t))
+        margin = log_error + 8 * margins.ROUNDOFF * (abs(log_scale) + abs(lam * t))
         return math.log(total) + log_scale - lam * t + side * margin
 
     def log_chernoff(t: float) -> float:
-        return far_log - far_lam * t + 8 * ROUNDOFF * (abs(far_log) + abs(far_lam * t))
+        return far_log - far_lam * t + 8 * margins.ROUNDOFF * (abs(far_log) + abs(far_lam * t))
 
     def upper(t: float) -> float:
-        return log_add_up(min(log_series(majorant, t, 1), log_chernoff(t)), log_outside)
+        return log_space.log_add_up(min(log_series(majorant, t, 1), log_chernoff(t)), log_outside)
 
     def lower(t: float) -> float:
         # The periodic function counts the tails at t ∓ period, t ∓ 2·period, ... as well.
         above = log_chernoff(t) + _log_series_sum((far_lam - lam) * period)
-        return log_subtract_down(
-            log_series(minorant, t, -1), log_add_up(_log_series_sum(lam * period), above)
-        )
+        aliases = log_space.log_add_up(_log_series_sum(lam * period), above)
+        return log_space.log_subtract_down(log_series(minorant, t, -1), aliases)
 
     return Bounds(lower, upper, size=j.size)
 
 
 def _log_series_sum(x: float) -> float:
     """Bound ln Σ_{m ≥ 1} exp(−m·x) from above."""
-    return -log_down(x + math.log(-math.expm1(-x))) if x > 0 else math.inf
+    return -log_space.log_down(x + math.log(-math.expm1(-x))) if x > 0 else math.inf

@@ -7,7 +7,7 @@ from jaxbound._bracket.coupling import coupled_law
 from jaxbound._bracket.tree import Tree, build_tree, smallest_first
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.model import Model
-from jaxbound._numerics.arrays import Counts
+from jaxbound._numerics import Counts
 
 MOST_FREQUENCIES, MOST_LEAF_ENTRIES = 2**16, 2**22
 

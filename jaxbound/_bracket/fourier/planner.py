@@ -29,7 +29,7 @@ from jaxbound._bracket.windows import (
     rough_widths,
 )
 from jaxbound._laws.model import Model
-from jaxbound._numerics.arrays import Counts
+from jaxbound._numerics import Counts
 
 _FEWEST_OF_USE, _LEAST_FREQUENCIES = 4, 12
 # Each attempt has at least so many times the frequencies of the last.
@@ -78,10 +78,8 @@ def _rough_blur(degrees: float, search: Search, fineness: float) -> float:
 def _rough_plan(model: Model, search: Search, fineness: float) -> tuple[int, float]:
     """Return how many kinds the coupling can take over, and predict the work on the others."""
     law, degrees = model.law, model.statistic.degrees
-    level, blur = (
-        search.level + search.spare_level(fineness),
-        _rough_blur(degrees, search, fineness),
-    )
+    level = search.level + search.spare_level(fineness)
+    blur = _rough_blur(degrees, search, fineness)
 
     def too_many(kinds: int) -> bool:
         return 4 * couple(model, kinds, level).blur * math.sqrt(search.t) > _COUPLING_SHARE * blur

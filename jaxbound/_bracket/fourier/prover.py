@@ -17,8 +17,7 @@ from jaxbound._bracket.fourier.plan import (
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.windows import leaves_of, proved_windows
 from jaxbound._laws.model import Model
-from jaxbound._numerics.arrays import Complexes
-from jaxbound._numerics.margins import ROUNDOFF
+from jaxbound._numerics import Complexes, margins
 
 # Within this range, and its inverse, no product of a plan's numbers overflows or underflows.
 _LARGEST = 2.0**100
@@ -69,9 +68,9 @@ def _moments(
     # The last term is for the 1-norm of a leaf, which is 1 but for the rounding of its sum.
     roundings = 64 * (count * copies @ (tilt.mass * turns) + law.k) + 2 * copies.sum()
     moments = convolution.coefficients(tilt.mass, turns, count)
-    rounding = convolution.rounding(ROUNDOFF * float(roundings))
+    rounding = convolution.rounding(margins.ROUNDOFF * float(roundings))
     if degrees:
         ratio = math.tau * np.arange(count) / plan.period / (1 - tilt.lam)
         moments *= np.exp(-degrees / 2 * (np.log1p(ratio**2) / 2 - 1j * np.arctan(ratio)))
-        rounding += 64 * ROUNDOFF * (degrees + 2) * float(np.abs(moments).max())
+        rounding += 64 * margins.ROUNDOFF * (degrees + 2) * float(np.abs(moments).max())
     return moments, rounding

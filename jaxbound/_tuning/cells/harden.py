@@ -4,9 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from jaxbound._numerics.divergence import deviance
+from jaxbound._numerics import divergence, precision
 from jaxbound._numerics.margins import ANCHOR_ERROR, HARDENING_MARGIN
-from jaxbound._numerics.precision import require_shape, round_up
 from jaxbound._tuning.box import Box, proved_log_rho
 from jaxbound._tuning.cells.objective import anchor
 from jaxbound._tuning.problem import Problem
@@ -15,18 +14,18 @@ from jaxbound._tuning.problem import Problem
 @jax.jit
 def proved_threshold(boundaries: Float[Array, "k cells+1"], problem: Problem) -> Array:
     """Return a t with P{N·D > t} ≤ δ, or infinity if the boundaries fail a premise."""
-    require_shape("boundaries", boundaries, (problem.mean.size, *boundaries.shape[-1:]))
+    precision.require_shape("boundaries", boundaries, (problem.mean.size, *boundaries.shape[-1:]))
     first, last = boundaries[:, :-1], boundaries[:, 1:] - 1
     filled = last >= first
     anchors = anchor(first, jnp.maximum(last, first))
     # φ is convex in n, so a cell's extent is reached at one of its ends.
-    extents = jnp.max(deviance(jnp.stack([first, last]), anchors[None]), axis=0)
+    extents = jnp.max(divergence.deviance(jnp.stack([first, last]), anchors[None]), axis=0)
     # XLA may round the anchor differently for the two ends.
     extents += ANCHOR_ERROR * (last - first + 1)
     costs = jnp.log(jnp.sum(jnp.where(filled, 1.0, 0.0), axis=1))
     costs += jnp.max(jnp.where(filled, extents, 0.0), axis=1)
     log_rho = proved_log_rho(Box(first[:, 0], last[:, -1]), problem)
-    t = round_up(problem.total(costs + HARDENING_MARGIN) - problem.log_delta - log_rho)
+    t = precision.round_up(problem.total(costs + HARDENING_MARGIN) - problem.log_delta - log_rho)
 
     sound = (first == jnp.floor(first)) & (last + 1 >= first) & (jnp.isfinite(extents) | ~filled)
     proved = jnp.all(sound | ~problem.live[:, None]) & jnp.isfinite(t)

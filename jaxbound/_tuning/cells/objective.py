@@ -11,11 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxbound._numerics.divergence import positive_or_one
-from jaxbound._numerics.rough import rough_deviance
+from jaxbound._numerics import divergence, rough
 from jaxbound._tuning.box import Box, BoxParams, even_level, initial_box_params, place_box
 from jaxbound._tuning.descent import Evaluation, logit, soft_and_hard_maximum
-from jaxbound._tuning.paper.theorem import G0
+from jaxbound._tuning.paper import G0
 from jaxbound._tuning.problem import Problem
 
 # At large counts, ln m + e is least when each cell has this extent.
@@ -23,18 +22,23 @@ _BEST_EXTENT = 0.5
 
 
 class Params(NamedTuple):
-    """The free parameters of `cells`. Any real values give a valid radius."""
+    """The free parameters of `cells`. Any real values give a valid radius.
+
+    Attributes:
+        box: How the risk is spent.
+        varpi_logit: The logit of ϖ, which sets how many cells each symbol has.
+        log_widths: The logits of the cells' widths in √n. A symbol with m cells uses the first m.
+    """
 
     box: BoxParams
     varpi_logit: Float[Array, ""]
     log_widths: Float[Array, "cells k"]
-    """The logits of the cells' widths in √n. A symbol with m cells uses the first m."""
 
 
 def anchor(first: Array, last: Array) -> Array:
     """Return the c with φ(first; c) = φ(last; c), which gives a cell its least extent."""
-    stretch = (last - first) / positive_or_one(first)
-    fall = jnp.where(stretch > 0, jnp.log1p(stretch) / positive_or_one(stretch), 1.0)
+    stretch = (last - first) / divergence.positive_or_one(first)
+    fall = jnp.where(stretch > 0, jnp.log1p(stretch) / divergence.positive_or_one(stretch), 1.0)
     return last * jnp.exp(jnp.where(first > 0, fall, 0.0) - 1)
 
 
@@ -43,8 +47,8 @@ def _extent(first: Array, last: Array) -> Array:
     last = jnp.maximum(last, first)
     start, end = jax.lax.stop_gradient((first, last))
     centre = jnp.maximum(anchor(start, end), 1e-30)
-    weight = jnp.clip((end - centre) / positive_or_one(end - start), 0.0, 1.0)
-    at_first, at_last = (rough_deviance(end - centre, centre) for end in (first, last))
+    weight = jnp.clip((end - centre) / divergence.positive_or_one(end - start), 0.0, 1.0)
+    at_first, at_last = (rough.rough_deviance(end - centre, centre) for end in (first, last))
     return weight * at_first + (1 - weight) * at_last
 
 
@@ -93,9 +97,7 @@ def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array)
     extents = jnp.where(used, _extent(edges[:, :-1], edges[:, 1:] - 1), -jnp.inf)
     maxima = temperature * jnp.stack(soft_and_hard_maximum(extents / temperature, axis=1))
     costs = jnp.log(choices)[None] + maxima
-    more = jnp.stack(
-        [jnp.where(whole, float(rounded), counts - fewer) for rounded in (False, True)]
-    )
+    more = jnp.stack([jnp.where(whole, share, counts - fewer) for share in (0.0, 1.0)])
     totals = jax.vmap(problem.total)(costs[:, 0] + more * (costs[:, 1] - costs[:, 0]))
     smooth, estimate = totals - problem.log_delta - log_rho
     # An impossible symbol has the one cell {0}.
@@ -109,8 +111,6 @@ def start(problem: Problem, max_cells: int, rho: Array, varpi: Array) -> Params:
     level = even_level(problem, jnp.zeros(()))
     rho_logit = jnp.where(jnp.isnan(rho), jnp.log(2 * level / problem.k), logit(rho))
     best_varpi = _BEST_EXTENT / _extent_per_varpi(rho_logit, problem)
-    return Params(
-        initial_box_params(problem, rho_logit),
-        logit(jnp.where(jnp.isnan(varpi), best_varpi, varpi)),
-        jnp.zeros((max_cells, problem.mean.size)),
-    )
+    varpi_logit = logit(jnp.where(jnp.isnan(varpi), best_varpi, varpi))
+    log_widths = jnp.zeros((max_cells, problem.mean.size))
+    return Params(initial_box_params(problem, rho_logit), varpi_logit, log_widths)

@@ -1,6 +1,6 @@
 """Descend on ϱ, ϖ and the boundaries, then harden."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,7 @@ from jaxtyping import Array
 from jaxbound._tuning.box import BoxParams
 from jaxbound._tuning.cells.harden import proved_threshold
 from jaxbound._tuning.cells.objective import Params, evaluate, start
-from jaxbound._tuning.descent import Evaluation, adam, descend
+from jaxbound._tuning.descent import Evaluation, adam, as_reported, descend
 from jaxbound._tuning.hardening import harden_best
 from jaxbound._tuning.problem import Problem
 
@@ -22,16 +22,6 @@ _WHOLE_STEPS = (np.arange(_STEPS + 1) % 2 == 0) | (np.arange(_STEPS + 1) > 0.8 *
 _HOT, _COLD = 0.02, 0.002
 
 
-class CellsSolution(NamedTuple):
-    xi: Array
-    status: Array
-    trivial: Array
-    rho: Array
-    varpi: Array
-    boundaries: Array
-    history: Array
-
-
 def default_max_cells(delta: Any) -> Any:
     """Return more cells than any symbol wants, which is about √(2·ln(2k/δ))."""
     return DEFAULT_MAX_CELLS * 2 ** np.digitize(delta, (1e-20, 1e-100))
@@ -39,7 +29,7 @@ def default_max_cells(delta: Any) -> Any:
 
 def search(
     problem: Problem, rho: Array, varpi: Array, equal: Array, max_cells: int
-) -> CellsSolution:
+) -> dict[str, Array]:
     """Tune ϱ and ϖ where they are NaN, and the boundaries unless the cells are to stay `equal`."""
 
     def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
@@ -48,24 +38,14 @@ def search(
     def unless(is_fixed: Array, scale: float) -> Array:
         return jnp.where(is_fixed, 0.0, scale)
 
-    scale = Params(
-        BoxParams(unless(~jnp.isnan(rho), 2.0), jnp.asarray(2.0)),
-        unless(~jnp.isnan(varpi), 1.0),
-        unless(equal, 1.0),
-    )
+    box_scale = BoxParams(unless(~jnp.isnan(rho), 2.0), jnp.asarray(2.0))
+    scale = Params(box_scale, unless(~jnp.isnan(varpi), 1.0), unless(equal, 1.0))
     params = start(problem, max_cells, rho, varpi)
     rounded = jax.tree.map(lambda _: True, params)._replace(log_widths=False)
     shape = (problem.mean.size, max_cells + 1)
     descent = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape)
     hardened = harden_best(proved_threshold, descent.counts, descent.estimates, problem)
-    tuned_rho = jax.nn.sigmoid(descent.params.box.rho_logit[hardened.winner])
-    tuned_varpi = jax.nn.sigmoid(descent.params.varpi_logit[hardened.winner])
-    return CellsSolution(
-        xi=hardened.xi,
-        status=hardened.status(descent.diverged),
-        trivial=hardened.trivial,
-        rho=jnp.where(jnp.isnan(rho), tuned_rho, rho),
-        varpi=jnp.where(jnp.isnan(varpi), tuned_varpi, varpi),
-        boundaries=hardened.candidate,
-        history=descent.history / problem.n,
-    )
+    best = jax.tree.map(lambda pair: pair[hardened.winner], descent.params)
+    rho, varpi = as_reported(rho, best.box.rho_logit), as_reported(varpi, best.varpi_logit)
+    fields = {"rho": rho, "varpi": varpi, "boundaries": hardened.candidate}
+    return hardened.fields(descent.diverged) | fields | {"history": descent.history / problem.n}

@@ -7,9 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
-from numpy.typing import NDArray
 
-from jaxbound._numerics.arrays import Floats
+from jaxbound._numerics import Flags, Floats
 from jaxbound._tuning.cover import search
 from jaxbound._tuning.descent import Descent
 from jaxbound._tuning.problem import Problem
@@ -19,7 +18,7 @@ _RAREST = 1e-28
 _RHO_RANGE = (1e-30, 1 - 1e-6)
 
 
-def suits(w: Floats, n: Floats, delta: Floats, rho: Floats) -> NDArray[np.bool_]:
+def suits(w: Floats, n: Floats, delta: Floats, rho: Floats) -> Flags:
     """Say where float32's range costs no tightness: where a raised symbol still never occurs."""
     least = _RAREST * w.sum(axis=1, keepdims=True)
     raised = np.sum((w > 0) & (w < least), axis=1)
@@ -46,8 +45,8 @@ def explore(narrow: tuple[Problem, Array], cells: int, steps: int) -> Descent[An
 
 def conclude(row: tuple[Descent[Any], tuple[Problem, Array]]) -> tuple[Array, Array]:
     descent, wide = row
-    solution = search.conclude(_cast(descent, jnp.float64), *wide)
-    return solution.xi, solution.status
+    fields, _ = search.conclude(_cast(descent, jnp.float64), *wide)
+    return fields["xi"], fields["status"]
 
 
 def _cast(tree: Any, dtype: Any) -> Any:

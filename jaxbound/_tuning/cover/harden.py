@@ -10,9 +10,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from jaxbound._numerics import margins, precision
 from jaxbound._numerics.divergence import deviance, log_ratio, positive_or_one
-from jaxbound._numerics.margins import HARDENING_MARGIN, TOO_RARE_MARGIN
-from jaxbound._numerics.precision import require_shape, round_up
 from jaxbound._tuning.box import Box, proved_log_rho
 from jaxbound._tuning.problem import Problem
 
@@ -22,7 +21,16 @@ BLOCK = 128
 
 
 class Cover(NamedTuple):
-    """The parameters of the cover theorem, with counts as float64."""
+    """The parameters of the cover theorem, with counts as float64.
+
+    Attributes:
+        lo: The least count of each of the k symbols in the box.
+        hi: The largest.
+        anchors: Each cell's mean count, of shape (k, cells).
+        shares: Each cell's weight. A symbol's shares must sum to at most 1.
+        lam: λ, the tilt on N·D.
+        beta: β, the tilt on the sum of the counts.
+    """
 
     lo: Float[Array, " k"]
     hi: Float[Array, " k"]
@@ -75,7 +83,7 @@ def _peak(cover: Cover, mean: Array) -> Array:
         + (jnp.abs(mixture) + 16) * (1 + half * pull_size)
         + bend * half**2
     )
-    bounds = value + rise + HARDENING_MARGIN * size
+    bounds = value + rise + margins.HARDENING_MARGIN * size
     return jnp.max(jnp.where(jnp.isnan(bounds), jnp.inf, bounds))
 
 
@@ -86,7 +94,7 @@ def proved_threshold(cover: Cover, problem: Problem) -> Array:
     mean, error = problem.mean, 2 * problem.mean_error
     table = (mean.size, *anchors.shape[-1:])
     for name, shape in zip(Cover._fields, [mean.shape] * 2 + [table] * 2 + [()] * 2, strict=True):
-        require_shape(name, getattr(cover, name), shape)
+        precision.require_shape(name, getattr(cover, name), shape)
     peaks = jax.lax.map(
         lambda row: _peak(Cover(row[0], row[1], row[2], row[3], lam, beta), row[4]),
         (lo, hi, anchors, shares, mean),
@@ -98,9 +106,9 @@ def proved_threshold(cover: Cover, problem: Problem) -> Array:
     recentred = beta * (problem.total(lo) - problem.n)
     level = -problem.log_delta - proved_log_rho(Box(lo, hi), problem)
     size = problem.total(jnp.abs(peaks) + drift) + jnp.abs(recentred) + level
-    unseen_drift = (lam + 1) * TOO_RARE_MARGIN
+    unseen_drift = (lam + 1) * margins.TOO_RARE_MARGIN
     total = problem.total(peaks + drift) + recentred + level
-    t = round_up((total + HARDENING_MARGIN * size + unseen_drift) / lam)
+    t = precision.round_up((total + margins.HARDENING_MARGIN * size + unseen_drift) / lam)
 
     signs = (anchors >= 0) & (shares >= 0) & ~jnp.signbit(anchors) & ~jnp.signbit(shares)
     sound = jnp.all(signs & (anchors < 2.0**1000), axis=1) & (jnp.sum(shares, axis=1) <= 1)

@@ -14,27 +14,31 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxbound._numerics.margins import SHARE_MARGIN
-from jaxbound._numerics.rough import poisson_cumulant, rough_deviance, rough_log_ratio
+from jaxbound._numerics import margins, rough
 from jaxbound._tuning.box import BoxParams, NearBox, place_box
 from jaxbound._tuning.cover.harden import Cover
 from jaxbound._tuning.descent import Evaluation, soft_and_hard_maximum
 from jaxbound._tuning.problem import Problem
 
 _POINTS_PER_CELL = 3
-KERNEL_OFFSET = 0.8
-"""A node at 2·√(λ·x) + this touches the target at about the count x."""
+KERNEL_OFFSET = 0.8  # A node at 2·√(λ·x) + this touches the target at about the count x.
 
 
 class Params(NamedTuple):
-    """The cover's free parameters. Any real values give a valid radius."""
+    """The cover's free parameters. Any real values give a valid radius.
+
+    Attributes:
+        box: How the risk is spent.
+        log_lam: ln λ.
+        tilt: β·√N/λ.
+        nodes: Where each cell touches the target, in kernel widths from the mean.
+        log_weights: The logarithm of each cell's weight there.
+    """
 
     box: BoxParams
     log_lam: Float[Array, ""]
     tilt: Float[Array, ""]
-    """β·√N/λ."""
     nodes: Float[Array, "cells k"]
-    """Where each cell touches the target, in kernel widths from the mean."""
     log_weights: Float[Array, "cells k"]
 
 
@@ -58,12 +62,12 @@ def _terms(params: Params, problem: Problem) -> _Terms:
     shift = jnp.maximum(params.nodes, -centre) + lift
     # ln(root·(root + 0.85)/centre²), from how far the geometric mean of those two is past centre.
     beyond = shift + 0.85 / (1 + jnp.sqrt(1 + 0.85 / root))
-    touch = 2 * rough_log_ratio(beyond, centre) - math.sqrt(math.tau) / root
-    intercepts = params.log_weights - lam * poisson_cumulant(touch, mean)
+    touch = 2 * rough.rough_log_ratio(beyond, centre) - math.sqrt(math.tau) / root
+    intercepts = params.log_weights - lam * rough.poisson_cumulant(touch, mean)
     # Past λ = 1, a rare symbol's tangents would put their anchors far outside any box.
     overshoot = (1 - lam) * jnp.minimum(jnp.log(mean), 0.0) + jnp.minimum(beta, 0.0)
     slopes = lam * touch - jnp.maximum(overshoot, 0.0)
-    log_masses = intercepts + poisson_cumulant(slopes + beta, mean)
+    log_masses = intercepts + rough.poisson_cumulant(slopes + beta, mean)
     return _Terms(lam, beta, slopes, intercepts, log_masses)
 
 
@@ -87,11 +91,10 @@ def evaluate(params: Params, problem: Problem, temperature: Array, whole: Array)
     gaps = check_points(box, problem, _POINTS_PER_CELL * max(params.nodes.shape[0], 8))
     mean = problem.mean[:, None]
     exponents = intercepts[:, :, None] + slopes[:, :, None] * gaps[None]
-    shortfall = rough_deviance(gaps, mean) - soft_and_hard_maximum(exponents, axis=0)[0] / lam
+    shortfall = rough.rough_deviance(gaps, mean) - soft_and_hard_maximum(exponents, axis=0)[0] / lam
     soft, hard = soft_and_hard_maximum(shortfall / temperature, axis=1)
-    risk = (
-        problem.total(soft_and_hard_maximum(log_masses, axis=0)[0]) - problem.log_delta - log_rho
-    ) / lam
+    log_mass = problem.total(soft_and_hard_maximum(log_masses, axis=0)[0])
+    risk = (log_mass - problem.log_delta - log_rho) / lam
     smooth, estimate = (risk + temperature * problem.total(peaks) for peaks in (soft, hard))
     return Evaluation(smooth, estimate, jnp.stack(box))
 
@@ -100,7 +103,7 @@ def as_cover(params: Params, box: Float[Array, "2 k"], problem: Problem) -> Cove
     """Write the parameters, and a `NearBox`, as the theorem's box, anchors and shares."""
     lam, beta, slopes, _, log_masses = _terms(params, problem)
     anchors = problem.mean[None] * jnp.exp(slopes + beta)
-    shares = jax.nn.softmax(log_masses, axis=0) * (1 - SHARE_MARGIN)
+    shares = jax.nn.softmax(log_masses, axis=0) * (1 - margins.SHARE_MARGIN)
     lo, hi = NearBox(box[0], box[1]).counts(problem)
     return _masked(Cover(lo, hi, anchors.T, shares.T, lam, beta), problem)
 
@@ -112,7 +115,7 @@ def box_alone(cover: Cover, problem: Problem) -> tuple[Cover, Array]:
     """
     lam, tilt, mean = jnp.asarray(2.0**60), cover.beta / cover.lam, problem.mean[None]
     gaps = jnp.stack([cover.lo, cover.hi]) - mean
-    estimate = problem.total(jnp.max(rough_deviance(gaps, mean) + tilt * gaps, axis=0))
+    estimate = problem.total(jnp.max(rough.rough_deviance(gaps, mean) + tilt * gaps, axis=0))
     anchors = jnp.broadcast_to(mean.T, cover.anchors.shape)
     alone = Cover(cover.lo, cover.hi, anchors, _first_only(anchors), lam, lam * tilt)
     return _masked(alone, problem), estimate

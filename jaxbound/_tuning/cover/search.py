@@ -1,6 +1,6 @@
 """Descend on the cover's parameters, then harden."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +11,7 @@ from jaxtyping import Array
 from jaxbound._tuning.cover.harden import Cover, proved_threshold
 from jaxbound._tuning.cover.objective import Params, as_cover, box_alone, evaluate
 from jaxbound._tuning.cover.start import start, step_scale
-from jaxbound._tuning.descent import Descent, Evaluation, adam, descend
+from jaxbound._tuning.descent import Descent, Evaluation, adam, as_reported, descend
 from jaxbound._tuning.hardening import Hardened, harden_best
 from jaxbound._tuning.problem import Problem
 
@@ -21,16 +21,8 @@ _LEARNING_RATE = 0.04
 # For this part of the steps the box is real. Then it is rounded, and the cells settle into it.
 _RELAXED_PART = 0.35
 HOT, COLD = 0.05, 0.0015
-
-
-class CoverSolution(NamedTuple):
-    xi: Array
-    status: Array
-    trivial: Array
-    rho: Array
-    cover: Cover
-    history: Array
-    params: Params
+# The fields of a `CoverStage`, and the parameters behind them.
+Solution = tuple[dict[str, Array], Params]
 
 
 def default_cells(delta: Any) -> Any:
@@ -49,13 +41,11 @@ def harden_params(
     """Harden stacked parameters with their whole boxes, and then each box alone."""
     covers = jax.vmap(as_cover, (0, 0, None))(params, boxes, problem)
     alone = jax.vmap(box_alone, (0, None))(covers, problem)
-    candidates, estimates = jax.tree.map(
-        lambda *pair: jnp.concatenate(pair), (covers, estimates), alone
-    )
+    candidates, estimates = jax.tree.map(lambda *two: jnp.concat(two), (covers, estimates), alone)
     return harden_best(proved_threshold, candidates, estimates, problem)
 
 
-def search(problem: Problem, rho: Array, *settings: Any) -> CoverSolution:
+def search(problem: Problem, rho: Array, *settings: Any) -> Solution:
     """Tune one cover, with the arguments of `explore`."""
     return conclude(explore(problem, rho, *settings), problem, rho)
 
@@ -67,37 +57,25 @@ def explore(
     steps: int,
     optimizer: optax.GradientTransformation | None = None,
 ) -> Descent[Params]:
-    """Descend, in float32 or float64. `rho` is held, unless it is NaN."""
+    """Descend, in float32 or float64. `rho` is fixed, unless it is NaN."""
 
     def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
         return evaluate(params, problem, HOT * (COLD / HOT) ** progress, whole)
 
     progress = np.linspace(0.0, 1.0, steps + 1)
     params = start(problem, cells, rho)
-    rounded = jax.tree.map(lambda _: False, params)._replace(
-        box=jax.tree.map(lambda _: True, params.box)
-    )
-    return descend(
-        loss,
-        params,
-        step_scale(params, ~jnp.isnan(rho)),
-        rounded,
-        adam(_LEARNING_RATE, steps) if optimizer is None else optimizer,
-        (progress == 0) | (progress >= _RELAXED_PART),
-        (2, problem.mean.size),
-    )
+    box = jax.tree.map(lambda _: True, params.box)
+    rounded = jax.tree.map(lambda _: False, params)._replace(box=box)
+    scale = step_scale(params, ~jnp.isnan(rho))
+    optimizer = adam(_LEARNING_RATE, steps) if optimizer is None else optimizer
+    whole_steps = (progress == 0) | (progress >= _RELAXED_PART)
+    return descend(loss, params, scale, rounded, optimizer, whole_steps, (2, problem.mean.size))
 
 
-def conclude(descent: Descent[Params], problem: Problem, rho: Array) -> CoverSolution:
+def conclude(descent: Descent[Params], problem: Problem, rho: Array) -> Solution:
     """Harden a descent, in float64."""
     hardened = harden_params(descent.params, descent.counts, descent.estimates, problem)
     params = jax.tree.map(lambda pair: pair[hardened.winner % 2], descent.params)
-    return CoverSolution(
-        xi=hardened.xi,
-        status=hardened.status(descent.diverged),
-        trivial=hardened.trivial,
-        rho=jnp.where(jnp.isnan(rho), jax.nn.sigmoid(params.box.rho_logit), rho),
-        cover=hardened.candidate,
-        history=descent.history / problem.n,
-        params=params,
-    )
+    fields = hardened.fields(descent.diverged) | hardened.candidate._asdict()
+    fields["rho"] = as_reported(rho, params.box.rho_logit)
+    return fields | {"history": descent.history / problem.n}, params

@@ -97,11 +97,11 @@ def start(problem: Problem, cells: int, rho: Array) -> Params:
     return Params(initial_box_params(problem, rho_logit), jnp.log(lam), tilt, nodes, log_weights)
 
 
-def step_scale(params: Params, rho_held: Array) -> Params:
+def step_scale(params: Params, rho_fixed: Array) -> Params:
     """Scale the steps: an error in L costs 1/λ times its size, so they shrink with λ."""
     lam, box_share = jnp.exp(params.log_lam), jax.nn.sigmoid(-params.box.rho_logit)
     return Params(
-        box=BoxParams(jnp.where(rho_held, 0.0, 2.8), jnp.asarray(0.8)),
+        box=BoxParams(jnp.where(rho_fixed, 0.0, 2.8), jnp.asarray(0.8)),
         log_lam=jnp.sqrt(lam) * (2 + 2.5 * box_share),
         tilt=3 * jnp.sqrt(lam),
         nodes=4 * lam,

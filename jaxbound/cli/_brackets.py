@@ -1,0 +1,94 @@
+"""`jaxbound radius`, `tail` and `sample-size`, each of which prints a number from both sides."""
+
+import argparse
+import dataclasses
+import math
+
+import jaxbound
+from jaxbound._errors import InputError
+from jaxbound._files.numbers import parse_number
+from jaxbound._progress import progress_bar
+from jaxbound._text import exp_range, rounded_down, rounded_up
+from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
+from jaxbound.cli._printing import how_proved, print_json, print_report
+from jaxbound.results import RadiusResult
+
+_CAVEAT = "The proof is for this N alone: the least valid radius does not fall steadily with N."
+
+
+def run_radius(args: argparse.Namespace) -> None:
+    n, delta = read_draws(args.n), read_delta(args.delta)
+    k, result = _answer(args, n, delta)
+    if args.json:
+        problem = {"k": k, "n": n, "delta": delta}
+        print_json(dataclasses.asdict(result) | {"width": result.width} | problem)
+        return
+    lower, xi = float(result.lower), float(result.xi)
+    rows = [
+        ["bound", "ξ", "N·ξ", ""],
+        ["upper", rounded_up(xi), rounded_up(xi, n), how_proved(result)],
+        ["lower", rounded_down(lower), rounded_down(lower, n), ""],
+    ]
+    scope = "" if args.symbols is None else ", whatever w is"
+    findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {delta}{scope}"]
+    if lower > 0:
+        percent = math.ceil(result.width * 1e4) / 100
+        findings.append(f"The least such ξ is at most {percent:g}% smaller.")
+    name = args.pmf if args.symbols is None else "every pmf"
+    print_report(name, {"k": k, "N": n, "δ": delta}, rows, findings)
+
+
+def _answer(args: argparse.Namespace, n: int, delta: float) -> tuple[int, RadiusResult]:
+    """Also return the number of symbols."""
+    options = read_numbers(args, "tolerance", "effort")
+    if args.symbols is not None:
+        if options or args.normalize:
+            raise InputError("--tolerance, --effort and --normalize need a PMF, not --symbols")
+        k = parse_number(args.symbols, "the number of symbols")
+        result = jaxbound.uniform_radius(k, n, delta, method=args.method)
+        return int(k), result
+    pmf = read_pmf(args)
+    with progress_bar("bracketing the radius"):
+        result = jaxbound.radius(pmf, n, delta, method=args.method, normalize=True, **options)
+    return live_symbols(pmf), result
+
+
+def run_tail(args: argparse.Namespace) -> None:
+    n, xi, pmf = read_draws(args.n), parse_number(args.xi, "xi"), read_pmf(args)
+    options = read_numbers(args, "tolerance", "effort")
+    with progress_bar("bracketing the tail"):
+        result = jaxbound.tail(pmf, n, xi, method=args.method, normalize=True, **options)
+
+    k = live_symbols(pmf)
+    if args.json:
+        print_json(dataclasses.asdict(result) | {"k": k, "n": n, "xi": xi})
+        return
+    log_lower, log_upper = float(result.log_lower), float(result.log_upper)
+    lower, upper = exp_range(log_lower, log_upper)
+    rows = [
+        ["bound", "P", "ln P", ""],
+        ["upper", upper, rounded_up(log_upper), how_proved(result)],
+        ["lower", lower, rounded_down(log_lower), ""],
+    ]
+    findings = [f"Proved: {lower} ≤ P{{D(ŵ‖w) > {xi}}} ≤ {upper}"]
+    print_report(args.pmf, {"k": k, "N": n, "ξ": xi}, rows, findings)
+
+
+def run_sample_size(args: argparse.Namespace) -> None:
+    xi, delta, pmf = parse_number(args.xi, "xi"), read_delta(args.delta), read_pmf(args)
+    options = read_numbers(args, "effort")
+    with progress_bar("searching for N"):
+        found = jaxbound.sample_size_bracket(pmf, xi, delta, normalize=True, **options)
+
+    sizes = {name: int(getattr(found, name)) for name in ("n", "too_few", "always_enough")}
+    k, proved = live_symbols(pmf), float(found.proved_xi)
+    if args.json:
+        problem = {"k": k, "xi": xi, "delta": delta}
+        print_json(sizes | {"proved_xi": proved, "status": found.status, "note": _CAVEAT} | problem)
+        return
+    rows = [["draws", "N", ""], ["enough", str(sizes["n"]), f"proves ξ = {rounded_up(proved)}"]]
+    if sizes["too_few"]:
+        rows.append(["too few", str(sizes["too_few"]), "is proved to fail"])
+    rows.append(["always enough", str(sizes["always_enough"]), "passes, as does every larger N"])
+    findings = [f"Proved: P{{D(ŵ‖w) > {xi}}} ≤ {delta} at N = {sizes['n']}", _CAVEAT]
+    print_report(args.pmf, {"k": k, "ξ": xi, "δ": delta}, rows, findings)
