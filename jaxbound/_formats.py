@@ -28,9 +28,8 @@ class Format(NamedTuple):
         if type(version := fields["version"]) is not int:
             raise ValueError("version must be a number, and whole")
         if not 1 <= version <= self.version:
-            raise ValueError(
-                f"it has format version {version}, and this jaxbound reads {self.version}"
-            )
+            newest = f"this jaxbound reads {self.version}"
+            raise ValueError(f"it has format version {version}, and {newest}")
         for upgrade in self.upgrades[version - 1 :]:
             fields = upgrade(fields)
         return fields | self.header()

@@ -19,9 +19,8 @@ from timing import machine, simulated, write_report
 
 import jaxbound as jb
 
-ROUTES = ("auto", "enumeration", "fourier", "coupling")
-PUBLISHED = ("sanov", "types", "two_halfspaces", "agrawal", "guo_richardson")
-STAGES = ("paper", "paper_tuned", "cells", "cover")
+STAGES, PUBLISHED = jb.list_methods("tune"), jb.list_methods("uniform_radius")[1:]
+ROUTES = [name for name in jb.list_methods("radius") if name not in (*STAGES, *PUBLISHED)]
 LARGE = [
     ("uniform:100", 20),
     ("zipf:100", 10**4),
@@ -55,12 +54,12 @@ def problems(seed: int) -> tuple[Floats, Floats, Floats]:
 def enumerated(seed: int) -> Findings:
     logging.getLogger("jaxbound").setLevel(logging.ERROR)
     w, n, delta = problems(seed)
-    tuned = jb.tune(w, n, delta)
+    tuned = jb.tune(w, n, delta, stages=STAGES)
     uppers = {name: tuned.stages[name].xi for name in STAGES}
     for precision in ("float64", "float32"):
         rows = jb.sweep(w, n, delta, paired=True, precision=precision, progress=False)
         uppers[f"cover, swept in {precision}"] = rows["xi"].to_numpy()
-    uppers |= {name: getattr(jb.published, name)(tuned.k, n, delta) for name in PUBLISHED}
+    uppers |= {name: jb.radius(w, n, delta, method=name).xi for name in PUBLISHED}
     laws = [ExactLaw(*problem) for problem in zip(w, n, strict=True)]
     truths = np.array([law.truth(risk) for law, risk in zip(laws, delta, strict=True)])
     # Half the thresholds are just under an atom, and half are anywhere near.
@@ -70,7 +69,7 @@ def enumerated(seed: int) -> Findings:
 
     found: Findings = {}
     for route in ROUTES:
-        effort = 1.0 if route in ROUTES[:2] else FORCED_EFFORT
+        effort = 1.0 if route in ("auto", "enumeration") else FORCED_EFFORT
         radius = jb.radius(w, n, delta, method=route, effort=effort)
         uppers[f"radius, {route}"] = radius.xi
         wrong = radius.lower > truths + ORACLE_ZERO
@@ -80,6 +79,9 @@ def enumerated(seed: int) -> Findings:
         found[f"tail, {route}"] = judged(wrong, tail.upper, tails, least=0)
         wrong = ~(tail.lower <= tails * (1 + ORACLE_ERROR))
         found[f"tail, {route}: lower"] = judged(wrong, tail.lower, tails, least=0)
+    for name in set(PUBLISHED) & set(jb.list_methods("tail")):
+        upper = jb.tail(w, n, thresholds, method=name).upper
+        found[f"tail, {name}"] = judged(~(upper >= tails * (1 - ORACLE_ERROR)), upper, tails, 0)
     for name, radii in uppers.items():
         risks = np.array([law.tail(xi) for law, xi in zip(laws, radii, strict=True)])
         found[name] = judged(~(risks <= delta) | ~(radii >= 0), radii, truths)
@@ -99,7 +101,7 @@ def sampled(case: tuple[str, int]) -> Findings:
     pmf, n = case
     w = np.array([*jb.io.load_pmf(pmf).values()])
     samples = simulated(w, n, SIMULATED_COUNTS // w.size) / n
-    methods = [*STAGES, *(name for name in PUBLISHED if name != "two_halfspaces"), "radius"]
+    methods = [*STAGES, *PUBLISHED, "radius"]
     found: Findings = collections.defaultdict(list)
     for row in jb.sweep(w, n, LARGE_DELTAS, methods, progress=False).itertuples():
         truth, count = np.quantile(samples, 1 - row.delta), samples.size

@@ -21,24 +21,24 @@ CASES = [
     ("zipf:100", 10**6),
     ("zipf:100", 10**9),
 ]
-WINDOWS, ALONE, MOST_DRIFT = 10_000, 6, 300
+SAMPLES, ALONE, MOST_DRIFT = 10_000, 6, 300
 SAMPLES = 100_000
 
 
-def windows(w: Floats, n: int, drift: float) -> Floats:
+def samples(w: Floats, n: int, drift: float) -> Floats:
     """Draw from pmfs whose N·KL from w is spread, mostly low, from 0 to about `drift`."""
     rng = np.random.default_rng(0)
-    size = np.sqrt(2 * drift / n * rng.random((WINDOWS, 1)) ** 4)
-    moved = w * np.exp(size * rng.normal(size=(WINDOWS, w.size)))
+    size = np.sqrt(2 * drift / n * rng.random((SAMPLES, 1)) ** 4)
+    moved = w * np.exp(size * rng.normal(size=(SAMPLES, w.size)))
     return rng.multinomial(n, moved / moved.sum(axis=1, keepdims=True)).astype(float)
 
 
 def row(name: str, n: int, drift: float) -> str:
     w = np.array([*jb.io.load_pmf(name).values()])
-    counts = windows(w, n, drift)
+    counts = samples(w, n, drift)
     test = functools.partial(jb.goodness_of_fit, w=w)
     found = test(counts)
-    some = np.argsort(found.kl)[np.linspace(0, WINDOWS - 1, ALONE).astype(int)]
+    some = np.argsort(found.kl)[np.linspace(0, SAMPLES - 1, ALONE).astype(int)]
     calls = [functools.partial(test, counts[place]) for place in some]
     *alone, simulated = medians([*calls, lambda: simulate(w, n, 0.05, SAMPLES)], rounds=1)
     start = time.perf_counter()
@@ -47,7 +47,7 @@ def row(name: str, n: int, drift: float) -> str:
     widths = (1 - found.p_lower / found.p_value)[found.p_value > 1e-9]
     return (
         f"| {name} | {n:g} | {'yes' if drift else 'no'} | {max(alone):.2f} s "
-        f"| {max(alone) / simulated:.2f} | {batch:.1f} s | {WINDOWS * np.mean(alone) / batch:.0f} "
+        f"| {max(alone) / simulated:.2f} | {batch:.1f} s | {SAMPLES * np.mean(alone) / batch:.0f} "
         f"| {np.median(widths):.1%} | {np.mean(found.status != 'ok'):.1%} "
         f"| {found.alarm.mean():.1%} |"
     )
@@ -60,11 +60,11 @@ def main() -> None:
         "",
         f"Written by `scripts/question_benchmark.py` {machine()}.",
         "",
-        f"Warm calls of `jb.goodness_of_fit` at δ = 0.05, on {WINDOWS:,} seeded windows. With "
+        f"Warm calls of `jb.goodness_of_fit` at δ = 0.05, on {SAMPLES:,} seeded samples. With "
         f"drift, their pmfs move from w by an N·KL of up to about {MOST_DRIFT}. *Alone* is the "
-        f"slowest of {ALONE} windows that span the range of KL, and its target is 1 s. It is also "
+        f"slowest of {ALONE} samples that span the range of KL, and its target is 1 s. It is also "
         f"given over the time of {SAMPLES:,} simulated samples. The batch's target is 10 s, and "
-        "its gain is over testing each window alone. The width is the median of "
+        "its gain is over testing each sample alone. The width is the median of "
         "1 − p_lower/p_value where p > 1e-9. *Not ok* rows are `wide` or `undecided`.",
         "",
         "| pmf | N | drift | alone | over simulation | batch | gain | width | not ok | alarms |",

@@ -34,7 +34,7 @@ def test_algorithm_1_matches_its_pseudocode_under_vmap():
 
 
 def test_too_short_a_length_gives_nan_and_the_length_needed():
-    boundaries, count = paper.cell_boundaries(1000, 1e-4, length=16)
+    boundaries, count = jax.jit(paper.cell_boundaries, static_argnums=2)(1000, 1e-4, 16)
     assert np.all(np.isnan(boundaries))
     assert count == len(algorithm_1(1000, 1e-4))
 
@@ -80,9 +80,10 @@ def test_extent_ratio_is_eq_51_and_rises_to_g0():
     nu = np.asarray(padded[1:count])
     moved = np.asarray(paper.trajectory(0.2, 0.1, nu))
     eq_51 = np.max(np.diff(moved) ** 2 / moved[:-1] / (0.1**2 * np.diff(nu) ** 2 / nu[:-1]))
-    assert paper.extent_ratio(0.2, 0.1, padded) == pytest.approx(eq_51)
+    extent_ratio = jax.jit(paper.extent_ratio)
+    assert extent_ratio(0.2, 0.1, padded) == pytest.approx(eq_51)
     w, gamma = np.meshgrid(np.linspace(0, 1, 41), np.geomspace(1e-5, 1, 41))
-    assert 23.7 < paper.extent_ratio(w, gamma, padded).max() <= paper.G0
+    assert 23.7 < extent_ratio(w, gamma, padded).max() <= paper.G0
 
 
 def test_geometry_has_finite_gradients_at_zero():
@@ -94,7 +95,8 @@ def test_geometry_has_finite_gradients_at_zero():
 
 def test_a_shingle_lies_beyond_its_halfspace_and_within_its_extent():
     p = [[0.7, 0.3], [0.82, 0.18], [0.95, 0.05], [0.18, 0.82]]
-    assert paper.in_shingle(p, [0.8, 0.2], [0.5, 0.5], 0.05).tolist() == [False, True, False, False]
+    inside = jax.jit(paper.in_shingle)(p, [0.8, 0.2], [0.5, 0.5], 0.05)
+    assert inside.tolist() == [False, True, False, False]
 
 
 def test_the_papers_box_overspends_at_a_rare_symbol():

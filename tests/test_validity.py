@@ -1,125 +1,80 @@
-"""No radius may be exceeded with probability above δ, however it was reached."""
+"""Every method against enumeration. A method is tested here as soon as it is registered."""
 
-import enumeration
-import jax
-import jax.numpy as jnp
+import functools
+
 import numpy as np
-import optax
-import oracles
 import pytest
+from enumeration import ExactLaw, small_problems
 
 import jaxbound as jb
 
-COUNT = 512
+# The oracle's probabilities come from float64 log-factorials, and it cannot tell less from 0.
+ORACLE_ERROR, ORACLE_ZERO = 1e-9, 1e-17
+# A forced route that does not suit a problem would otherwise spend seconds on it.
+EFFORT = 0.002
+# Every pmf is padded to 5 symbols, and most δ are at least 1e-5, so that stages share a shape.
+CORNERS = [
+    ([1, 0, 0, 0, 0], 7, 0.1),
+    ([1, 1, 0, 0, 0], 1, 0.5),
+    ([1, 1, 0, 0, 0], 5, 0.0625),
+    ([1, 1, 1, 1, 1], 2, 0.999),
+    ([1, 1, 1, 0, 0], 30, 0.9),
+    ([3, 2, 1, 0, 0], 12, 1),
+    ([1 - 1e-12, 0, 1e-12, 0, 0], 100, 0.01),
+    ([0.5, 0.5, 1e-300, 0, 0], 40, 1e-5),
+    ([5, 3, 0, 0, 0], 2500, 1e-4),
+    ([5, 3, 2, 0, 0], 250, 0.05),
+]
+FAMILIES = ["corners", "random", pytest.param("survey", marks=pytest.mark.slow)]
 
 
-def assert_valid(radii, w, n, delta):
-    assert np.all(np.asarray(radii) >= 0)
-    for row, xi in enumerate(np.asarray(radii)):
-        assert oracles.exact_tail(w[row], n[row], xi) <= delta[row], (w[row], n[row], delta[row])
+@functools.cache
+def problems(family):
+    if family == "corners":
+        w, n, delta = map(np.array, zip(*CORNERS, strict=True))
+    else:
+        w, n, delta = small_problems(seed=len(family) + 10, count=200 if family == "survey" else 24)
+        delta = delta if family == "survey" else np.maximum(delta, 1e-5)
+    return w, n, delta, [ExactLaw(*row) for row in zip(w, n, strict=True)]
 
 
-def trivial(w):
-    return -np.log(np.where(w > 0, w, 1).min(axis=1))
+def assert_brackets(found, laws, risks):
+    for law, delta, xi, lower in zip(laws, risks, found.xi, found.lower, strict=True):
+        assert 0 <= lower <= xi
+        assert law.tail(xi) <= delta
+        assert lower == 0 or law.tail(lower * (1 - ORACLE_ERROR)) >= delta * (1 - ORACLE_ERROR)
 
 
-@pytest.fixture(scope="module")
-def problems():
-    return enumeration.small_problems(seed=0, count=COUNT)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("method", jb.list_methods("radius"))
+def test_radius(method, family):
+    w, n, delta, laws = problems(family)
+    found = jb.radius(w, n, delta, method=method, effort=1 if method == "auto" else EFFORT)
+    assert_brackets(found, laws, delta)
+    assert set(found.status) <= set(jb.results.Status)
+    # Infinity is valid too, so each method must also say something.
+    sanov = jb.published.sanov(np.count_nonzero(w, axis=1), n, delta)
+    assert np.sum(found.xi <= 2 * sanov) >= 4
+    assert np.all(np.isfinite(found.xi) | (found.status == "outside_domain"))
 
 
-@pytest.fixture(scope="module")
-def tuned(problems):
-    return jb.tune(*problems)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("method", jb.list_methods("tail"))
+def test_tail(method, family):
+    w, n, delta, laws = problems(family)
+    truths = np.array([law.truth(min(risk, 0.99)) for law, risk in zip(laws, delta, strict=True)])
+    # Half the thresholds are just under an atom, and half are beyond one.
+    thresholds = np.maximum(truths * np.resize([1 - 1e-7, 1.7], len(n)), 1e3 * ORACLE_ZERO)
+    found = jb.tail(w, n, thresholds, method=method, tolerance=0.5, effort=EFFORT)
+    exact = np.array([law.tail(xi) for law, xi in zip(laws, thresholds, strict=True)])
+    assert np.all(found.lower <= exact * (1 + ORACLE_ERROR))
+    assert np.all(found.upper >= exact * (1 - ORACLE_ERROR))
+    assert np.any((exact > 0) & (found.upper < 1))
 
 
-@pytest.mark.parametrize("stage", ["paper", "paper_tuned", "cells", "cover"])
-def test_every_stage_against_enumeration(problems, tuned, stage):
-    assert_valid(tuned.stages[stage].xi, *problems)
-    assert set(tuned.stages[stage].status) <= {"ok", "outside_domain"}
-
-
-def test_each_freedom_tightens(tuned):
-    paper, paper_tuned, cells, cover = (stage.xi for stage in tuned.stages.values())
-    assert np.all(paper_tuned <= paper)
-    assert np.all(cells < paper_tuned)
-    # With a few draws, rounding the box can cost the cover more than it costs cells.
-    assert np.mean(cover <= cells) > 0.95
-    assert np.all((cover < cells)[tuned.n * np.where(tuned.w > 0, tuned.w, 1).min(axis=1) > 10])
-
-
-def test_the_cover_is_near_the_truth(problems, tuned):
-    truths = np.array([oracles.truth(*problem) for problem in zip(*problems, strict=True)])
-    assert np.median(tuned.xi / truths) < 1.3
-
-
-def test_certificates_hold_in_exact_arithmetic(tuned):
-    certificates = tuned.certificate[:120]
-    assert {certificate.kind for certificate in certificates} == {"cover", "trivial"}
-    for certificate in certificates:
-        assert oracles.certified_xi(certificate) <= certificate.xi
-
-
-@pytest.mark.parametrize("method", [jb.cells, jb.cover], ids=["cells", "cover"])
-def test_random_untuned_parameters(problems, method):
-    def harden(key, noise, *problem):
-        start = method.initial_params(*problem)
-        shifts = optax.tree.random_like(key, start)
-        return method.harden(optax.tree.add_scale(start, noise, shifts), *problem)[0]
-
-    keys = jax.random.split(jax.random.key(0), COUNT)
-    noise = jnp.resize(jnp.array([0.03, 0.3, 1, 3, 30, 1e4, jnp.nan]), COUNT)
-    radii = np.asarray(jax.jit(jax.vmap(harden))(keys, noise, *problems))
-    assert np.all(np.isfinite(radii))
-    assert_valid(radii, *problems)
-    assert np.sum(radii < 0.99 * trivial(problems[0])) > 100
-
-
-def test_arbitrary_covers(problems):
-    """Boxes, anchors and shares that no search would choose, with anchors and shares at 0."""
-    w, n, delta = problems
-    rng = np.random.default_rng(1)
-    mean, top = n[:, None] * w, n[:, None]
-    spread = (np.sqrt(mean) + 1) * rng.uniform(-0.5, 12, (2, *w.shape))
-    lo = np.clip(np.round(mean - spread[0]), 0, top)
-    hi = np.clip(np.round(mean + spread[1]), lo, top)
-    shape = (*w.shape, 3)
-    anchors = rng.uniform(lo[..., None], hi[..., None] + 1, shape) * (rng.random(shape) > 0.2)
-    shares = 0.999 * rng.dirichlet(np.ones(3), w.shape) * (rng.random(shape) > 0.1)
-    cover = jb.cover.Cover(
-        lo, hi, anchors, shares, rng.lognormal(size=COUNT), rng.normal(size=COUNT)
-    )
-    radii = np.asarray(jax.vmap(jb.cover.certify)(cover, w, n, delta))
-    assert_valid(radii, *problems)
-    proved = np.flatnonzero(np.isfinite(radii))
-    assert proved.size > 200
-    for row in proved[:80]:
-        exact = oracles.theorem_xi(w[row], n[row], delta[row], [field[row] for field in cover])
-        assert exact <= radii[row]
-
-
-def blows_up_after(steps):
-    return optax.adam(lambda count: jnp.where(count < steps, 0.03, jnp.nan))
-
-
-@pytest.mark.parametrize(
-    "optimizer",
-    [optax.sgd(1e6), optax.scale(3.0), blows_up_after(60)],
-    ids=["huge", "uphill", "nan"],
-)
-def test_a_diverging_optimiser_costs_only_tightness(optimizer):
-    w, n, delta = [0.5, 0.3, 0.15, 0.05], 60, 0.05
-    result = jb.tune(w, n, delta, stages="cover", optimizer=optimizer)
-    assert result.status == "diverged"
-    assert oracles.certified_xi(result.certificate) <= result.xi <= 1.01 * result.history[0]
-    assert oracles.exact_tail(w, n, result.xi) <= delta
-
-
-def test_simulation_agrees_at_a_large_alphabet():
-    w = 1 / np.arange(1, 301)
-    w /= w.sum()
-    result = jb.tune(w, 500, 0.1, stages=["cells"])
-    divergences = np.asarray(jb.kl(np.random.default_rng(2).multinomial(500, w, 20_000), w))
-    truth = np.quantile(divergences, 0.9)
-    assert truth < result.xi < 1.1 * truth
-    assert result.xi < result.stages["cells"].xi
+@pytest.mark.parametrize("method", jb.list_methods("uniform_radius"))
+def test_uniform_radius(method):
+    w, n, delta, laws = problems("corners")
+    found = jb.uniform_radius(np.count_nonzero(w, axis=1), n, delta, method=method)
+    assert all(law.tail(xi) <= risk for law, xi, risk in zip(laws, found.xi, delta, strict=True))
+    assert np.all(found.lower <= found.xi)

@@ -8,7 +8,7 @@ WORK_LIMIT = 2.0**27
 
 
 class Bounds(NamedTuple):
-    """Bounds on ln P{Ŝ > t}, as functions of t. Ŝ is S but for the rounding of each term.
+    """Bounds on ln P{Ŝ > t}, for 0 ≤ t ≤ 2⁵⁰⁰. Ŝ is S but for the rounding of each term.
 
     Attributes:
         stepped: Whether they jump at each atom, so that it pays to look for one to the last digits.

@@ -49,7 +49,7 @@ def coupled_law(model: Model) -> Multinomial | None:
     """The coupling is proved only for the divergence of a multinomial from its own pmf."""
     law, statistic = model
     applies = type(statistic) is KlStatistic and statistic.reference is law
-    return law if applies and isinstance(law, Multinomial) else None
+    return law if applies and type(law) is Multinomial else None
 
 
 def couple(model: Model, kinds: int, level: float) -> Coupling:

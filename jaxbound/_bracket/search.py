@@ -67,6 +67,7 @@ class RadiusSearch(Search):
     def __init__(
         self, statistic: Statistic, delta: float, upper: float, method: str, tolerance: float
     ) -> None:
+        assert math.isfinite(upper), "start from the largest S, if no bound is known"
         super().__init__(0.0, upper, method, tolerance)
         self.delta, self.level = delta, -math.log(delta)
         degrees = statistic.degrees

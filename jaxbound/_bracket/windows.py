@@ -69,7 +69,8 @@ def place_windows(tree: Tree, n: int, level: float) -> Counts:
 def proved_windows(tree: Tree, law: CountLaw, ends: Counts) -> Windows | None:
     """Bound the risk of any ends, and cut off what is impossible. None if they are no windows."""
     (mean, mirrored), n = _lesser_means(tree), law.n
-    if ends.shape != (2, mean.size) or ends.dtype != np.int64 or ends.min() < 0 or ends.max() > n:
+    is_table = isinstance(ends, np.ndarray) and ends.shape == (2, mean.size)
+    if not (is_table and ends.dtype == np.int64 and ends.min() >= 0 and ends.max() <= n):
         return None
     outside = np.where(mirrored, n - ends[::-1], ends) + _DIRECTIONS
     log_outside = log_space.log_sum(np.log(tree.copies[:-1]) - _exponent(outside, mean, n))
@@ -120,7 +121,8 @@ def leaves_of(model: Model, windows: Windows) -> Leaves:
     count = np.arange(kind.size) - starts[kind] + windows.lo[kind]
     terms, log_mass = statistic.terms(kind, count), law.log_mass(kind, count)
     sizes = float(law.copies @ (1 - np.minimum.reduceat(log_mass, starts))) + law.log_normaliser
-    if not (0 <= terms.min() <= terms.max() < math.inf and math.isfinite(sizes)):
+    in_range = 0 <= terms.min() <= terms.max() <= 2.0**500 and math.isfinite(sizes)
+    if not (in_range and terms.dtype == log_mass.dtype == np.float64):
         raise ArithmeticError("a law or a statistic has a term that the routes cannot take")
     gap = (count - law.base[kind]).astype(np.float64)
     return Leaves(law, starts, kind, count, gap, terms, log_mass, 2 * margins.TERM_ERROR * sizes)

@@ -40,8 +40,7 @@ def run(
     stride = group.batch_rows(count, *size) * len(devices)
     mesh = Mesh(np.array(devices), ("rows",)) if len(devices) > 1 else None
     key = (settings, kept, mesh, (devices, stride, *(leaf.shape[1:] for leaf in leaves)))
-    program = group.programs.get((kernel, key)) or _recent_programs(kernel)(*key)
-    group.programs[kernel, key] = program
+    program = group.programs.setdefault((kernel, key), _recent_programs(kernel)(*key))
     results = []
     with jax.enable_x64(x64), jax.default_device(devices[0]):
         for begin in range(0, count, stride):

@@ -75,11 +75,11 @@ def _labels(table: Table, place: int) -> bool:
     return not _is_numeric(table.body[place]) or _may_label(table, place)
 
 
-def _is_numeric(cells: pd.Series) -> bool:
-    """A column of values with a bad cell is still one. Labels such as 10+ are text."""
-    filled = cells[cells != ""]
+def _is_numeric(fields: pd.Series) -> bool:
+    """A column of values with a bad field is still one. Labels such as 10+ are text."""
+    filled = fields[fields != ""]
     numerals = sum(map(is_numeral, filled))
-    return 2 * numerals >= max(len(filled), 1) and all(and_up(cell) is None for cell in filled)
+    return 2 * numerals >= max(len(filled), 1) and all(and_up(field) is None for field in filled)
 
 
 def _may_label(table: Table, place: int) -> bool:
@@ -98,9 +98,9 @@ def _is_pair(table: Table) -> bool:
         return not first
     if table.titles is not None:
         return _may_label(table, 0)
-    if not all(whole_number(cell) is not None for cell in table.body[0] if is_numeral(cell)):
+    if not all(whole_number(field) is not None for field in table.body[0] if is_numeral(field)):
         return False
-    left, right = ([whole_number(cell) or 0 for cell in table.body[i]] for i in (0, 1))
+    left, right = ([whole_number(field) or 0 for field in table.body[i]] for i in (0, 1))
     if counts_up(table.body[0]):
         return True
     if len(left) == 2 and right[0] == left[0] + 1:

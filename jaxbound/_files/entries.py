@@ -1,4 +1,4 @@
-"""Turn a table's entries into weights. An empty cell, a repeated symbol or a total is refused."""
+"""Turn a table's entries into weights. An empty field, a repeated symbol or a total is refused."""
 
 import math
 from typing import NamedTuple
@@ -18,20 +18,20 @@ class Entry(NamedTuple):
 
     place: str
     symbol: str
-    cell: str
+    field: str
     labels: list[str]
 
 
 def weights_of(
     entries: list[Entry], named: bool, decimal: str | None, in_percent: bool
 ) -> dict[str, float]:
-    for place, symbol, cell, labels in entries:
-        if not cell:
+    for place, symbol, field, labels in entries:
+        if not field:
             title = "; if it is a title or a note, start it with '# '"
             which = repr(symbol or " ".join(labels).strip())
             raise InputError(f"{place} has an empty cell where the value of {which} goes{title}")
     places = [f"the value on {entry.place}" for entry in entries]
-    values = parse_values([entry.cell for entry in entries], places, decimal, in_percent)
+    values = parse_values([entry.field for entry in entries], places, decimal, in_percent)
     _refuse_total(entries, values)
     if not named:
         return Unnamed.of(values)

@@ -58,11 +58,11 @@ class Table(NamedTuple):
         return self.titles[place] if self.titles else ""
 
 
-def counts_up(cells: pd.Series) -> bool:
+def counts_up(fields: pd.Series) -> bool:
     """Say whether a column numbers its rows, from 0 or from 1."""
-    first = cells.iloc[0]
-    cells = cells.iloc[:-1] if TOTAL.fullmatch(cells.iloc[-1]) else cells
-    return first in ("0", "1") and all(cell == str(i) for i, cell in enumerate(cells, int(first)))
+    first = fields.iloc[0]
+    fields = fields.iloc[:-1] if TOTAL.fullmatch(fields.iloc[-1]) else fields
+    return first in ("0", "1") and all(f == str(i) for i, f in enumerate(fields, int(first)))
 
 
 def find_header(grid: pd.DataFrame, layout: Layout) -> int | None:

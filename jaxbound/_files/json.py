@@ -30,9 +30,8 @@ def parse_json(text: str, decimal: str | None) -> dict[str, float]:
     except RecursionError:
         raise InputError("it is nested too deeply") from None
     if not isinstance(given, dict | list) or not given:
-        raise InputError(
-            "it must be a list of values, or an object of symbol to value, and not empty"
-        )
+        forms = "a list of values, or an object of symbol to value"
+        raise InputError(f"it must be {forms}, and not empty")
     items = given if isinstance(given, dict) else dict(enumerate(given, start=1))
     places = [f"value {key!r:.40}" for key in items]
     for place, value in zip(places, items.values(), strict=True):

@@ -145,15 +145,16 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
         raise InputError("the pmf is empty")
     if is_name(text):
         return named.named_pmf(text)
-    cells = [cell.strip() for cell in text.split(";" if ";" in text else ",")]
-    if not any(values.is_numeral(cell) or cell.lower() == "nan" for cell in cells):
+    fields = [field.strip() for field in text.split(";" if ";" in text else ",")]
+    if not any(values.is_numeral(field) or field.lower() == "nan" for field in fields):
         names = ", ".join(family.usage for family in named.FAMILIES.values())
         raise InputError(f"{source!r} is not a file, a list of numbers or a pmf's name ({names})")
-    places = [f"value {rank} of the list" for rank in range(1, len(cells) + 1)]
-    for cell, place in zip(cells, places, strict=True):
-        if re.fullmatch(r"0\d+|.*\d\s+\d.*", cell):
-            raise InputError(f"{place} is {cell!r}; part the values by commas, and group no digits")
-    return Unnamed.of(values.parse_values(cells, places, layout.decimal))
+    places = [f"value {rank} of the list" for rank in range(1, len(fields) + 1)]
+    for field, place in zip(fields, places, strict=True):
+        if re.fullmatch(r"0\d+|.*\d\s+\d.*", field):
+            remedy = "part the values by commas, and group no digits"
+            raise InputError(f"{place} is {field!r}; {remedy}")
+    return Unnamed.of(values.parse_values(fields, places, layout.decimal))
 
 
 def _row_of(stack: Stack, name: str, index: int | None) -> dict[str, float]:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from jaxbound._errors import InputError
 from jaxbound._files import columns, separators
-from jaxbound._files.cells import cells_of, without_preamble
 from jaxbound._files.entries import Entry, weights_of
+from jaxbound._files.grid import grid_of, without_preamble
 from jaxbound._files.header import SYMBOL_TITLE, VALUE_TITLE, Table, find_header, split
 from jaxbound._files.layout import Layout
 from jaxbound._files.values import is_numeral, may_be_value
@@ -20,7 +20,7 @@ def parse_table(text: str, layout: Layout) -> dict[str, float]:
     text, declared = without_preamble(text)
     if len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
         raise InputError(f"the table has more than the limit of {MAX_SYMBOLS:,} symbols")
-    grid = cells_of(text, declared or separators.separator_of_values(text, layout))
+    grid = grid_of(text, declared or separators.separator_of_values(text, layout))
     grid = _without_comments(grid)
     if grid.empty:
         raise InputError("it is empty: there are no rows of values")
@@ -39,7 +39,7 @@ def _without_comments(grid: pd.DataFrame) -> pd.DataFrame:
     """Drop the rows that start with # and have no number. Among values, a space must follow it."""
     kept, among_values = [], False
     for row in grid.to_numpy().tolist():
-        first, *others = (cell for cell in row if cell)
+        first, *others = (field for field in row if field)
         has_number = any(map(is_numeral, [first, *others]))
         could_be_data = among_values or may_be_value(first) or (first == "#" and others)
         kept.append(has_number or not first.startswith("# " if could_be_data else "#"))
@@ -52,12 +52,12 @@ def _runs_across(table: Table) -> bool:
     titles = table.titles or []
     if len(table.body) > 1 or any(map(SYMBOL_TITLE.fullmatch, titles[1:])):
         return False
-    cells = table.body.iloc[0].tolist()[1:]
+    fields = table.body.iloc[0].tolist()[1:]
     # One letter, as in S,N, is likelier to be a symbol than a title.
     heads_values = len(titles) == 2 and len(titles[1]) > 1 and VALUE_TITLE.search(titles[1])
     if heads_values or (len(titles) == 2 and SYMBOL_TITLE.fullmatch(titles[0])):
         return False
-    return bool(cells) and is_numeral(table.body.iloc[0, 0]) and any(map(is_numeral, cells))
+    return bool(fields) and is_numeral(table.body.iloc[0, 0]) and any(map(is_numeral, fields))
 
 
 def _across(table: Table) -> list[Entry]:
@@ -68,7 +68,7 @@ def _across(table: Table) -> list[Entry]:
 
 
 def _refuse_ragged(table: Table) -> None:
-    """Without a header, nothing says which cell a short row lacks."""
+    """Without a header, nothing says which field a short row lacks."""
     short = (table.body == "").any(axis=1)
     if table.titles is None and table.body.shape[1] > 2 and short.any():
         raise InputError(

@@ -26,8 +26,7 @@ def parse_file(path: Path | None, parse: Callable[[str], Parsed], most_bytes: in
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(
-            f"{name} is not UTF-8 text; save it in UTF-8 (in a spreadsheet, as CSV)"
-        ) from None
+        remedy = "save it in UTF-8 (in a spreadsheet, as CSV)"
+        raise InputError(f"{name} is not UTF-8 text; {remedy}") from None
     except InputError as error:
         raise type(error)(f"{name}: {error}") from None

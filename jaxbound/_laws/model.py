@@ -12,7 +12,7 @@ from jaxbound._numerics import Counts, Floats
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class CountLaw(abc.ABC):
-    """Independent counts X_y, given that they sum to n.
+    """Independent counts X_y of two or more symbols, given that they sum to n, with 1 ≤ n < 2⁵³.
 
     Symbols that the law and the statistic both treat alike are one kind. The total of any set of
     symbols must obey Chernoff's bounds for a binomial of n trials and the same mean, as it does
@@ -20,9 +20,9 @@ class CountLaw(abc.ABC):
 
     Attributes:
         copies: How many symbols each kind has.
-        mean: Each kind's mean, given the sum, rounded once.
+        mean: The mean count of one symbol of each kind, given the sum, rounded once.
         base: The whole number nearest to each mean.
-        most: Each kind's largest possible count.
+        most: Each kind's largest count, at most n. Every count from 0 to it must be possible.
         log_normaliser: −ln P{Σ X_y = n}, as accurate as `log_mass`.
         ways_bits: About how many bits a product of `ways` can have.
     """
@@ -46,7 +46,7 @@ class CountLaw(abc.ABC):
 
     @abc.abstractmethod
     def log_mass(self, kind: Counts, count: Counts) -> Floats:
-        """Return ln P{X_y = count}, to within TERM_ERROR × (1 + its size)."""
+        """Return ln P{X_y = count} in float64, to within TERM_ERROR × (1 + its size)."""
 
     @abc.abstractmethod
     def ways(self, kind: int, count: int, left: int) -> int:
@@ -54,7 +54,7 @@ class CountLaw(abc.ABC):
 
 
 class Statistic(abc.ABC):
-    """S = Σ_y g_y(n_y), whose terms are finite and never negative.
+    """S = Σ_y g_y(n_y), whose terms are float64 from 0 to 2⁵⁰⁰. It must be hashable.
 
     The routes bound the tail of Ŝ, the sum of the terms as they are computed.
 
@@ -68,18 +68,23 @@ class Statistic(abc.ABC):
 
     @abc.abstractmethod
     def terms(self, kind: Counts, count: Counts) -> Floats:
-        """Return g_y(count)."""
+        """Return g_y(count). `kind` may be one number for all the counts."""
 
     @abc.abstractmethod
     def past_rounding(self, value: float, times: int) -> float:
         """Move a value of S/scale up or down, by so many times the most that Ŝ/scale can err.
 
-        That includes the 2⁻⁴² of itself that Ŝ may move at each level of a tree, as atoms merge.
+        That includes the rounding of the sums and of t less a sum. It also includes what Ŝ may
+        move at each level of a tree, as atoms merge: 2⁻⁴² of itself, or 2⁻¹⁰⁶⁴ if that is more.
         """
 
 
 class Model(NamedTuple):
-    """A statistic under a law. The two number their kinds alike."""
+    """A statistic under a law. The two must have the same n, and number their kinds alike.
+
+    `Multinomial.of` sorts and merges its weights. For a law that is not the statistic's own
+    reference, make both with `Multinomial.of_kinds`.
+    """
 
     law: CountLaw
     statistic: Statistic

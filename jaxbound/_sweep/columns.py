@@ -45,10 +45,10 @@ def from_argument(name: str, value: Any) -> Column:
     if name == "method":
         names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
         methods = [_method_name(each) for each in _listed(name, names)]
-        return from_cells(name, methods)
+        return from_fields(name, methods)
     if isinstance(value, str):
         value = parse_list(value, _KINDS[name].title, _KINDS[name].whole)
-    return from_cells(name, _listed(name, value))
+    return from_fields(name, _listed(name, value))
 
 
 def _method_name(name: Any) -> str:
@@ -69,29 +69,29 @@ def _listed(name: str, value: Any) -> Any:
     return value
 
 
-def from_cells(name: str, cells: Any) -> Column:
-    """Read numbers or text, one value to a cell. A bad one gets a fault, and is NaN if unread."""
-    numeric = hasattr(cells, "dtype") and np.asarray(cells).dtype.kind in "fiu"
+def from_fields(name: str, fields: Any) -> Column:
+    """Read numbers or text, one value to a field. A bad one gets a fault, and is NaN if unread."""
+    numeric = hasattr(fields, "dtype") and np.asarray(fields).dtype.kind in "fiu"
     if numeric and name != "method":
-        return _checked(name, np.asarray(cells, np.float64), np.full(len(cells), "", object))
-    # As text, True and 1 are not taken for the same cell.
-    texts = ["" if cell is None or cell is pd.NA else _spelled(cell) for cell in cells]
+        return _checked(name, np.asarray(fields, np.float64), np.full(len(fields), "", object))
+    # As text, True and 1 are not taken for the same field.
+    texts = ["" if field is None or field is pd.NA else _spelled(field) for field in fields]
     codes, distinct = pd.factorize(np.array(texts, object))
-    values, faults = zip(*(_read_cell(name, text) for text in distinct), strict=True)
+    values, faults = zip(*(_read_field(name, text) for text in distinct), strict=True)
     column = Column(np.array(values, object), np.array(faults, object))
     if name != "method":
         column = _checked(name, column.values.astype(np.float64), column.faults)
     return Column(column.values[codes], column.faults[codes])
 
 
-def _spelled(cell: Any) -> str:
-    if isinstance(cell, float | np.floating):
+def _spelled(field: Any) -> str:
+    if isinstance(field, float | np.floating):
         # In full, since float32's own shortest digits may stand for a larger δ.
-        return "" if math.isnan(cell) else f"{float(cell):.17e}"
-    return str(cell).strip()
+        return "" if math.isnan(field) else f"{float(field):.17e}"
+    return str(field).strip()
 
 
-def _read_cell(name: str, text: str) -> tuple[Any, str]:
+def _read_field(name: str, text: str) -> tuple[Any, str]:
     try:
         if name == "method":
             return _method_name(text or "cover"), ""

@@ -105,29 +105,29 @@ def from_argument(pmfs: Any, layout: Layout | None) -> Pmfs:
     return Pmfs([source_of(value, label, layout) for label, value in pairs])
 
 
-def from_cells(cells: Iterable[Any], folder: str) -> tuple[Pmfs, Counts]:
+def from_fields(fields: Iterable[Any], folder: str) -> tuple[Pmfs, Counts]:
     """Read a table's column, whose files lie in `folder`. Also return each row's pmf."""
     sources: list[Source] = []
     seen: dict[str | int, int] = {}
     codes = []
-    for row, cell in enumerate(cells):
-        code = seen.setdefault(cell if isinstance(cell, str) else row, len(sources))
+    for row, field in enumerate(fields):
+        code = seen.setdefault(field if isinstance(field, str) else row, len(sources))
         if code == len(sources):
-            sources.append(_one_source(cell, _label(cell, f"{_UNNAMED}[{row}]"), folder))
+            sources.append(_one_source(field, _label(field, f"{_UNNAMED}[{row}]"), folder))
         codes.append(code)
     return Pmfs(sources), np.array(codes)
 
 
-def _one_source(cell: Any, label: str, folder: str) -> Source:
-    if isinstance(cell, InputError):
-        return _unread(label, cell)
-    if isinstance(cell, str) and cell.strip() in ("", "-"):
+def _one_source(field: Any, label: str, folder: str) -> Source:
+    if isinstance(field, InputError):
+        return _unread(label, field)
+    if isinstance(field, str) and field.strip() in ("", "-"):
         return _unread(label, "the pmf is missing")
-    if isinstance(cell, str) and folder and not is_name(cell):
-        row = ROW_OF_STACK.fullmatch(cell)
-        if os.path.exists(os.path.join(folder, row[1] if row else cell)):
-            cell = os.path.join(folder, cell)
-    source = source_of(cell, label)
+    if isinstance(field, str) and folder and not is_name(field):
+        row = ROW_OF_STACK.fullmatch(field)
+        if os.path.exists(os.path.join(folder, row[1] if row else field)):
+            field = os.path.join(folder, field)
+    source = source_of(field, label)
     if source.stack.rows > 1:
         return _unread(label, f"a row takes one pmf, not a stack; pick one, as in {label}[0]")
     return source

@@ -160,10 +160,10 @@ def from_table(
     table: Mapping[str, Any], arguments: dict[str, Any], paired: bool, folder: str = ""
 ) -> Problems:
     """Read a problem a row. Arguments supply the columns that the table lacks."""
-    listed, order = pmfs.from_cells(table["pmf"], folder)
+    listed, order = pmfs.from_fields(table["pmf"], folder)
     if others := [name for name in table if name not in ("pmf", *NAMES)]:
         log.warning("the table's columns %s are not used", others)
-    own = {name: columns.from_cells(name, table[name]) for name in NAMES if name in table}
+    own = {name: columns.from_fields(name, table[name]) for name in NAMES if name in table}
     return _joined(listed, order, own, arguments, paired)
 
 
@@ -175,7 +175,6 @@ def _joined(
     paired: bool,
 ) -> Problems:
     lines = listed.counts.sum() if order is None else len(order)
-    own = dict(own)
     axes: dict[str, Column] = {}
     for name in NAMES:
         value = arguments.get(name)

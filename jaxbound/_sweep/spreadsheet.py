@@ -41,10 +41,10 @@ def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
 
 
 def _written(values: Floats, write: Callable[[Any], str]) -> list[str]:
-    """Write each distinct value once. NaN has the code −1, and so an empty cell."""
+    """Write each distinct value once. NaN has the code −1, and so an empty field."""
     codes, distinct = pd.factorize(values)
-    cells = [write(value) if value else "0" if value == 0 else "" for value in distinct.tolist()]
-    return np.array([*cells, ""], object)[codes].tolist()
+    fields = [write(value) if value else "0" if value == 0 else "" for value in distinct.tolist()]
+    return np.array([*fields, ""], object)[codes].tolist()
 
 
 def _exact(value: float) -> str:

@@ -61,9 +61,8 @@ class Folder:
             if len(chunk["xi"]) != span.stop - span.start:
                 raise ValueError("it has the wrong number of rows")
         except _DAMAGE as error:
-            raise InputError(
-                f"{str(file)!r} is damaged ({error}); delete it, and run the sweep again"
-            ) from None
+            remedy = "delete it, and run the sweep again"
+            raise InputError(f"{str(file)!r} is damaged ({error}); {remedy}") from None
         return chunk
 
     def as_frame(self) -> pd.DataFrame:
@@ -135,9 +134,8 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     differing = [key for new, old in pairs for key in new | old if new.get(key) != old.get(key)]
     if differing:
         named = ", ".join(key for key in differing if key != "sha256") or "the values of its inputs"
-        raise InputError(
-            f"{name} holds another sweep, which differs in {named}; use another folder"
-        )
+        remedy = "use another folder"
+        raise InputError(f"{name} holds another sweep, which differs in {named}; {remedy}")
     return True
 
 

@@ -144,8 +144,8 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("--no-bracket", action="store_true", help="skip the bracket around the least valid radius")
     add("--num-cells", type=int, metavar="M", help="the cover's cells for each symbol")
     add("--steps", type=int, metavar="S", help="the cover's steps of descent")
-    add("--rho", metavar="R", help="hold rho at this value in (0, 1)")
-    add("--varpi", metavar="V", help="hold varpi at this value in (0, 1)")
+    add("--rho", metavar="R", help="fix rho at this value in (0, 1)")
+    add("--varpi", metavar="V", help="fix varpi at this value in (0, 1)")
     add("--certificate", metavar="FILE", help="write the cover's certificate, as JSON")
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
 
@@ -175,8 +175,8 @@ def _sweep(command: argparse.ArgumentParser) -> None:
         ("-n", "the numbers of draws"),
         ("--delta", "the risks, in (0, 1]"),
         ("--method", f"{', '.join(list_methods('sweep'))} (default: cover)"),
-        ("--rho", "hold rho at each of these"),
-        ("--varpi", "hold varpi at each of these"),
+        ("--rho", "fix rho at each of these"),
+        ("--varpi", "fix varpi at each of these"),
         ("--num-cells", "the cover's cells for each symbol"),
     ):
         command.add_argument(flag, action="append", metavar="LIST", help=meaning)

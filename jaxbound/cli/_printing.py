@@ -41,7 +41,7 @@ def print_report(
     if len(pmf_name) > _LONGEST_NAME:
         pmf_name = "..." + pmf_name[-_LONGEST_NAME:]
     givens = ", ".join(f"{name} = {value}" for name, value in problem.items())
-    table = _aligned([[_shown(cell) for cell in row] for row in rows])
+    table = _aligned([[_shown(field) for field in row] for row in rows])
     print(_shown("\n".join([f"{printable(pmf_name)}: {givens}", "", *table, "", *findings])))
 
 

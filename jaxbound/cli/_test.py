@@ -50,8 +50,8 @@ def _rows(result: FitResult) -> list[list[str]]:
         rows.append([name, str(seen), f"{expected:.6g}", f"{part:.4g}", note])
     if (rest := order[_ROWS_SHOWN:]).size:
         sums = result.expected[rest].sum(), result.n * result.contributions[rest].sum()
-        cells = str(result.observed[rest].sum()), f"{sums[0]:.6g}", f"{sums[1]:.4g}"
-        rows.append([f"({rest.size} more)", *cells, ""])
+        fields = str(result.observed[rest].sum()), f"{sums[0]:.6g}", f"{sums[1]:.4g}"
+        rows.append([f"({rest.size} more)", *fields, ""])
     return rows
 
 

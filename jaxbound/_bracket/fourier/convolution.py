@@ -80,10 +80,13 @@ class Convolution:
         self.fits = self.points + self._spare <= _BUFFER_SIZES[-1]
 
     def rounding(self, leaf_error: float) -> float:
-        """Bound a coefficient's error, from leaves of 1-norm 1 that err by `leaf_error` in all."""
+        """Bound a coefficient's error, from leaves of 1-norm 1 that err by `leaf_error` in all.
+
+        No coefficient is above 1 in size, so the cap that keeps this finite loses nothing.
+        """
         levels = sum(math.log2(s.length) * int(self._copies[s.nodes].sum()) for s in self._steps)
         root = math.sqrt(self._longest)
-        return math.expm1(min(root * (4 * margins.FFT_ERROR * levels + leaf_error), 700)) / root
+        return math.expm1(min(root * (4 * margins.FFT_ERROR * levels + leaf_error), 100)) / root
 
     def coefficients(self, mass: Floats, turns: Floats, count: int) -> Complexes:
         """Return the coefficient for the leaves mass·exp(2πi·j·turns), for each j below count."""

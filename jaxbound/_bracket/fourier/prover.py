@@ -35,8 +35,7 @@ def prove(model: Model, plan: FourierPlan) -> Bounds | None:
     windows = proved_windows(tree, kept.law, plan.windows)
     if windows is None or windows.entries(kept.law) > MOST_LEAF_ENTRIES:
         return None
-    convolution = Convolution(tree, windows)
-    if not convolution.fits:
+    if not (convolution := Convolution(tree, windows)).fits:
         return None
     leaves = leaves_of(kept, windows)
     tilt = Tilt(leaves, coupling.degrees, plan.lam, plan.beta)

@@ -29,7 +29,12 @@ def problems(method):
 
 
 @pytest.mark.parametrize(
-    ("method", "each", "effort"), [("enumeration", 4, 1), ("fourier", 4, 1e-3), ("coupling", 12, 1)]
+    ("method", "each", "effort"),
+    [
+        ("enumeration", 4, 1),
+        pytest.param("fourier", 4, 1e-3, marks=pytest.mark.slow),
+        ("coupling", 12, 1),
+    ],
 )
 def test_tails_against_enumeration_at_and_beside_atoms(method, each, effort):
     rng, informative = np.random.default_rng(0), []
@@ -89,7 +94,9 @@ def test_hard_cases(w, n, delta, method):
         ("uniform:10", 10**5, 0.01, ["fourier", "coupling"]),
         ("zipf:20", 10**5, 1e-6, ["fourier", "coupling"]),
         ("zipf:3", 10**4, 0.3, ["enumeration", "fourier", "coupling"]),
-        ("zipf:2", 10**8, 1e-30, ["enumeration", "fourier", "coupling"]),
+        pytest.param(
+            "zipf:2", 10**8, 1e-30, ["enumeration", "fourier", "coupling"], marks=pytest.mark.slow
+        ),
         ("uniform:200", 12, 0.05, ["enumeration", "fourier"]),
         ("geometric:7", 60, 1e-12, ["enumeration", "fourier"]),
     ],

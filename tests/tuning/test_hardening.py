@@ -78,6 +78,7 @@ def test_a_sharp_peak_between_the_points_is_found():
         assert exact <= float(jb.cover.certify(cover, w, n, delta)) <= 1.03 * exact
 
 
+@pytest.mark.slow
 def test_box_risk_is_just_above_the_binomial_tails():
     rng = np.random.default_rng(3)
     for _ in range(150):
@@ -94,7 +95,7 @@ def test_box_risk_is_just_above_the_binomial_tails():
 
 def test_the_trivial_radius_sits_strictly_above_its_atom():
     for w in ([1, 1, 1], [0.1, 0.2, 0.7], [1e-3, 0.3, 0.699]):
-        result = jb.tune(w, 1, 1e-6, stages="cover")
+        result = jb.tune(w, 1, 1e-5, stages="cover")
         atom = float(jb.kl([1, 0, 0], w))
         assert result.certificate.kind == "trivial"
         assert atom < result.xi < atom * (1 + 1e-8)

@@ -40,6 +40,7 @@ def test_a_batch_is_valid_and_agrees_with_single_calls(small):
     assert_valid(rows.xi, *small)
 
 
+@pytest.mark.slow
 def test_the_defaults_are_within_two_percent_of_the_poisson_limit():
     rng = np.random.default_rng(8)
     w, n = rng.dirichlet(np.ones(10), 200), np.round(10 ** rng.uniform(2, 6, 200))

@@ -9,10 +9,13 @@ import jaxbound as jb
 # N·ξ of a first attempt with 8 cells and 300 steps, which the cover must come within 1% of.
 FIGURES = [
     ("uniform:3", 100, 0.05, 6.14),
-    ("0.9,0.07,0.02,0.01", 50, 0.01, 8.15),
     ("benford", 1000, 0.01, 14.34),
     ("uniform:10", 1000, 0.01, 15.18),
     ("uniform:10", 1e12, 0.01, 15.16),
+]
+# Each of these compiles a shape of its own.
+MORE_FIGURES = [
+    ("0.9,0.07,0.02,0.01", 50, 0.01, 8.15),
     ("uniform:10", 1000, 1e-9, 35.60),
     ("english_letters.csv", 100, 0.05, 23.72),
     ("uniform:100", 20, 0.01, 42.27),
@@ -23,7 +26,10 @@ FIGURES = [
 ]
 
 
-@pytest.mark.parametrize(("pmf", "n", "delta", "figure"), FIGURES)
+@pytest.mark.parametrize(
+    ("pmf", "n", "delta", "figure"),
+    FIGURES + [pytest.param(*row, marks=pytest.mark.slow) for row in MORE_FIGURES],
+)
 def test_cover_reaches_the_figures(request, pmf, n, delta, figure):
     source = request.getfixturevalue("data") / pmf if pmf.endswith(".csv") else pmf
     result = jb.tune(jb.io.load_pmf(source), n, delta, stages="cover")
@@ -40,6 +46,7 @@ def test_the_stages_before_the_cover():
     assert 1000 * stages["cells"].xi <= 1.01 * 22.04
 
 
+@pytest.mark.slow
 def test_paper_tuned_finds_a_distant_optimum():
     stage = jb.tune(np.ones(100), 1e4, 0.01, stages="paper_tuned").stages["paper_tuned"]
     assert 1e4 * stage.xi == pytest.approx(504.63, abs=0.005)

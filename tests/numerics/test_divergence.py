@@ -41,6 +41,7 @@ def test_phi_and_log_ratio_keep_the_accuracy_that_hardening_assumes():
         assert abs(ratio - mp.log(mp.mpf(x) / mp.mpf(y))) <= 2**-36 * abs(ratio)
 
 
+@pytest.mark.slow
 def test_gradients_match_finite_differences():
     p, star, w = (
         jnp.array([0.5, 0.3, 0.2]),

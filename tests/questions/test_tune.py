@@ -1,10 +1,6 @@
 """`jaxbound.tune` as a Python caller sees it."""
 
-import json
 import pickle
-import pkgutil
-import subprocess
-import sys
 import threading
 
 import jax
@@ -137,7 +133,11 @@ def test_new_values_do_not_recompile(compilations):
     assert len(compilations) == before
 
 
-@pytest.mark.parametrize("optimizer", [optax.adamw(0.03), optax.lbfgs()], ids=["adamw", "lbfgs"])
+@pytest.mark.parametrize(
+    "optimizer",
+    [optax.adamw(0.03), pytest.param(optax.lbfgs(), marks=pytest.mark.slow)],
+    ids=["adamw", "lbfgs"],
+)
 def test_own_optimiser_steps_and_cells(optimizer):
     result = cover(optimizer=optimizer, steps=30, num_cells=5)
     assert result.history.shape == (31,)
@@ -214,39 +214,3 @@ def test_bad_input_is_named_in_one_line(change, message):
     with pytest.raises(ValueError, match=message) as error:
         jb.tune(**{"w": W, "n": 200, "delta": 0.05} | change)
     assert "\n" not in str(error.value)
-
-
-@pytest.mark.parametrize(("n", "kind"), [(10**15, "cover"), (1, "trivial")])
-def test_a_certificate_survives_a_round_trip_bit_for_bit(n, kind):
-    w = np.float32([0.6, 0.4, 1e-9])
-    result = cover(w, n, 1e-10)
-    text = result.certificate.to_json()
-    fields, read = json.loads(text), jb.Certificate.from_json(text)
-    claim = {"version": 1, "kind": kind, "xi": result.xi, "n": n, "delta": 1e-10}
-    assert fields.items() >= claim.items()
-    assert read.w.tobytes() == w.astype(np.float64).tobytes()
-    for stored, made in zip(read.cover or (), result.certificate.cover or (), strict=True):
-        assert np.asarray(stored).tobytes() == np.asarray(made).tobytes()
-    assert read.to_json() == text
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"version": 1', '"version": 2', "format version 2"),
-        ('"lam"', '"lambda"', "has no 'lam'"),
-        ('"n": 200', '"n": 200.5', "n must be"),
-        ('"w": [', '"w": [0.1, ', "do not fit"),
-        ("}}", "", "cannot read"),
-    ],
-)
-def test_a_damaged_certificate_is_refused(old, new, message):
-    with pytest.raises(ValueError, match=message):
-        jb.Certificate.from_json(cover().certificate.to_json().replace(old, new))
-
-
-def test_public_names_load_lazily_and_no_submodule_hides_one():
-    script = "import sys, jaxbound; jaxbound.Certificate; sys.exit('jax' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-    functions = {name for name in jb.__all__ if callable(getattr(jb, name))}
-    assert not functions & {module.name for module in pkgutil.iter_modules(jb.__path__)}

@@ -14,7 +14,7 @@ from jaxbound._sweep import chunking
 from jaxbound.cli import main
 
 SWEEP = (["benford", [3, 2, 1], [1, -1]], [10, 100, 1e15], [0.01, 1e-300], "agrawal")
-STORED = Path(__file__).parent / "stored" / "sweep-1"
+STORED = Path(__file__).parents[1] / "stored" / "sweep-1"
 
 
 @pytest.fixture(autouse=True)
@@ -177,3 +177,35 @@ def test_an_unfinished_folder_of_format_1_resumes_by_the_command_that_began_it(t
     assert (len(stored), len(rows), set(rows.status)) == (7, 12, {"ok"})
     pd.testing.assert_frame_equal(rows.loc[stored.index], stored, check_exact=True)
     assert before.items() < files(folder).items()
+
+
+def test_python_and_the_command_resume_each_other(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("w.csv").write_text("symbol,old,new\na,1,5\nb,1,0\nc,1,2\n")
+    options = {"n": [10, 20.5, 30], "delta": "0.1,0.01", "method": "types", "column": "new"}
+    first = jb.store_sweep("w.csv", out="o", **options)
+    assert (first.rows, first.resumed, first.statuses) == (6, 0, {"ok": 4, "bad_input": 2})
+    assert first.to_frame()[["status", "results"]].values.tolist() == [
+        ["bad_input", "o/results.csv"]
+    ]
+    assert jb.io.load_sweep("o").xi[0] == jb.published.types(2, 10, 0.1)
+    line = "sweep --pmf w.csv --column new -n 10,20.5,30 --delta 0.1,0.01 --method types --out o"
+    assert main([*line.split(), "--json"]) == 0
+    shown = json.loads(capsys.readouterr().out)
+    assert (list(shown), shown["resumed"]) == (list(vars(first)), 6)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"pmfs": ["benford", "benfrod"]}, "not a file"),
+        ({"pmfs": [1, -1]}, "no row can be answered"),
+        ({}, "either pmfs or a table"),
+        ({"pmfs": "benford", "table": "rows.csv"}, "either pmfs or a table"),
+        ({"pmfs": "benford", "column": 2}, "describe a --pmf file"),
+    ],
+)
+def test_storing_refuses_before_it_makes_the_folder(tmp_path, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        jb.store_sweep(out=tmp_path / "o", n=10, delta=0.1, method="types", **options)
+    assert not list(tmp_path.iterdir())

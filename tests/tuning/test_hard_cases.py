@@ -1,5 +1,7 @@
 """Cases that break a naive search or its rounding. Each answer is finite, and is checked."""
 
+import functools
+
 import numpy as np
 import oracles
 import pytest
@@ -33,40 +35,45 @@ HARD = {
 }
 
 
-@pytest.fixture(scope="module")
-def hard():
-    return jb.tune(*map(np.array, zip(*HARD.values(), strict=True)), stages="cover")
+def case(name, *more):
+    """A small δ takes more cells, and so compiles again. One such case stands for them all."""
+    compiles = HARD[name][2] < 1e-5 and name != "risk 1e-300"
+    return pytest.param(name, *more, marks=[pytest.mark.slow] * compiles)
 
 
-@pytest.mark.parametrize("name", HARD)
-def test_hard_cases_are_finite_and_hold_in_exact_arithmetic(hard, name):
-    certificate = hard.certificate[list(HARD).index(name)]
+@functools.cache
+def tuned(name):
+    return jb.tune(*HARD[name], stages="cover")
+
+
+@pytest.mark.parametrize("name", [*map(case, HARD)])
+def test_hard_cases_are_finite_and_hold_in_exact_arithmetic(name):
+    certificate = tuned(name).certificate
     assert oracles.certified_xi(certificate) <= certificate.xi < np.inf
 
 
 @pytest.mark.parametrize(
     ("name", "most"),
     [
-        ("two symbols", np.log(2 / 0.01)),
-        ("nine rare symbols", 1e-8),
-        ("huge N", 15.3),
-        ("large risk", 5.3),
-        ("risk 1e-100", 1.01 * 254.92),
-        ("risk 1e-300", 702),
-        ("tiny w", 5.5),
-        ("subnormal w", 5.5),
+        case("two symbols", np.log(2 / 0.01)),
+        case("nine rare symbols", 1e-8),
+        case("huge N", 15.3),
+        case("large risk", 5.3),
+        case("risk 1e-100", 1.01 * 254.92),
+        case("risk 1e-300", 702),
+        case("tiny w", 5.5),
+        case("subnormal w", 5.5),
     ],
 )
-def test_hard_cases_stay_tight(hard, name, most):
-    row = list(HARD).index(name)
-    assert hard.status[row] == "ok"
-    assert hard.n[row] * hard.xi[row] <= most
+def test_hard_cases_stay_tight(name, most):
+    assert tuned(name).status == "ok"
+    assert tuned(name).n * tuned(name).xi <= most
 
 
-@pytest.mark.parametrize("name", HARD)
-def test_hard_cases_pass_the_checker(hard, name):
+@pytest.mark.parametrize("name", [*map(case, HARD)])
+def test_hard_cases_pass_the_checker(name):
     pytest.importorskip("flint")
-    assert jb.verify(hard.certificate[list(HARD).index(name)]).reason == ""
+    assert jb.verify(tuned(name).certificate).reason == ""
 
 
 @pytest.mark.parametrize(

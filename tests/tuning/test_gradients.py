@@ -30,6 +30,7 @@ def test_objective_gradients_match_finite_differences_and_are_not_zero(method):
         assert change == pytest.approx(float(ahead - behind) / 2, rel=1e-3, abs=0)
 
 
+@pytest.mark.slow
 def test_holding_rho_varpi_or_the_boundaries_loosens_cells():
     """With many symbols, the luck of rounding each boundary averages out."""
 
@@ -43,6 +44,7 @@ def test_holding_rho_varpi_or_the_boundaries_loosens_cells():
     assert cells(tune_boundaries=False) > 1.0005 * free
 
 
+@pytest.mark.slow
 def test_holding_rho_loosens_the_cover():
     held = jb.tune(*SKEWED, stages="cover", rho=0.5)
     assert held.stages["cover"].rho == 0.5
@@ -96,6 +98,7 @@ def test_tuned_xi_gradients_are_finite(value_and_grad, w, n, delta):
     assert all(np.all(np.isfinite(leaf)) for leaf in jax.tree.leaves(found))
 
 
+@pytest.mark.slow
 def test_tuned_xi_is_the_hardened_radius_under_vmap():
     w, n, delta = SKEWED
     radii = jax.vmap(jb.tuned_xi, (None, 0, None))(w, jnp.array([50, 700]), delta)

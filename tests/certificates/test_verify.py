@@ -21,7 +21,7 @@ from jaxbound.cli import main
 
 flint = pytest.importorskip("flint")
 
-STORED = Path(__file__).parent / "stored" / "certificate-1.json"
+STORED = Path(__file__).parents[1] / "stored" / "certificate-1.json"
 TEXT = STORED.read_text()
 FIELDS = json.loads(TEXT)
 

@@ -96,6 +96,7 @@ def test_a_host_that_flushes_subnormals_is_refused(monkeypatch):
         jb.radius([1, 1e-310], 10, 0.1)
 
 
+@pytest.mark.slow
 def test_out_of_reach_says_so_and_is_no_worse_than_the_cover_or_a_published_bound(caplog):
     w = jb.io.load_pmf("geometric:1000:0.98")
     for draws, effort, method in ((100, 0.01, "fourier"), (1e6, 0.001, "cover")):

@@ -1,4 +1,4 @@
-"""Cut a text into a grid of cells, which stay text. The grid's index is the line number."""
+"""Cut a text into a grid of fields, which stay text. The grid's index is the line number."""
 
 import io
 import re
@@ -8,7 +8,7 @@ import pandas as pd
 from jaxbound._errors import InputError
 from jaxbound._limits import MAX_SYMBOLS
 
-_MOST_CELLS = 2**25
+_MOST_FIELDS = 2**25
 # Blank lines and `# notes` at the top. In `# 5` the mark is a symbol.
 _PREAMBLE = re.compile(r'(?:[ \t,;]*\n|"?#+[ \t]+(?![\d.,%]+[ \t]*$).*\n)*', re.MULTILINE)
 # Excel's way to name the separator.
@@ -25,7 +25,7 @@ def without_preamble(text: str) -> tuple[str, str | None]:
     return blank + text[preamble.end() :], declared[1] if declared else None
 
 
-def cells_of(text: str, separator: str | None) -> pd.DataFrame:
+def grid_of(text: str, separator: str | None) -> pd.DataFrame:
     """Return the rows and columns that are not empty. None as the separator gives one column."""
     if "\0" in text:
         raise InputError("it is not text; save it in UTF-8 (in a spreadsheet, as CSV)")
@@ -37,8 +37,8 @@ def cells_of(text: str, separator: str | None) -> pd.DataFrame:
     width = 1 + max(line.count(separator) for line in io.StringIO(text + "\n"))
     if width > MAX_SYMBOLS + 1:
         raise InputError(f"a line has more than the limit of {MAX_SYMBOLS:,} cells")
-    if lines * width > _MOST_CELLS:
-        raise InputError(f"the table has more than the limit of {_MOST_CELLS:,} cells")
+    if lines * width > _MOST_FIELDS:
+        raise InputError(f"the table has more than the limit of {_MOST_FIELDS:,} cells")
     try:
         grid = pd.read_csv(
             # A first line of the full width spares pandas a guess at it.
@@ -56,11 +56,11 @@ def cells_of(text: str, separator: str | None) -> pd.DataFrame:
         where = f"line {row[1]}" if row else "it"
         raise InputError(f"{where} is not CSV: a quotation mark is never closed") from None
     codes, distinct = pd.factorize(grid.to_numpy().ravel())
-    # Only quotes can make a cell of blanks, and that is a symbol.
-    stripped = pd.Index([cell.strip() or cell for cell in distinct], dtype=object).to_numpy()
+    # Only quotes can make a field of blanks, and that is a symbol.
+    stripped = pd.Index([field.strip() or field for field in distinct], dtype=object).to_numpy()
     grid = pd.DataFrame(stripped[codes].reshape(grid.shape), dtype=object)
     filled = (stripped != "")[codes].reshape(grid.shape)
-    broken = pd.Index(["\n" in cell for cell in distinct], dtype=bool).to_numpy()[codes]
+    broken = pd.Index(["\n" in field for field in distinct], dtype=bool).to_numpy()[codes]
     if broken.any():
         line = broken.argmax() // width
         raise InputError(f"line {line} is not CSV: a quotation mark is not closed on that line")

@@ -57,7 +57,7 @@ def test_every_outcome_of_small_problems_is_bracketed():
         assert np.all(least[some][found.alarm] <= delta)
 
 
-def test_windows_that_share_inversions_are_each_bracketed(monkeypatch):
+def test_samples_that_share_inversions_are_each_bracketed(monkeypatch):
     monkeypatch.setattr(sharing, "ROUTES", ["fourier"])
     calls = []
     monkeypatch.setattr(sharing, "refine", lambda *a: calls.append(a) or chooser.refine(*a))
