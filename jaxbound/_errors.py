@@ -5,7 +5,7 @@ import logging
 log = logging.getLogger("jaxbound")
 
 DECIMAL_OPTION, POOL_OPTION, SYMBOLS_OPTION = "--decimal", "--pool", "--symbol-column"
-LAYOUT_OPTIONS = "--column, --symbol-column, --decimal and --header"
+LAYOUT_OPTIONS = "--column, --symbol-column, --decimal and --header (column= and so on, in Python)"
 NORMALIZE_OPTION = "--normalize (normalize=True in Python)"
 
 

@@ -4,7 +4,7 @@ import enum
 
 
 class Status(enum.StrEnum):
-    """The values of every result's `status`. Whatever it is, the bounds are proved.
+    """The values of every result's `status`. Whatever it is, a bound that was computed is proved.
 
     Results hold the plain strings, and a member equals its string.
 
@@ -12,7 +12,7 @@ class Status(enum.StrEnum):
         OK: The method did all that was asked.
         DIVERGED: The optimiser ended at NaN or well above its start. Its best step is used.
         UNPROVED: The parameters fail a premise, so a looser bound stands in. Of a `Verdict`:
-            the certificate does not prove its claim.
+            its `xi` is only a claim, which the certificate does not prove.
         OUTSIDE_DOMAIN: The formula does not apply, and the bound says nothing.
         WIDE: The tolerance was out of reach with this effort.
         DECLINED: The route that was asked for does not apply, so a published bound stands in.

@@ -53,9 +53,8 @@ def _parse_item(item: str, name: str, whole: bool) -> Floats:
         return np.array([parse_draws(item) if name == "N" else parse_number(item, name)])
     fields = [parse_number(field, f"a part of the range of {name}") for field in item.split(":")]
     if len(fields) != 3 or not all(0 < end < math.inf for end in fields[:2]):
-        raise InputError(
-            f"a range of {name} is FIRST:LAST:COUNT with positive ends, not {item.strip()!r}"
-        )
+        form = "FIRST:LAST:COUNT with positive ends"
+        raise InputError(f"a range of {name} is {form}, not {item.strip()!r}")
     count = int(checked_whole(fields[2], f"the count in the range of {name}", _MOST_IN_A_RANGE))
     if count == 1 and fields[0] != fields[1]:
         raise InputError(f"the range {item.strip()!r} needs a count of 2 or more, for its two ends")

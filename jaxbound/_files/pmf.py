@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def load_samples(
     *,
     column: str | int | None = None,
     header: bool | None = None,
-    known: Collection[str] = (),
+    known: Collection[Any] | None = None,
 ) -> collections.Counter[str]:
     """Tally a file of raw observations, one a line.
 
@@ -67,7 +68,7 @@ def load_samples(
         source: The path of a text file, or `-` for standard input.
         column: The title, or the number from 1, of a table's column of observations.
         header: Whether the first line is a header, if the file leaves that in doubt.
-        known: The symbols to expect, such as what `load_pmf` returned. They tell a first
+        known: The symbols to expect, or a dict or Series that names them. They tell a first
             observation from a header.
 
     Returns:
@@ -90,8 +91,9 @@ def load_samples(
         raise InputError(f"{os.fspath(source)!r}: observations are read from text, one a line")
     layout = Layout.of(column, None, None, header)
     # Numbers that only count or rank the weights are not names.
-    names = () if isinstance(known, Unnamed | Ranked) else set(map(str, known))
-    parse = functools.partial(parse_samples, layout=layout, known=names)
+    keys: Any = () if known is None or isinstance(known, Unnamed | Ranked) else known
+    keys = keys.keys() if hasattr(keys, "keys") else [keys] if isinstance(keys, str) else keys
+    parse = functools.partial(parse_samples, layout=layout, known=set(map(str, keys)))
     return parse_file(_path(source), parse, _MAX_SAMPLE_BYTES)
 
 
@@ -159,7 +161,6 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
 
 def _row_of(stack: Stack, name: str, index: int | None) -> dict[str, float]:
     if stack.rows > 1 if index is None else index >= stack.rows:
-        raise InputError(
-            f"{name!r} holds {stack.rows} pmfs; pick one, from {name}[0] to [{stack.rows - 1}]"
-        )
+        remedy = f"pick one, from {name}[0] to [{stack.rows - 1}]"
+        raise InputError(f"{name!r} holds {stack.rows} pmfs; {remedy}")
     return Unnamed.of(stack.read(np.array([index or 0]))[0].tolist())

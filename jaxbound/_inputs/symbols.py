@@ -131,9 +131,8 @@ def _check_unknown(unknown: list[str], names: list[str], other: SymbolValues, re
     loosely = {name.strip().casefold(): name for name in other.symbols}
     for name in [*unknown, *other.symbols] if unknown else ():
         if (first := and_up(name)) is not None and (name in unknown or name not in names):
-            raise InputError(
-                f"only one side has {name!r}; pool both alike, by {POOL_OPTION} {first}:"
-            )
+            remedy = f"pool both alike, by {POOL_OPTION} {first}:"
+            raise InputError(f"only one side has {name!r}; {remedy}")
     for name in unknown:
         if twin := loosely.get(name.strip().casefold()):
             raise InputError(

@@ -134,7 +134,7 @@ def methods_of(question: str) -> dict[str, Method]:
 
 
 def list_methods(question: str = "radius") -> tuple[str, ...]:
-    """Name the methods that a function takes.
+    """Name the methods that can bound a radius or a tail, for one of the functions that ask.
 
     Args:
         question: "radius", "uniform_radius", "tail" or "sweep", or "tune" for its stages.

@@ -184,7 +184,7 @@ def _past_later_failures(trials: _Trials, n: int, ceiling: int) -> int:
     statistic = KlStatistic.of(trials.w, n)
     if statistic.reference.k == 1 or trials.delta == 1:
         return n
-    search = RadiusSearch(statistic, trials.delta, n * trials.xi, "", TOLERANCE)
+    search = RadiusSearch(statistic, trials.delta, min(n * trials.xi, 1e300), "", TOLERANCE)
     probes = min(int(_PROBING_WORK / enumeration.cost(statistic.model, search)), _MOST_PROBES)
     last = min(ceiling, MAX_DRAWS)
     while probes > 0:

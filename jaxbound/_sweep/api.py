@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -141,10 +142,11 @@ def store_sweep(
         >>> done.statuses
         {'ok': 6}
     """
+    inspect.signature(sweep).bind(pmfs, **options)  # Refuse a keyword that neither takes.
     axes = {name: options.pop(name, None) for name in columns.NAMES}
     layout = Layout.of(column, symbol_column, decimal, header)
     read = functools.partial(problems.from_files, pmfs, table, layout, axes, paired)
-    run, seconds = _completed(read, out or "", True, **options)
+    run, seconds = _completed(read, "" if out is None else out, True, **options)
     statuses: collections.Counter[str] = collections.Counter()
     collections.deque(counted(run.chunks(), statuses, warn=run.cluster.leads), maxlen=0)
     speed = seconds, (run.rows - run.resumed) / seconds

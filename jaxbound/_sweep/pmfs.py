@@ -35,6 +35,7 @@ class Source(NamedTuple):
     numbered: bool = False
     name: str = ""
     fault: str = ""
+    is_text_file: bool = False
 
     def contents(self) -> Iterator[bytes]:
         """Yield what tells this source from any other."""
@@ -134,6 +135,7 @@ def _one_source(field: Any, label: str, folder: str) -> Source:
 
 
 def source_of(value: Any, label: str, layout: Layout | None = None) -> Source:
+    is_file = isinstance(value, str | os.PathLike) and is_text_file(value)
     try:
         name = value.strip() if isinstance(value, str) and is_name(value) else ""
         if isinstance(value, str | os.PathLike):
@@ -141,13 +143,13 @@ def source_of(value: Any, label: str, layout: Layout | None = None) -> Source:
                 return _stacked(label, stack, name)
             if is_numeral(os.fspath(value).strip()) and "," not in os.fspath(value):
                 raise InputError(f"the pmf {value!r} is one number; list them all, in one text")
-            value = read_weights(value, layout if layout and is_text_file(value) else Layout())
+            value = read_weights(value, layout if layout and is_file else Layout())
         weights = as_pmf(value, _MOST_WEIGHTS).weights
     except InputError as error:
         return _unread(label, error)
     if weights.ndim > 1:
         return _stacked(label, _in_memory(weights), name)
-    return Source(label, _in_memory(weights), False, name)
+    return Source(label, _in_memory(weights), False, name, "", is_file)
 
 
 def _stacked(label: str, stack: Stack, name: str) -> Source:

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from jaxbound._errors import LAYOUT_OPTIONS, InputError, log
+from jaxbound._files import problem_table
 from jaxbound._files.layout import Layout
-from jaxbound._files.pmf import is_text_file
-from jaxbound._files.problem_table import read_problem_table
 from jaxbound._limits import MAX_ROWS
 from jaxbound._methods import Method, methods_of
 from jaxbound._numerics import Counts, Texts
@@ -137,22 +136,21 @@ def from_files(
     given: Any, table: Any, layout: Layout, arguments: dict[str, Any], paired: bool
 ) -> Problems:
     """Read the arguments of `jaxbound.store_sweep`."""
-    if (given is None) == (table is None):
-        raise InputError("the sweep needs either pmfs or a table")
-    listed = list(given.values()) if isinstance(given, Mapping) else given
-    texts = listed if isinstance(listed, list | tuple) else [listed]
-    files = [each for each in texts if isinstance(each, str | os.PathLike) and is_text_file(each)]
-    if layout != Layout() and not files:
-        raise InputError(f"{LAYOUT_OPTIONS} describe a --pmf file, and there is none")
-    if table is not None:
-        read = read_problem_table(os.fspath(table))
-        return from_table(read, arguments, paired, os.path.dirname(table))
-    found = from_arguments(given, arguments, paired, layout)
+    if (given is None) == (table is None) or not isinstance(table, str | os.PathLike | None):
+        raise InputError("the sweep needs either pmfs or a table's path, and not both")
+    if table is None:
+        found = from_arguments(given, arguments, paired, layout)
+    else:
+        read = problem_table.read_problem_table(os.fspath(table))
+        found = from_table(read, arguments, paired, os.path.dirname(table))
+    sources = found.pmfs.sources if found.order is None else []
     # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.
-    for source in found.pmfs.sources if found.order is None else ():
-        if source.fault:
-            raise InputError(source.fault)
-    found.pmfs.sources = [each._replace(label=each.label.strip()) for each in found.pmfs.sources]
+    for source in (source for source in sources if source.fault):
+        raise InputError(source.fault)
+    if layout != Layout() and not any(source.is_text_file for source in sources):
+        raise InputError(f"{LAYOUT_OPTIONS} describe a --pmf file, and there is none")
+    if isinstance(given, list):
+        sources[:] = [source._replace(label=source.label.strip()) for source in sources]
     return found
 
 

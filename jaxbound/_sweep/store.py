@@ -156,6 +156,4 @@ def _read_manifest(path: Path) -> tuple[dict[str, Any], str]:
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name} has a {_MANIFEST} that is not JSON: {error}") from None
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{name} has a {_MANIFEST} that is not a sweep's of this release: {error}"
-        ) from None
+        raise InputError(f"{name} has a {_MANIFEST} that is not a sweep's: {error}") from None

@@ -1,10 +1,13 @@
 """The paper's construction with ϱ, ϖ and the cells tuned to w. Traceable, in float64."""
 
+import sys
+
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning import box
 from jaxbound._tuning.cells.harden import proved_threshold
 from jaxbound._tuning.cells.objective import Params, evaluate, start
 from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
@@ -12,6 +15,8 @@ from jaxbound._tuning.hardening import harden_best
 from jaxbound._tuning.problem import Problem
 
 __all__ = ["Params", "certify", "harden", "initial_params", "objective"]
+# Pickles from 0.1.0 name the modules that held `Params` and its box then.
+sys.modules |= {"jaxbound.cells._objective": sys.modules[__name__], "jaxbound._kernels.box": box}
 
 
 def initial_params(

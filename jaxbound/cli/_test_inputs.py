@@ -12,7 +12,6 @@ from jaxbound._files.pmf import is_name, is_text_file, load_samples, read_weight
 from jaxbound.cli._arguments import read_layout
 
 Values = Mapping[str, float]
-
 _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header)")
 
 
@@ -22,9 +21,8 @@ def read_sides(args: argparse.Namespace) -> tuple[Values, Values]:
     if counts.strip() == against.strip() == "-":
         raise InputError("standard input can be the counts or the pmf, but not both")
     if is_name(counts) and not args.samples:
-        raise InputError(
-            f"{counts.strip()!r} names a pmf; the counts go first, and it after --against"
-        )
+        remedy = "the counts go first, and it after --against"
+        raise InputError(f"{counts.strip()!r} names a pmf; {remedy}")
     columns = args.against_column, args.against_symbol_column
     own = Layout(*columns, decimal=layout.decimal, header=args.against_header)
     one_file = os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against)

@@ -1,5 +1,7 @@
 """The cover: anchors, shares, λ, β and the box, all tuned to w. Traceable, in float64."""
 
+import sys
+
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
@@ -13,6 +15,9 @@ from jaxbound._tuning.cover.start import start
 from jaxbound._tuning.problem import Problem
 
 __all__ = ["BoxParams", "Cover", "Params", "certify", "harden", "initial_params", "objective"]
+# Pickles from 0.1.0 name the modules that held these classes then.
+_FORMER_HOMES = ("jaxbound.cover._objective", "jaxbound.cover._harden", "jaxbound._kernels.box")
+sys.modules.update(dict.fromkeys(_FORMER_HOMES, sys.modules[__name__]))
 
 
 def initial_params(

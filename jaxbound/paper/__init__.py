@@ -4,8 +4,14 @@ docs/paper.md lists the misprints that are repaired here.
 """
 
 from jaxbound._tuning.paper import G0, delta, xi
-from jaxbound.paper._algorithm import cell_boundaries
-from jaxbound.paper._geometry import bounding_box, extent_ratio, gamma, in_shingle, trajectory
+from jaxbound.paper._geometry import (
+    bounding_box,
+    cell_boundaries,
+    extent_ratio,
+    gamma,
+    in_shingle,
+    trajectory,
+)
 
 __all__ = [
     "G0",

@@ -63,3 +63,7 @@ def test_bad_radii(xi, message):
 def test_a_radius_just_above_the_largest_divergence_is_not_refused():
     assert jb.sample_size([1, 1], 0.693147181, 0.05) <= 6
     assert jb.sample_size([1, 1], 0.6931472, 0.05) == 1
+
+
+def test_one_draw_proves_an_infinite_radius():
+    assert jb.sample_size([1, 1], [float("inf"), 1e308], 0.1).tolist() == [1, 1]

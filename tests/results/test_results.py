@@ -5,6 +5,7 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import jaxbound as jb
@@ -98,3 +99,11 @@ def test_a_fit_has_what_its_command_prints(capsys, tmp_path, monkeypatch):
     fit = jb.goodness_of_fit(jb.io.load_samples("seen.txt", known=w), w)
     assert (shown["impossible"], shown["k"], shown["n"]) == (["z"], 3, 4)
     assert (fit.impossible, fit.k, fit.n) == (("z",), 3, 4)
+
+
+@pytest.mark.parametrize("known", [["xy"], "xy", {"xy": 1}, pd.Series({"xy": 0.5, "A": 0.5})])
+def test_known_symbols_tell_an_observation_from_a_header(tmp_path, known):
+    (tmp_path / "seen.txt").write_text("xy\nA\nB\nA\n")
+    assert jb.io.load_samples(tmp_path / "seen.txt", known=known) == {"xy": 1, "A": 2, "B": 1}
+    with pytest.raises(ValueError, match="may be a header"):
+        jb.io.load_samples(tmp_path / "seen.txt", known="xyz")

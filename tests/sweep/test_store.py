@@ -209,3 +209,16 @@ def test_storing_refuses_before_it_makes_the_folder(tmp_path, options, cause):
     with pytest.raises(ValueError, match=cause):
         jb.store_sweep(out=tmp_path / "o", n=10, delta=0.1, method="types", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_storing_takes_the_pmfs_and_labels_of_a_sweep(tmp_path):
+    pmfs, axes = {"a ": [1, 2], "a": [1, 2, 3]}, {"n": 10, "delta": 0.1, "method": "types"}
+    assert jb.sweep(pmfs, out=tmp_path / "o", **axes).pmf.tolist() == ["a ", "a"]
+    assert jb.store_sweep(pmfs, out=tmp_path / "o", **axes).resumed == 2
+    (tmp_path / "w.txt").write_text("symbol,mon,tue\na,1,5\nb,1,0\n")
+    assert (
+        jb.store_sweep(tmp_path.glob("*.txt"), out=tmp_path / "p", column="tue", **axes).rows == 1
+    )
+    assert jb.io.load_sweep(tmp_path / "p").k.tolist() == [1]
+    with pytest.raises(TypeError, match=r"^got an unexpected keyword argument 'deltas'"):
+        jb.store_sweep(pmfs, out=tmp_path / "q", deltas=0.1, **axes)
