@@ -1,7 +1,7 @@
 """Write results/against-release.md: this checkout's answers and speed beside a git revision's.
 
 Each side runs in a process of its own, and they take turns. It exits with status 1 if an answer is
-more than 0.1% looser than the revision's. On 2 cores it takes about 12 minutes.
+more than 0.1% looser than the revision's. On 2 cores it takes about 20 minutes.
 """
 
 import argparse
@@ -37,7 +37,7 @@ COMMANDS = (
     "tune",
     "sweep --pmf dirichlet:10:40000 -n 100:1e6:5 --delta 0.01 --method sanov --out {}",
 )
-ROUNDS, SECONDS_A_ROUND = 9, 0.4
+ROUNDS, SECONDS_A_ROUND = 16, 0.25
 
 
 def answers() -> dict[str, Floats]:
@@ -134,7 +134,8 @@ def command_seconds(folder: Path, cache: str, line: str) -> float:
 
 def speed_row(name: str, sides: list[Callable[[], float]]) -> str:
     """The first round warms up. The ratio is the median over rounds, which a drift cancels from."""
-    times = np.array([[side() for side in sides] for _ in range(ROUNDS + 1)])[1:]
+    orders = np.resize([1, -1], ROUNDS + 1).tolist()
+    times = np.array([[side() for side in sides[::order]][::order] for order in orders])[1:]
     old, new = np.median(times, axis=0) * 1e3
     return f"| {name} | {old:.4g} ms | {new:.4g} ms | {np.median(times[:, 1] / times[:, 0]):.2f} |"
 
@@ -194,8 +195,8 @@ def main() -> int:
         "",
         "## Speed",
         "",
-        f"Medians of {ROUNDS} rounds, in which the two sides take turns. Calls are warm, and "
-        "commands have a warm compilation cache. The target is a ratio of at most 1.05.",
+        f"Medians of {ROUNDS} rounds, in which the two sides take turns to go first. Calls are "
+        "warm, and commands have a warm compilation cache. The target is a ratio of at most 1.05.",
         "",
         "| call | the release | this checkout | ratio |",
         "|---|---|---|---|",

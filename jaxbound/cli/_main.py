@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from jaxbound._errors import InputError, LostProcessError
-from jaxbound._text import printable
 from jaxbound.cli import _parser, _runtime
 
 _BAD_INPUT, _INTERNAL_ERROR, _LOST_PROCESS = 2, 3, 4
@@ -57,6 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = getattr(importlib.import_module(f"jaxbound.cli.{module}"), f"run_{name}")(args)
         sys.stdout.flush()
     except (InputError, LostProcessError) as error:
+        from jaxbound._text import printable
+
         print(f"jaxbound: error: {printable(str(error))}", file=sys.stderr)
         return _BAD_INPUT if isinstance(error, InputError) else _LOST_PROCESS
     except KeyboardInterrupt:

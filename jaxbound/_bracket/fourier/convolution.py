@@ -96,7 +96,7 @@ class Convolution:
         at_once = (size - self._spare) // self.points
         found = []
         with precision.real_float64():
-            buffer = jax.device_put(np.zeros(size, np.complex128))
+            buffer = jnp.zeros(size, np.complex128)
             for j in np.array_split(np.arange(count), -(-count // at_once)):
                 buffer = self._leaves(buffer, mass, np.outer(j, turns))
                 buffer, roots = self._nodes(buffer, j.size)
@@ -106,7 +106,9 @@ class Convolution:
     def _leaves(self, buffer: Array, mass: Floats, turns: Floats) -> Array:
         polar = np.zeros((2, -(-turns.size // _BLOCK) * _BLOCK))
         polar[0, : turns.size].reshape(turns.shape)[:] = mass
-        polar[1, : turns.size] = math.tau * (turns - np.rint(turns)).ravel()
+        # Fresh arrays of this size would cost more than the arithmetic.
+        angle = np.rint(turns.ravel(), out=polar[1, : turns.size])
+        np.multiply(math.tau, np.subtract(turns.ravel(), angle, out=angle), out=angle)
         for at in range(0, turns.size, _BLOCK):
             buffer = _write_leaves(buffer, at, polar[:, at : at + _BLOCK])
         return buffer
