@@ -44,7 +44,7 @@ def call(path: str, function: Any) -> str:
     signature = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     text = f"{path}{inspect.Signature([each for each in bare if each.name != 'self'])}"
-    return "```python\n" + textwrap.fill(text, 100, subsequent_indent="    ") + "\n```"
+    return "```text\n" + textwrap.fill(text, 100, subsequent_indent="    ") + "\n```"
 
 
 def as_markdown(section: re.Match[str]) -> str:
