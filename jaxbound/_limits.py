@@ -6,3 +6,8 @@ MIN_DELTA = 1e-300
 MAX_ROWS = 10**8
 MAX_CELLS = 128
 SUM_RANGE = (1e-100, 1e300)
+# Of a plan of the stage `sharp`. So many points take a CPU about 3 seconds.
+MAX_FREQUENCIES, MAX_FFT_LENGTH, MAX_FFT_POINTS = 512, 2**14, 2**28
+MAX_OUTCOMES = 2**14
+# On its lattice: the points, the draws that may miss the commonest symbol, and the symbols.
+LATTICE_POINTS, MAX_STRAYS, MAX_LATTICE_SYMBOLS = 2048, 15, 2**13

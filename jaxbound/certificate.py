@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxbound._certificates import FORMAT, PARSERS, strict_json
 from jaxbound._certificates.cover import CoverParameters
+from jaxbound._certificates.sharp import SharpParameters
 from jaxbound._certificates.strict_json import MAX_BYTES, numbers
 from jaxbound._errors import InputError
 from jaxbound._inputs import require_subnormals
@@ -15,7 +16,7 @@ from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS
 from jaxbound._numerics import Floats
 from jaxbound._text import listed
 
-__all__ = ["FORMAT_VERSION", "MAX_BYTES", "Certificate", "CoverParameters"]
+__all__ = ["FORMAT_VERSION", "MAX_BYTES", "Certificate", "CoverParameters", "SharpParameters"]
 
 FORMAT_VERSION = FORMAT.version
 # Were all the weights near the subnormals, their float64 values could be far from their text.
@@ -31,7 +32,9 @@ class Certificate:
         n: The number of draws.
         delta: The risk.
         w: The weights, exactly as they were given.
-        cover: The evidence. None is the trivial kind, which rests on D ≤ ln(1/min w) or on δ = 1.
+        cover: The evidence of the kind "cover", or None.
+        sharp: That of the kind "sharp", or None. With neither, the kind is "trivial", which rests
+            on D ≤ ln(1/min w) or on δ = 1.
     """
 
     xi: float
@@ -39,10 +42,11 @@ class Certificate:
     delta: float
     w: Floats
     cover: CoverParameters | None
+    sharp: SharpParameters | None = None
 
     @property
     def kind(self) -> str:
-        """Either "cover" or "trivial"."""
+        """One of "cover", "sharp" and "trivial"."""
         return next((kind for kind in PARSERS if getattr(self, kind) is not None), "trivial")
 
     def to_json(self) -> str:

@@ -1,10 +1,10 @@
-"""The checker of the kind "cover". It keeps its own φ and binomial tail, to trust no other."""
+"""The checker of the kind "cover"."""
 
 from typing import NamedTuple
 
-from flint import arb, fmpq
+from flint import arb
 
-from jaxbound._certificates.checking import Claim, exact, require, shown
+from jaxbound._certificates.checking import Claim, Leaf, box_risk, exact, phi, require, shown
 from jaxbound._certificates.cover import CoverParameters
 
 # How far each try lets a maximum overshoot. The first usually settles the claim.
@@ -22,49 +22,34 @@ class _Symbol(NamedTuple):
 
 
 def check(claim: Claim, cover: CoverParameters) -> None:
-    means, n, xi, delta = claim
+    means, n, xi, delta, progress = claim
     require(cover.lam > 0, "lambda", "lam is not positive")
     lam, beta = arb(cover.lam), arb(cover.beta)
-    symbols, box_risk = [], arb(0)
+    symbols, risk = [], arb(0)
     for y, mean in means.items():
         lo, hi, at = int(cover.lo[y]), int(cover.hi[y]), f"at index {y}"
         anchors, shares = cover.anchors[y].tolist(), cover.shares[y].tolist()
         require(min(anchors) >= 0, "anchors", f"one is negative {at}")
         require(min(shares) >= 0, "shares", f"one is negative {at}")
         require(sum(map(exact, shares)) <= 1, "shares", f"their sum is above 1 {at}")
-        require(0 <= lo <= hi <= n, "box", f"it is not within 0 <= lo <= hi <= n {at}")
-        require(lo - 1 <= mean <= hi + 1, "box", f"it is on the wrong side of its mean {at}")
+        risk += box_risk(Leaf(mean, lo, hi), n, at)
         cells = [cell for cell in zip(anchors, shares, strict=True) if cell[1] > 0]
         require(any(c > 0 or hi == 0 for c, _ in cells), "cells", f"L is 0 in the box {at}")
-        box_risk += _tail(hi + 1, n, mean) + _tail(n - lo + 1, n, n - mean)
         symbols.append(_Symbol(arb(mean), lo, hi, cells))
-    require(box_risk < delta, "risk", f"the box spends {shown(box_risk)}, not less than delta")
+    require(risk < delta, "risk", f"the box spends {shown(risk)}, not less than delta")
 
-    level, claimed = -(delta - box_risk).log(), lam * n * xi
+    level, claimed = -(delta - risk).log(), lam * n * xi
     unit = (claimed / len(symbols)).min(arb(1))
     for slack in _SLACKS:
-        peaks = [_peak(symbol, lam, beta, slack * unit) for symbol in symbols]
+        peaks = []
+        for symbol in symbols:
+            peaks.append(_peak(symbol, lam, beta, slack * unit))
+            progress(len(peaks), len(symbols))
         reached, proved = (sum(side) + level for side in zip(*peaks, strict=True))
         # Once the counts tried already pass the claim, no finer try can save it.
         if proved <= claimed or reached > claimed:
             break
     require(proved <= claimed, "radius", f"the cover proves only xi = {shown(proved / lam / n)}")
-
-
-def _phi(count: int, mean: arb) -> arb:
-    return count * (count / mean).log() - count + mean if count else mean
-
-
-def _tail(x: int, n: int, mean: fmpq) -> arb:
-    """Enclose inequality (3)'s bound on P{X ≥ x}, for a binomial X of this mean and x ≥ mean."""
-    if x > n or mean == 0:
-        return arb(0)
-    if mean == n:
-        return arb(1)
-    tau, q = 2 * arb.pi(), 1 - mean / n
-    stirling = ((tau * n + fmpq(6, 5)) / (tau * x + 1) / (tau * (n - x) + 1)).sqrt()
-    halfspace = (-_phi(x, arb(mean)) - _phi(n - x, arb(n - mean))).exp()
-    return halfspace * stirling * ((x + 1) * q / (x - mean + q))
 
 
 def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
@@ -76,7 +61,7 @@ def _peak(symbol: _Symbol, lam: arb, beta: arb, slack: arb) -> tuple[arb, arb]:
 
     def target(count: int) -> arb:
         if count not in targets:
-            targets[count] = lam * _phi(count, mean) + beta * (count - mean)
+            targets[count] = lam * phi(count, mean) + beta * (count - mean)
         return targets[count]
 
     def bounds(first: int, last: int) -> tuple[arb, arb]:

@@ -75,15 +75,19 @@ def _program(
 
     if mesh is not None:
         many = jax.shard_map(many, mesh=mesh, in_specs=_BY_ROW, out_specs=_BY_ROW, check_vma=False)
-    return jax.jit(many, compiler_options=_compiler_options())
+    return jax.jit(many, compiler_options=_compiler_options(is_sweep=kept is not None))
 
 
-def _compiler_options() -> dict[str, Any]:
+def _compiler_options(is_sweep: bool = False) -> dict[str, Any]:
     """Return faster CPU settings. XLA refuses a flag that it has dropped, so they are dated."""
     options: dict[str, Any] = {}
     if jax.__version_info__ <= (0, 11, 2):
         # YNNPACK's kernels take twice as long over these short axes.
         options |= {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_prefer_vector_width": 512}
+        if is_sweep:
+            # Its own threads fill the cores, and handing out short FFTs would double their cost.
+            options["xla_cpu_multi_thread_eigen"] = False
+            options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
     if jax.__version_info__ < (0, 11):
         # The older emitters compile these many small kernels in half the time.
         options["xla_cpu_use_fusion_emitters"] = False

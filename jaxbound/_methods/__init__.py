@@ -25,6 +25,7 @@ class Options(NamedTuple):
     Attributes:
         hardware: Where a stage runs. With None it takes one row at a time, on the default device.
         sweeping: Whether to take a sweep's fewer steps, and compute no more than its columns.
+        has_cover: Whether the caller tunes the cover itself, so that `sharp` need not.
         advance: Hears how many more rows are done.
     """
 
@@ -35,6 +36,7 @@ class Options(NamedTuple):
     optimizer: Any = None
     hardware: "Hardware | None" = None
     sweeping: bool = False
+    has_cover: bool = False
     advance: Callable[[int], None] = lambda rows: None
 
 
@@ -111,6 +113,7 @@ METHODS = [
     stage("paper_tuned", ("blue", ":"), "PaperStage", fixable=("rho", "varpi")),
     stage("cells", ("blue", "-"), "CellsStage", fixable=("rho", "varpi")),
     stage("cover", ("green", "-"), "CoverStage", fixable=("rho", "num_cells"), float32=True),
+    stage("sharp", ("red", "-"), "SharpStage"),
     published("sanov", ("red", ":"), tail=True),
     published("types", ("red", "-."), tail=True),
     published("agrawal", ("pink", ":"), tail=True),
@@ -145,7 +148,7 @@ def list_methods(question: str = "radius") -> tuple[str, ...]:
     Example:
         >>> import jaxbound as jb
         >>> jb.list_methods("tune")
-        ('paper', 'paper_tuned', 'cells', 'cover')
+        ('paper', 'paper_tuned', 'cells', 'cover', 'sharp')
     """
     if not (isinstance(question, str) and question in _ANSWERS):
         raise InputError(f"the question must be one of {', '.join(_ANSWERS)}, not {question!r}")

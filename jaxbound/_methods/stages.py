@@ -17,6 +17,8 @@ from jaxbound._tuning.cells import search as cells_search
 from jaxbound._tuning.cover import float32
 from jaxbound._tuning.cover import search as cover_search
 from jaxbound._tuning.problem import Problem
+from jaxbound._tuning.sharp import search as sharp_search
+from jaxbound._tuning.sharp.sizes import Sizes
 
 _NAMES = np.array([str(status) for status in CODES], object)
 # `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
@@ -74,6 +76,31 @@ def cover(method: Method, rows: Rows, options: Options) -> Fields:
     return fields
 
 
+def sharp(method: Method, rows: Rows, options: Options) -> Fields:
+    group, width = (options.hardware or Hardware.for_one_call(1)).exact, rows.w.shape[1]
+    sizes, size = Sizes.of(width, group.devices[0].platform), (width, cover_search.DEFAULT_CELLS)
+    kept = ("xi", "beats_cover") if options.sweeping else None
+    fields = run(_sharp, (sizes,), rows, group, size, kept, advance=options.advance)
+    # A sweep spares the cover where it has no chance.
+    at = np.flatnonzero(~(fields.pop("beats_cover") & options.sweeping))
+    fields["status"] = rows.filled(Status.OK)
+    if options.has_cover or not at.size:
+        return fields
+    some, quiet = Rows(*(column[at] for column in rows)), options._replace(advance=lambda _: None)
+    least = at_most(
+        {name: fields[name][at] for name in ("xi", "status")}, cover(method, some, quiet)
+    )
+    fields["xi"][at], fields["status"][at] = least["xi"], least["status"]
+    return fields
+
+
+def at_most(fields: Fields, covers: Fields) -> Fields:
+    """Take the cover wherever `sharp` is no smaller."""
+    by_cover = ~(fields["xi"] < covers["xi"])
+    least = {name: np.where(by_cover, covers[name], fields[name]) for name in ("xi", "status")}
+    return fields | least | {"by_cover": by_cover}
+
+
 def _run(
     kernel: Callable[..., Fields],
     options: Options,
@@ -103,6 +130,10 @@ def _cells(row: Any, max_cells: int) -> Fields:
 
 def _cover(row: Any, *settings: Any) -> Fields:
     return cover_search.search(Problem.of(*row[:3]), row.rho, *settings)[0]
+
+
+def _sharp(row: Any, sizes: Sizes) -> Fields:
+    return sharp_search.search(row.w, row.n, row.delta, sizes)
 
 
 def _describe(row: Any) -> Any:

@@ -5,6 +5,7 @@ P{X = n} = exp(−φ(n; μ))/r_n for a Poisson X of mean μ, where r_n = n!·e^n
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,12 +29,16 @@ def deviance(count: Counts | Floats, gap: Floats, mean: Floats, log_mean: Floats
     return np.where((np.abs(v) < SERIES_RANGE) & (count > 0), near, far)
 
 
-def log_r(count: Counts | int) -> Floats:
-    """Return ln(n!·e^n/n^n), from Stirling's series where that is exact to 2e-14."""
+def log_r(count: Any, xp: Any = np) -> Any:
+    """Return ln(n!·e^n/n^n), from Stirling's series where that is exact to 2e-14.
+
+    `xp` is NumPy or `jax.numpy`.
+    """
     size = _SMALL_LOG_R.size
-    x = np.maximum(count, size).astype(np.float64)
-    series = np.log(math.tau * x) / 2 + (1 / 12 - (1 / 360 - 1 / 1260 / x**2) / x**2) / x
-    return np.where(count < size, _SMALL_LOG_R[np.minimum(count, size - 1)], series)
+    x = xp.maximum(count, size).astype(np.float64)
+    series = xp.log(math.tau * x) / 2 + (1 / 12 - (1 / 360 - 1 / 1260 / x**2) / x**2) / x
+    small = xp.asarray(_SMALL_LOG_R)[xp.minimum(count, size - 1).astype(np.int32)]
+    return xp.where(count < size, small, series)
 
 
 @functools.lru_cache(maxsize=1)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._limits import SUM_RANGE
+from jaxbound._numerics import deviance as on_host
 from jaxbound._numerics.deviance import SERIES_RANGE, SERIES_TERMS
 from jaxbound._numerics.margins import LEAST_PROBABILITY
 from jaxbound._numerics.precision import as_float64
@@ -54,6 +55,12 @@ def _deviance_jvp(
     by_count = jnp.where(count > 0, log_ratio(positive_or_one(count), safe_mean), 0.0)
     by_mean = jnp.where(count > 0, (mean - count) / safe_mean, 1.0)
     return deviance(count, mean), by_count * tangents[0] + by_mean * tangents[1]
+
+
+@jax.jit
+def log_r(count: Array) -> Array:
+    """Return ln(n!·e^n/n^n) for whole n ≥ 0."""
+    return on_host.log_r(count, jnp)
 
 
 class Normalised(NamedTuple):

@@ -9,10 +9,12 @@ TERM_ERROR = 2.0**-36  # One φ, ln r_n, or term of a statistic.
 NORMALISING_ERROR = 2.0**-51  # w/Σw, for each symbol in the sum.
 NODE_MEAN_ERROR = 2.0**-44  # A sum of at most 200 terms, one for each level of a tree.
 COEFFICIENT_ERROR = 2.0**-32  # One term of a Fourier series.
+ROTATION_ERROR = 128 * ROUNDOFF  # One exp(2πi·turns), and one product by it.
 FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
 ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
 
 HARDENING_MARGIN = 2.0**-30  # 2^23 roundings, where hardening needs under 2^19.
+LATTICE_MARGIN = 2.0**-20  # The part of a step by which a term may be above its lattice point.
 SHARE_MARGIN = 2.0**-40  # Keeps the exact sum of a symbol's stored shares at most 1.
 STATISTIC_MARGIN = 2.0**-32  # On √ξ: the sum of the computed φ, with its merged atoms.
 COUPLING_MARGIN = 2.0**-30  # The coupling's means, blur and √t.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import optax
@@ -14,6 +15,7 @@ from jaxbound._errors import InputError
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Fields, Progress, Rows, counting, shaped
 from jaxbound._methods import Method, Options, methods_of
+from jaxbound._methods.stages import at_most
 from jaxbound._numerics import ArrayLike, BySymbol
 from jaxbound.results import TuneResult
 
@@ -42,12 +44,13 @@ def tune(
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
         n: The number of draws. It broadcasts against (...), as do delta, rho and varpi.
         delta: The risk, in (0, 1].
-        stages: Which of "paper", "paper_tuned", "cells" and "cover" to run. The cover is the
-            result and always runs, so "cover" asks for it alone.
+        stages: Which of "paper", "paper_tuned", "cells", "cover" and "sharp" to run. The cover
+            is the result and always runs, so "cover" asks for it alone. The tightest, "sharp", is
+            not run unless it is named, and is read from `stages["sharp"]`.
         num_cells: The cover's cells for each symbol. The default, 8, grows below δ = 1e-5.
         steps: The cover's steps of descent. The default is 50, or 120 below 8 symbols.
         optimizer: An optax optimiser for the cover. Each new object is compiled anew.
-        rho: Fix ϱ at this value in every tuned stage.
+        rho: Fix ϱ at this value in every tuned stage but "sharp".
         varpi: Fix ϖ at this value in "paper_tuned" and "cells".
         tune_boundaries: False keeps the cells of "cells" equally wide in √n.
         normalize: Accept weights with any sum.
@@ -78,10 +81,18 @@ def tune(
         raise InputError("optimizer must be an optax optimiser, such as optax.adam(0.03)")
     cells, equal = rows.filled(num_cells or np.nan), rows.filled(not tune_boundaries)
     rows = rows._replace(num_cells=cells, equal_cells=equal)
-    options = Options(steps=steps, optimizer=optimizer, hardware=Hardware.for_one_call())
+    options = Options(
+        steps=steps, optimizer=optimizer, hardware=Hardware.for_one_call(), has_cover=True
+    )
     found = _together(chosen, rows, options, progress)
-    tuned = {s.name: getattr(results, s.result)(**shaped(found[s.name], shape)) for s in chosen}
     problems = shaped({"w": rows.w, "n": rows.n.astype(np.int64), "delta": rows.delta}, shape)
+    tuned: dict[str, Any] = {}
+    for stage in chosen:
+        fields, behind = found[stage.name], {}
+        if stage.name == "sharp":
+            fields = at_most(fields, found["cover"])
+            behind["_covered"] = TuneResult(**problems, symbols=pmf.symbols, stages=dict(tuned))
+        tuned[stage.name] = getattr(results, stage.result)(**shaped(fields, shape), **behind)
     return TuneResult(**problems, symbols=pmf.symbols, stages=tuned)
 
 

@@ -8,18 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from jaxbound._errors import InputError
+from jaxbound._execution.rows import Progress
 from jaxbound._files.text_file import parse_file
 from jaxbound.certificate import MAX_BYTES, Certificate
 from jaxbound.results import Verdict
 
 
-def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]) -> Verdict:
+def verify(
+    certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str],
+    *,
+    progress: Progress | None = None,
+) -> Verdict:
     """Prove a certificate's claim, P{D(ŵ‖w) > xi} ≤ delta, from the certificate alone.
 
     The proof is in Arb's ball arithmetic, and trusts neither the tuner nor any rounding.
 
     Args:
         certificate: A `Certificate`, its JSON as text or as a dict, or the path of its file.
+        progress: Called with the work done and its total. A cover may start again, more finely.
 
     Returns:
         A `Verdict`, which is true if the claim is proved, and otherwise has the `reason`.
@@ -39,8 +45,9 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
     from jaxbound._certificates.checking import NotProvedError, check
 
     claim = read.xi, int((read.w > 0).sum()), read.n, read.delta
+    evidence, report = vars(read).get(read.kind), progress or (lambda done, total: None)
     try:
-        check(read.kind, vars(read).get(read.kind), read.xi, read.n, read.delta, read.w.tolist())
+        check(read.kind, evidence, read.xi, read.n, read.delta, read.w.tolist(), report)
     except NotProvedError as failure:
         return Verdict(False, str(failure), *claim)
     return Verdict(True, "", *claim)

@@ -140,13 +140,14 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("pmf", nargs="?", default="benford", metavar="PMF", help=f"{_PMF} (default: benford)")
     add("-n", default="1000", metavar="N", help=f"{_DRAWS} (default: 1000)")
     add("--delta", default="0.01", metavar="D", help=f"{_RISK} (default: 0.01)")
-    add("--cover-only", action="store_true", help="skip the stages before the cover")
+    add("--cover-only", action="store_true", help="skip every stage but the cover")
     add("--no-bracket", action="store_true", help="skip the bracket around the least valid radius")
     add("--num-cells", type=int, metavar="M", help="the cover's cells for each symbol")
     add("--steps", type=int, metavar="S", help="the cover's steps of descent")
     add("--rho", metavar="R", help="fix rho at this value in (0, 1)")
     add("--varpi", metavar="V", help="fix varpi at this value in (0, 1)")
-    add("--certificate", metavar="FILE", help="write the cover's certificate, as JSON")
+    add("--certificate", metavar="FILE", help="write a certificate, as JSON")
+    add("--certify", choices=("cover", "sharp"), help="which stage's (default: cover)")
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
 
 

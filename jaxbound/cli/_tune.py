@@ -2,17 +2,27 @@
 
 import argparse
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
 
 import jaxbound
+from jaxbound._errors import InputError
 from jaxbound._files.output import check_outputs, picture_format, write_picture, write_whole
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import print_json, print_report
-from jaxbound.results import CellsStage, CoverStage, PaperStage, RadiusResult, Stage, TuneResult
+from jaxbound.results import (
+    CellsStage,
+    CoverStage,
+    PaperStage,
+    RadiusResult,
+    SharpStage,
+    Stage,
+    TuneResult,
+)
 
 
 def run_tune(args: argparse.Namespace) -> None:
@@ -23,14 +33,18 @@ def run_tune(args: argparse.Namespace) -> None:
         picture_format(args.plot)
     options = read_numbers(args, "rho", "varpi")
     options |= {"num_cells": args.num_cells, "steps": args.steps}
-    if args.cover_only:
-        options["stages"] = "cover"
+    if args.certify and args.certificate is None:
+        raise InputError("--certify needs --certificate FILE")
+    options["stages"] = (
+        args.certify or "cover" if args.cover_only else jaxbound.list_methods("tune")
+    )
 
     with progress_bar("compiling and tuning") as progress:
         result = jaxbound.tune(pmf, n, delta, normalize=True, progress=progress, **options)
 
     if args.certificate is not None:
-        write_whole(args.certificate, result.certificate.to_json().encode())
+        certified = result.stages["sharp"] if args.certify == "sharp" else result
+        write_whole(args.certificate, certified.certificate.to_json().encode())
     if args.plot is not None:
         write_picture(args.plot, jaxbound.plot.summary(result))
     bracket = None
@@ -52,7 +66,10 @@ def _as_json(result: TuneResult, bracket: RadiusResult | None) -> dict[str, Any]
 
 
 def _stage_fields(stage: Stage) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(stage).items() if name != "history"}
+    names = (field.name for field in dataclasses.fields(stage) if field.name != "history")
+    fields = {name: getattr(stage, name) for name in names if not name.startswith("_")}
+    if isinstance(stage, SharpStage):
+        fields["trivial"] = stage.trivial
     if isinstance(stage, CellsStage):
         fields["num_cells"] = stage.num_cells
         fields["boundaries"] = [np.unique(row) for row in stage.boundaries]
@@ -69,6 +86,7 @@ def _print_table(result: TuneResult, bracket: RadiusResult | None, pmf_name: str
         note = _describe(result.stages[name]) if name in result.stages else "published"
         rows.append([name, rounded_up(radius), rounded_up(radius, n), *ratios, note])
     findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {result.delta}"]
+    best = "sharp" if radii.get("sharp", math.inf) < radii[best] else best
     if rounded_up(radii[best]) != rounded_up(xi):
         kind = "published bound" if best in result.baselines else "stage"
         findings.append(f"The {kind} {best} is smaller here: use ξ = {rounded_up(radii[best])}.")
@@ -97,6 +115,9 @@ def _describe(stage: Stage) -> str:
         parts.append(f"ϖ = {stage.varpi:.3g}")
     if isinstance(stage, CoverStage):
         parts.append(f"λ = {stage.lam:.3g}")
-    if isinstance(stage, CellsStage | CoverStage) and stage.trivial:
+    if isinstance(stage, SharpStage):
+        route = f"{stage.computed} frequencies" if stage.length else "an exact window"
+        parts = ["the cover"] if stage.by_cover else [*parts, route]
+    if isinstance(stage, CellsStage | CoverStage | SharpStage) and stage.trivial:
         parts = ["the trivial bound"]
     return ", ".join(parts if stage.status == "ok" else [str(stage.status), *parts])

@@ -6,6 +6,7 @@ import importlib.util
 
 import jaxbound
 from jaxbound._errors import InputError
+from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_up
 from jaxbound.cli._printing import print_json, print_lines
 
@@ -15,7 +16,8 @@ _NOT_PROVED = 1
 def run_verify(args: argparse.Namespace) -> int:
     if importlib.util.find_spec("flint") is None:
         raise InputError("verify needs python-flint: pip install python-flint")
-    verdict = jaxbound.verify(args.certificate)
+    with progress_bar("verifying") as progress:
+        verdict = jaxbound.verify(args.certificate, progress=progress)
     problem = f"k = {verdict.k}, N = {verdict.n}"
     if args.json:
         print_json(dataclasses.asdict(verdict))

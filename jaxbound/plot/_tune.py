@@ -13,7 +13,7 @@ from jaxbound import paper
 from jaxbound._numerics import Floats, precision
 from jaxbound._text import rounded_up, shortened
 from jaxbound.plot._style import AXIS_TITLES, colour_of, require_one_problem
-from jaxbound.results import TuneResult
+from jaxbound.results import SharpStage, TuneResult
 
 _MOST_PANELS = 12
 _MOST_BARS = 200
@@ -79,10 +79,15 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
     """
     require_one_problem(result.xi)
     n, xi, history = int(result.n), float(result.stages[stage].xi), result.stages[stage].history
-    ax.plot(n * history, color=colour_of(stage), label="estimate")
+    is_sharp = isinstance(result.stages[stage], SharpStage)
+    marker, label, steps = (
+        ("o", "plan", "attempt") if is_sharp else ("", "estimate", "step of descent")
+    )
+    ax.plot(n * history, marker=marker, color=colour_of(stage), label=label)
+    ax.locator_params(axis="x", integer=True)
     ax.axhline(n * xi, color="0.2", linestyle="--", label=f"proved: {rounded_up(xi, n)}")
     ax.ticklabel_format(axis="y", useOffset=False)
-    ax.set(title=stage, xlabel="step of descent", ylabel=AXIS_TITLES["n_xi"])
+    ax.set(title=stage, xlabel=steps, ylabel=AXIS_TITLES["n_xi"])
     ax.legend(loc="upper right")
     return ax
 

@@ -16,7 +16,14 @@ from jaxbound.results._answers import (
     TailResult,
     Verdict,
 )
-from jaxbound.results._tuning import CellsStage, CoverStage, PaperStage, Stage, TuneResult
+from jaxbound.results._tuning import (
+    CellsStage,
+    CoverStage,
+    PaperStage,
+    SharpStage,
+    Stage,
+    TuneResult,
+)
 
 __all__ = [
     "CellsStage",
@@ -28,6 +35,7 @@ __all__ = [
     "RegionResult",
     "Result",
     "SampleSizeResult",
+    "SharpStage",
     "Stage",
     "Status",
     "SweepResult",

@@ -39,7 +39,8 @@ class Result:
         return pd.DataFrame(kept, index)
 
     def _columns(self) -> dict[str, Any]:
-        names = [field.name for field in dataclasses.fields(self) if field.name != "symbols"]
+        names = [field.name for field in dataclasses.fields(self)]
+        names = [name for name in names if name != "symbols" and not name.startswith("_")]
         return {name: getattr(self, name) for name in (*names, "status")}
 
 

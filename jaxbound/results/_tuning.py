@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from jaxbound._execution.rows import by_row
 from jaxbound._methods import Options, brackets, closed_forms
 from jaxbound._numerics import Counts, Flags, Floats, Texts
-from jaxbound.certificate import Certificate, CoverParameters
+from jaxbound.certificate import Certificate, CoverParameters, SharpParameters
 from jaxbound.results._answers import RadiusResult, Result
 
 
@@ -85,6 +86,69 @@ class CoverStage(Stage):
     shares: Floats = dataclasses.field(repr=False)
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class SharpStage(Stage):
+    """The tightest stage, with its plan. `history` has the ξ that is proved after each attempt.
+
+    Attributes:
+        by_cover: Whether the cover was no larger, and is `xi`. Then the plan is not used.
+        lo: The least count of each symbol in the box.
+        hi: The largest.
+        lumped: 1 for each symbol in the lump, and 0 for the others.
+        lump: The least and the largest total count of the lump.
+        length: M, the length of the FFTs, or 0 where the box is summed exactly.
+        frequencies: J, the number of terms of the majorant.
+        computed: How many of them are computed. The others are bounded.
+        period: T, the majorant's period.
+        lam: λ, the tilt on N·D.
+        beta: β, the tilt on the sum of the counts.
+        stretch: η, by which the lump's χ² is stretched.
+        threshold: The t that passed the check, before the coupling's shift.
+        step: The spacing of an exact sum's lattice, or 0.
+    """
+
+    by_cover: Flags
+    lo: Counts = dataclasses.field(repr=False)
+    hi: Counts = dataclasses.field(repr=False)
+    lumped: Counts = dataclasses.field(repr=False)
+    lump: Counts = dataclasses.field(repr=False)
+    length: Counts
+    frequencies: Counts
+    computed: Counts
+    period: Floats
+    lam: Floats
+    beta: Floats
+    stretch: Floats
+    threshold: Floats
+    step: Floats
+    _covered: "TuneResult" = dataclasses.field(repr=False)
+
+    @property
+    def trivial(self) -> Flags:
+        """Whether the trivial bound was the smallest, and is `xi`."""
+        return self.by_cover & self._covered.stages["cover"].trivial
+
+    @functools.cached_property
+    def certificate(self) -> Any:
+        """The `Certificate` of `xi`, or for a batch an object array of them."""
+        return _for_each_row(self._certificate, self.xi)
+
+    def _certificate(self, row: tuple[int, ...]) -> Certificate:
+        cover = self._covered._certificate(row)
+        if self.by_cover[row]:
+            return cover
+        values = (getattr(self, name)[row] for name in SharpParameters._fields)
+        plan = SharpParameters._make(each if each.ndim else each.item() for each in values)
+        return dataclasses.replace(cover, xi=float(self.xi[row]), cover=None, sharp=plan)
+
+
+def _for_each_row(make: Callable[[tuple[int, ...]], Certificate], like: Floats) -> Any:
+    certificates = np.empty(np.shape(like), dtype=object)
+    for row in np.ndindex(certificates.shape):
+        certificates[row] = make(row)
+    return certificates[()]
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class TuneResult(Result):
     """A radius with P{D(ŵ‖w) > xi} ≤ delta, and how it was reached.
@@ -137,8 +201,9 @@ class TuneResult(Result):
 
     @property
     def best(self) -> Texts | str:
-        """The name of the least of `radii`. The cover wins a tie."""
+        """The name of the least of `radii` but "sharp". The cover wins a tie."""
         radii = {"cover": self.xi} | self.radii
+        radii.pop("sharp", None)
         return np.array(list(radii), object)[np.argmin(list(radii.values()), axis=0)]
 
     @functools.cached_property
@@ -151,10 +216,7 @@ class TuneResult(Result):
     @functools.cached_property
     def certificate(self) -> Any:
         """The `Certificate` of `xi`, or for a batch an object array of them."""
-        certificates = np.empty(np.shape(self.xi), dtype=object)
-        for row in np.ndindex(certificates.shape):
-            certificates[row] = self._certificate(row)
-        return certificates[()]
+        return _for_each_row(self._certificate, self.xi)
 
     @property
     def _cover(self) -> CoverStage:

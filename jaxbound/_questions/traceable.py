@@ -1,0 +1,78 @@
+"""What the traceable radii share: a real n, a gradient from the trend, and broadcasting."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike
+
+from jaxbound._execution.runner import PROGRAMS_PER_KERNEL
+from jaxbound._limits import MAX_ROWS
+from jaxbound._numerics.precision import as_float64
+from jaxbound._tuning import trend
+from jaxbound._tuning.needed import where_needed
+
+_Arguments = tuple[Array, Array, Array]
+
+
+class Traced(NamedTuple):
+    """A radius for one problem.
+
+    Attributes:
+        solve: From w, a whole n, δ and the settings, to ξ and its own slope in δ, or NaN.
+    """
+
+    solve: Callable[..., tuple[Array, Array]]
+    settings: tuple[Hashable, ...]
+    trend: trend.Trend
+
+    def __call__(self, w: Array, n: ArrayLike, delta: ArrayLike) -> Array:
+        n, delta = as_float64(n), as_float64(delta)
+        return _program(self, w.shape, n.shape, delta.shape)(w, n, delta)
+
+
+@functools.lru_cache(PROGRAMS_PER_KERNEL)
+def _program(traced: Traced, *shapes: tuple[int, ...]) -> Callable[..., Array]:
+    """JAX frees compiled code with its function, so each of the `shapes` has its own."""
+
+    def broadcast(w: Array, n: Array, delta: Array) -> Array:
+        one = functools.partial(_radius, traced)
+        with jax.numpy_rank_promotion("allow"):
+            return jnp.vectorize(one, signature="(k),(),()->()")(w, n, delta)
+
+    return jax.jit(broadcast)
+
+
+def _between(traced: Traced, w: Array, n: Array, delta: Array) -> tuple[Array, Array]:
+    """Interpolate between the whole numbers beside n. At a whole n, only it is solved."""
+
+    def solve(*given: Array) -> tuple[Array, Array]:
+        return traced.solve(*given, *traced.settings)
+
+    def at(side: Array) -> tuple[Array, Array]:
+        needed, nothing = (side == 0) | (part > 0), (jnp.zeros(()), jnp.zeros(()))
+        return where_needed(solve, MAX_ROWS, needed.astype(int), nothing, w, whole + side, delta)
+
+    whole = jnp.floor(n)
+    part = n - whole
+    radii, by_delta = (a + part * (b - a) for a, b in jax.lax.map(at, jnp.arange(2.0)))
+    return radii, by_delta
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _radius(traced: Traced, w: Array, n: Array, delta: Array) -> Array:
+    return _between(traced, w, n, delta)[0]
+
+
+@_radius.defjvp
+def _along_the_trend(
+    traced: Traced, primals: _Arguments, tangents: _Arguments
+) -> tuple[Array, Array]:
+    w, n, delta = jax.lax.stop_gradient(primals)
+    xi, own = _between(traced, w, n, delta)
+    by_w, by_n, by_delta = (each / n for each in trend.slopes(traced.trend, n * xi, w, n, delta))
+    by_delta = jnp.where(jnp.isfinite(own), own, by_delta)
+    change = by_w @ tangents[0] + (by_n - xi / n) * tangents[1] + by_delta * tangents[2]
+    return xi, change * jnp.where(jnp.isnan(xi), jnp.nan, 1.0)

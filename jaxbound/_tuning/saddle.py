@@ -1,0 +1,108 @@
+"""The saddle point of independent Poisson counts, tilted by exp(λ·φ + β·n), from a few points.
+
+Nothing here is trusted. It places the plan of `sharp`, and gives the radii their gradients.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float
+
+from jaxbound._tuning.descent import soft_and_hard_maximum
+
+# The shape and scale of a gamma variable that is added to S.
+Gamma = tuple[Any, Any]
+_NONE = (0.0, 1.0)
+
+
+class Points(NamedTuple):
+    """Counts that stand for each symbol's, less its mean, with φ and ln of their weight."""
+
+    gaps: Float[Array, "k points"]
+    phi: Float[Array, "k points"]
+    log_mass: Float[Array, "k points"]
+
+    @staticmethod
+    def of(counts: Array, gaps: Array, phi: Array, log_weights: Array, live: Array) -> "Points":
+        """A symbol that is not `live` has the one point 0."""
+        # Ramanujan's form of ln r_n is within 3e-4, and its constant is changed to suit n = 0.
+        cubic = ((8 * counts + 4) * counts + 1) * counts + math.pi**-3
+        log_mass = log_weights - phi - jnp.log(math.pi**3 * cubic) / 6
+        return Points(*(jnp.where(live[:, None], each, 0.0) for each in (gaps, phi, log_mass)))
+
+
+class Tilted(NamedTuple):
+    """The law of S and of the counts' sum, under a tilt.
+
+    Attributes:
+        log_moment: ln E exp(λ·S + β·(sum − N)), up to a constant.
+        mean, variance: Of S, given that the sum is N.
+        surplus, sum_variance: The sum's mean less N, and its variance.
+        slope: −dβ/dλ at a fixed mean of the sum.
+    """
+
+    lam: Array
+    beta: Array
+    log_moment: Array
+    mean: Array
+    variance: Array
+    surplus: Array
+    sum_variance: Array
+    slope: Array
+
+    def rate(self, base: "Tilted") -> Array:
+        """Return −ln of Chernoff's bound at `mean`, with the best β. `base` has no tilt."""
+        least = self.log_moment - self.surplus**2 / (2 * self.sum_variance)
+        return self.lam * self.mean - least + base.log_moment
+
+    @property
+    def log_excess(self) -> Array:
+        """Return about how many nats Chernoff's bound is above the tail."""
+        return jnp.log1p(self.lam * jnp.sqrt(math.tau * self.variance))
+
+
+def tilted(points: Points, lam: Array, beta: Array, gamma: Gamma = _NONE) -> Tilted:
+    (gaps, phi, log_mass), (shape, scale) = points, gamma
+    logs = log_mass + lam * phi + beta * gaps
+    log_totals = soft_and_hard_maximum(logs, axis=1)[0]
+    mass = jnp.exp(logs - log_totals[:, None])
+    a, b, aa, ab, bb = (
+        jnp.sum(mass * each, axis=1) for each in (phi, gaps, phi * phi, phi * gaps, gaps * gaps)
+    )
+    parts = jnp.stack([log_totals, a, b, aa - a * a, ab - a * b, bb - b * b])
+    log_moment, mean, surplus, variance, cross, sum_variance = jnp.sum(parts, axis=1)
+    sum_variance += 1e-9
+    slope, room = cross / sum_variance, jnp.where(shape > 0, 1 - lam * scale, 1.0)
+    log_moment -= shape * jnp.log(room)
+    mean += shape * scale / room - slope * surplus
+    variance = jnp.maximum(variance - slope * cross, 1e-12) + shape * (scale / room) ** 2
+    return Tilted(lam, beta, log_moment, mean, variance, surplus, sum_variance, slope)
+
+
+def moved(now: Tilted, lam: Array) -> tuple[Array, Array]:
+    """Return λ, and Newton's β for it. Few counts grow as exp(β), and many in step with it."""
+    miss = now.surplus / now.sum_variance
+    pull = jnp.log1p(jnp.clip(miss, -0.7, 6.0))
+    return lam, now.beta - pull - (lam - now.lam) * now.slope
+
+
+def saddle(
+    points: Points, base: Tilted, level: Array, most: ArrayLike, steps: int, gamma: Gamma = _NONE
+) -> Tilted:
+    """Tilt so that the counts' means sum to N, and Chernoff's bound is exp(−level).
+
+    `base` has no tilt, and λ stays below `most`.
+    """
+    odds = jnp.sqrt(2 * level / base.variance)
+    first = 0.9 * jnp.minimum(most, 1.0) * odds / (1 + odds)
+
+    def newton(_: int, now: Tilted) -> Tilted:
+        # The root of the rate is nearer to linear in λ.
+        root = jnp.sqrt(jnp.maximum(now.rate(base), 1e-12))
+        lam = now.lam + 2 * root * (jnp.sqrt(level) - root) / (now.lam * now.variance)
+        lam = jnp.clip(lam, now.lam / 2, jnp.minimum(1.6 * now.lam, (now.lam + most) / 2))
+        return tilted(points, *moved(now, jnp.where(now.lam > 0, lam, first)), gamma)
+
+    return jax.lax.fori_loop(0, steps, newton, base)

@@ -1,0 +1,189 @@
+"""Choose the lump, box, tilt, period and sizes. No choice made here can make a bound invalid."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from jaxbound._limits import (
+    LATTICE_POINTS,
+    MAX_FFT_POINTS,
+    MAX_FREQUENCIES,
+    MAX_LATTICE_SYMBOLS,
+    MAX_OUTCOMES,
+    MAX_STRAYS,
+)
+from jaxbound._numerics.rough import rough_deviance
+from jaxbound._tuning import saddle
+from jaxbound._tuning.box import Box, initial_box_params, place_box
+from jaxbound._tuning.descent import logit
+from jaxbound._tuning.problem import Problem
+from jaxbound._tuning.sharp.plan import Plan, from_the_end, in_lump, squared_blur, with_lump
+from jaxbound._tuning.sharp.sizes import Sizes
+
+# The parts of t that the majorant, and each of the box, the aliases and the wrapping, may cost.
+_RESOLUTION, _SPARE = 0.012, 0.001
+# The part of δ that an enumerated box may spend.
+_WINDOW_SHARE = 1e-4
+# So many points of FFT, times k^1.5, are worth 1% of t.
+_WORK_PER_PERCENT = 5000.0
+POINTS, _NEWTON_STEPS, _MOST_LAM = 32, 8, 12.0
+
+
+class Aim(NamedTuple):
+    """What the planner expects, in units of t.
+
+    Attributes:
+        top: A threshold that should pass.
+        coupling: What the coupling costs.
+        markov: About the least that a bound from one moment, as the cover is, loses.
+    """
+
+    top: Array
+    coupling: Array
+    markov: Array
+
+
+def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) -> tuple[Plan, Aim]:
+    """`proved` is the N·ξ of an earlier attempt, if any. Too much work gives no frequencies."""
+    level, likely = -problem.log_delta + 1e-6, problem.total(jnp.minimum(problem.mean, 1.0))
+    degrees = jnp.maximum(likely - 1, 0.5)
+    rough_t = degrees / 2 + jnp.sqrt(degrees * level) + level / 2
+    steepness = jnp.maximum(jnp.minimum(level, 12.0), jnp.sqrt(degrees * jnp.minimum(level, 4.0)))
+    spare = jnp.minimum(_SPARE * steepness, jnp.minimum(level, 1.0) / 10) / fineness**2
+    lumped = _lump(sizes, problem, level - jnp.log(spare), degrees, rough_t, fineness)
+
+    whole = with_lump(problem, lumped)
+    shares = jnp.stack([jnp.minimum(_WINDOW_SHARE, spare), spare])
+    fine, coarse = (Box(*each) for each in jax.vmap(_box, (None, 0))(whole, shares))
+    is_few = jnp.prod(fine.hi[:-2] - fine.lo[:-2] + 1) <= MAX_OUTCOMES
+    by_lattice = (fineness > 1) & ~is_few & (problem.n - fine.lo[-2] <= MAX_STRAYS)
+    by_lattice &= (jnp.sum(fine.hi > 0) <= MAX_LATTICE_SYMBOLS) & (lumped == 1)
+    step = jnp.where(by_lattice, jnp.minimum(proved, problem.trivial) / (LATTICE_POINTS - 64), 0.0)
+    is_exact = is_few | by_lattice
+    box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
+    lumped = jnp.where(is_few, 1, lumped)
+    inside = jnp.append(in_lump(problem, lumped), is_few)
+    lo = jnp.where(inside & (lumped == 1), 0.0, box.lo)
+    hi = jnp.where(inside, problem.n, box.hi)
+    is_everything = jnp.append(jnp.zeros_like(problem.live), lumped.astype(float) >= problem.k)
+    lo, hi = (jnp.where(is_everything, problem.n, side) for side in (lo, hi))
+
+    shape = (lumped - 1).astype(float) / 2
+    blur = jnp.sqrt(squared_blur(lo[:-1], problem, lumped))
+    inner = jnp.sqrt(rough_t * jnp.maximum(2 * shape, 1.0) / jnp.maximum(degrees, 1.0))
+    stretch = jnp.clip(blur / inner, 1e-8, 0.5)
+    is_leaf = jnp.append(problem.live & ~inside[:-1], True)
+    widths = jnp.where(is_leaf, hi - lo + 1, 1.0)
+    points = _points(lo, widths, whole.mean, is_leaf)
+    tilt, period, t, top, markov = _tilt(points, level, spare, (shape, 1 + stretch))
+
+    wrapping = jnp.sqrt(2 * tilt.sum_variance * jnp.log(2 / spare))
+    lengths = np.array(sizes.lengths)
+    shorter = jnp.sum(lengths[:-1].astype(float) < jnp.maximum(jnp.max(widths), wrapping))
+    length = jnp.asarray(lengths)[shorter]
+    resolving = jnp.round(period / (2 * _RESOLUTION * t) * fineness / sizes.block + 0.2)
+    allowed = 2 * spare * jnp.exp(-level + tilt.lam * t - tilt.log_moment)
+    damping = _damping_frequency(shape, allowed) * (1 - tilt.lam * (1 + stretch))
+    damping = jnp.where(shape > 0, damping, jnp.inf)
+    blocks = jnp.fmin(jnp.ceil(damping * period / math.tau / sizes.block), resolving)
+    each = (length * sizes.block).astype(float) * jnp.sum(widths > 1).astype(float)
+    most = jnp.minimum(jnp.floor(MAX_FFT_POINTS / each), MAX_FREQUENCIES // sizes.block)
+    computed = jnp.minimum(jnp.fmax(blocks, 1.0), most).astype(int) * sizes.block
+    is_damped = math.tau * computed.astype(float) >= damping * period
+    frequencies = jnp.where(is_damped, MAX_FREQUENCIES, computed)
+    counts = (jnp.where(is_exact, 0, each) for each in (length, frequencies, computed))
+    plan = Plan(lo, hi, lumped, *counts, period, tilt.lam, tilt.beta, stretch, step)
+    return plan, Aim(top, 2 * blur * inner, markov)
+
+
+def _box(problem: Problem, share: Array) -> Array:
+    params = initial_box_params(problem, -logit(share))
+    box = place_box(params, problem, jnp.asarray(True))[0].counts(problem)
+    return jnp.where(problem.live[None], jnp.abs(jnp.stack(box)), 0.0)
+
+
+def _damping_frequency(shape: Array, allowed: Array) -> Array:
+    """Return the ω/(1 − λ) past which a gamma's moments add about this part of the first."""
+    shape = jnp.maximum(shape, 0.1)
+    fall = jnp.maximum(-jnp.log(allowed * math.pi * jnp.sqrt(shape)), 1.0)
+    return jnp.sqrt(jnp.expm1(jnp.minimum(2 * fall / shape, 100.0)))
+
+
+def _lump(
+    sizes: Sizes, problem: Problem, depth: Array, degrees: Array, t: Array, fineness: Array
+) -> Array:
+    """Weigh what the coupling costs in t against the length of the FFTs, for every lump."""
+    mean = jnp.where(problem.live, problem.mean, 0.0)
+    reach = jnp.sqrt(2 * (depth + jnp.log(problem.k) - 2))
+    inner = jnp.arange(float(mean.size))[::-1]
+    least, total = mean - reach * jnp.sqrt(mean), from_the_end(mean)
+    splits = 1 / jnp.maximum(least, 1.0) + 1 / jnp.append(total[1:], jnp.inf)
+    blur = jnp.sqrt(from_the_end(jnp.where(inner > 0, splits, 0.0)) / 2)
+    loss = 2 * blur * jnp.sqrt(inner / jnp.maximum(degrees, 1.0) / t) + blur**2 / t
+
+    kept = jnp.cumsum(mean) - mean
+    wrapping = 3.6 * jnp.sqrt(kept * 2 * t / jnp.maximum(degrees, 1.0))
+    length = jnp.maximum(2 * reach * jnp.sqrt(kept * total / problem.n), wrapping) + 8
+    room = jnp.clip(degrees / 2 / t, 0.02, 1.0)
+    period = jnp.minimum(1.25 * t + 3, 2 * depth / (1.05 - room))
+    resolving = period / (2 * _RESOLUTION * t)
+    damped = _damping_frequency(inner / 2, jnp.asarray(1e-3)) * 1.3 * room * period / math.tau
+    loss += jnp.where(damped < jnp.maximum(resolving, sizes.block), _RESOLUTION / 3, _RESOLUTION)
+    frequencies = jnp.maximum(jnp.minimum(damped, resolving), sizes.block)
+    leaves = jnp.cumsum(jnp.minimum(mean * jnp.exp(depth), 1.0))
+    work = leaves * frequencies * jnp.maximum(length, sizes.lengths[0])
+    price = work / (100 * _WORK_PER_PERCENT * jnp.maximum(problem.k, 10.0) ** 1.5 * fineness)
+    price += jnp.maximum(work / MAX_FFT_POINTS - 0.5, 0.0)
+    price += jnp.maximum(length / sizes.lengths[-1] - 0.95, 0.0)
+    applies = (inner == 0) | (least > 8)
+    return mean.size - jnp.argmin(jnp.where(applies, loss + price, jnp.inf))
+
+
+def _points(lo: Array, widths: Array, mean: Array, is_leaf: Array) -> saddle.Points:
+    """Take every count of a narrow leaf, and evenly spaced ones of a wide one."""
+    stride = jnp.maximum(widths / POINTS, 1.0)[:, None]
+    steps = stride * jnp.arange(float(POINTS))[None] + (stride - 1) / 2
+    log_weights = jnp.where(steps < widths[:, None], jnp.log(stride), -jnp.inf)
+    gaps = (lo - mean)[:, None] + steps
+    phi = rough_deviance(gaps, mean[:, None])
+    return saddle.Points.of(lo[:, None] + steps, gaps, phi, log_weights, is_leaf)
+
+
+def _tilt(
+    points: saddle.Points, level: Array, spare: Array, gamma: saddle.Gamma
+) -> tuple[saddle.Tilted, Array, Array, Array, Array]:
+    """Return the tilt, a short period with small aliases, a guess at t, `top` and `markov`."""
+    most = jnp.where(gamma[0] > 0, 0.998 / gamma[1], _MOST_LAM)
+    base = saddle.tilted(points, jnp.zeros(()), jnp.zeros(()), gamma)
+    depth = level - jnp.log(spare)
+    levels = jnp.stack([jnp.maximum(level - 1, level / 2), 2 * depth])
+    both = jax.vmap(lambda each: saddle.saddle(points, base, each, most, _NEWTON_STEPS, gamma))(
+        levels
+    )
+
+    def log_moment_of(tilt: saddle.Tilted) -> Array:
+        widening = (math.tau * tilt.sum_variance + 1) / (math.tau * base.sum_variance + 1)
+        return tilt.log_moment - base.log_moment - jnp.log(widening) / 2
+
+    log_moments = log_moment_of(both)
+    near, far = (jax.tree.map(lambda leaf, at=at: leaf[at], both) for at in range(2))
+    chernoff = (log_moments[0] + level) / near.lam
+    markov = jnp.minimum(near.log_excess / near.lam, chernoff / 2)
+    t = chernoff - markov
+
+    # Aliases above t need (λ′ − λ)·T ≥ this. Those below need λ·T ≥ depth, or are known if T > t.
+    above = jnp.maximum(log_moments[1] - far.lam * t - far.log_excess + depth, 1.0)
+    past_t = jnp.maximum(t + 0.7 * markov, (above + jnp.maximum(level - 2, 1.5)) / far.lam)
+    period = jnp.minimum((depth + above) / far.lam, past_t)
+    lam = jnp.minimum(far.lam - above / period, near.lam + 1 / jnp.sqrt(near.variance))
+    period = jnp.where(period < past_t, jnp.minimum(depth / lam, past_t), period)
+
+    def settle(_: int, now: saddle.Tilted) -> saddle.Tilted:
+        return saddle.tilted(points, *saddle.moved(now, lam), gamma)
+
+    tilt = jax.lax.fori_loop(0, 3, settle, near)
+    return tilt._replace(log_moment=log_moment_of(tilt)), period, t, chernoff + period / 4, markov
