@@ -3,13 +3,14 @@
 import contextlib
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from jaxbound._errors import InputError, OutputError
 
 DRAFTS = ".jaxbound-*.part"
+TABLE_FORMATS = ("csv", "parquet")
 
 
 def check_outputs(paths: list[str], source: str) -> None:
@@ -26,22 +27,52 @@ def check_outputs(paths: list[str], source: str) -> None:
             raise InputError(f"cannot write {path!r}: its folder does not exist")
 
 
-def write_whole(path: str | Path, data: bytes | Iterable[bytes]) -> None:
-    """Replace the file in one step, so that a failure leaves the old one as it was."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(DRAFTS.replace("*", str(os.getpid())))
-    try:
-        with draft.open("wb") as file:
-            file.writelines([data] if isinstance(data, bytes) else data)
-            file.flush()
+class Draft:
+    """A file that is written under another name. Unless it is published, it leaves no trace."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._name, self._target = str(path), Path(os.path.realpath(path))
+        self._path = self._target.with_name(DRAFTS.replace("*", str(os.getpid())))
+        with self._explained():
+            self._file = self._path.open("wb")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for tidy in (self._file.close, self._path.unlink):
+            with contextlib.suppress(OSError):
+                tidy()
+
+    @property
+    def closed(self) -> bool:
+        return self._file.closed
+
+    def write(self, data: bytes | memoryview) -> None:
+        with self._explained():
+            self._file.write(data)
+
+    def publish(self) -> None:
+        """Replace the file in one step, so that a failure leaves the old one as it was."""
+        with self._explained():
+            self._file.flush()
             # Or a power cut could keep the new name, and lose what it names.
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OutputError(f"cannot write {str(path)!r}: {error.strerror or error}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+            os.fsync(self._file.fileno())
+            self._file.close()
+            self._path.replace(self._target)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise OutputError(f"cannot write {self._name!r}: {error.strerror or error}") from None
+
+
+def write_whole(path: str | Path, data: bytes) -> None:
+    with Draft(path) as draft:
+        draft.write(data)
+        draft.publish()
 
 
 def picture_format(path: str) -> str:

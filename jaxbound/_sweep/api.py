@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import inspect
 import os
@@ -20,12 +19,11 @@ from jaxbound._methods import TOLERANCE
 from jaxbound._numerics import ArrayLike
 from jaxbound._numerics.precision import Device
 from jaxbound._progress import rate_bar
-from jaxbound._sweep import columns, problems, store
-from jaxbound._sweep.chunk import as_frame
+from jaxbound._sweep import columns, problems, store, tables
+from jaxbound._sweep.chunk import Packed, as_frame
 from jaxbound._sweep.run import Run
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.solver import Solver
-from jaxbound._sweep.tally import counted
 from jaxbound.results import SweepResult
 
 FilePath = str | os.PathLike[str]
@@ -43,6 +41,7 @@ def sweep(
     varpi: ArrayLike | None = None,
     num_cells: ArrayLike | None = None,
     paired: bool = False,
+    format: str = "csv",
     steps: int | None = None,
     precision: str | None = None,
     tolerance: float = TOLERANCE,
@@ -70,6 +69,8 @@ def sweep(
         varpi: Values to fix ϖ at, in "paper_tuned" and "cells".
         num_cells: The cover's cells for each symbol.
         paired: Give each pmf its own value from each list, in place of taking their product.
+        format: Of the table of results in `out`: "csv", or "parquet", which needs pyarrow. A
+            finished folder can be asked for the other one.
         steps: The cover's steps of descent. The default is 16, or 48 below 8 symbols.
         precision: Of the cover's search: "float64" where the device has it, or "float32".
             Hardening is always in float64.
@@ -96,14 +97,17 @@ def sweep(
     axes = dict(zip(columns.NAMES, (n, delta, method, rho, varpi, num_cells), strict=False))
     settings = Settings(steps, precision, normalize, tolerance, effort)._asdict()
     read = functools.partial(problems.from_arguments, pmfs, axes, paired)
-    run, _ = _completed(read, out, False, devices, batch_rows, progress, **settings)
-    return as_frame(counted(run.chunks(), collections.Counter(), warn=True))
+    chunks: list[Packed] = []
+    run, _ = _completed(read, out, format, chunks.append, devices, batch_rows, progress, **settings)
+    run.tally.warn()
+    return as_frame(chunks)
 
 
 def store_sweep(
     pmfs: ManyPmfs | None = None,
     *,
     out: FilePath,
+    format: str = "csv",
     table: FilePath | None = None,
     paired: bool = False,
     column: str | int | None = None,
@@ -120,6 +124,7 @@ def store_sweep(
     Args:
         pmfs: As for `sweep`.
         out: The folder. The same call resumes it, as does the same command.
+        format: "csv" for results.csv, or "parquet" for results.parquet, which needs pyarrow.
         table: In place of `pmfs`, a CSV file with a problem a row.
         paired: As for `sweep`.
         column: How to read the pmfs' files, as for `jaxbound.io.load_pmf`.
@@ -146,37 +151,40 @@ def store_sweep(
     axes = {name: options.pop(name, None) for name in columns.NAMES}
     layout = Layout.of(column, symbol_column, decimal, header)
     read = functools.partial(problems.from_files, pmfs, table, layout, axes, paired)
-    run, seconds = _completed(read, "" if out is None else out, True, **options)
-    statuses: collections.Counter[str] = collections.Counter()
-    collections.deque(counted(run.chunks(), statuses, warn=run.cluster.leads), maxlen=0)
+    run, seconds = _completed(read, "" if out is None else out, format, None, **options)
+    if run.cluster.leads:
+        run.tally.warn()
     speed = seconds, (run.rows - run.resumed) / seconds
     where = run.solver.hardware.describe(), run.cluster.size
-    results = os.path.join(out, store.RESULTS)
-    return SweepResult(results, run.rows, run.resumed, dict(statuses), *speed, *where)
+    results = os.path.join(out, store.RESULTS[format])
+    return SweepResult(results, run.rows, run.resumed, dict(run.tally.statuses), *speed, *where)
 
 
 def _completed(
     read: Callable[[], problems.Problems],
     out: FilePath | None,
-    needs_a_good_row: bool,
+    format: str,
+    collect: Callable[[Packed], None] | None,
     /,
     devices: Sequence[Device] | None = None,
     batch_rows: int | None = None,
     progress: bool | Progress = True,
     **settings: Any,
 ) -> tuple[Run, float]:
-    """Solve whatever is missing. Also return the seconds that it took."""
+    """Solve whatever is missing, and write the table. Also return the seconds that both took."""
 
     def prepare() -> Solver:
         if out is not None and not (isinstance(out, str | os.PathLike) and os.fspath(out)):
             raise InputError(f"out must be the path of a folder, not {out!r}")
+        tables.check_format(format, has_folder=out is not None)
         checked = Settings(**settings).checked()
         solver = Solver(read(), checked, Hardware.of(devices, batch_rows))
-        if needs_a_good_row:
+        # With no rows to look at, a caller would not see that all are bad.
+        if collect is None:
             solver.require_a_good_row()
         return solver
 
-    run, began = Run(prepare, out), time.perf_counter()
+    run, began = Run(prepare, out, format), time.perf_counter()
     with rate_bar(progress if callable(progress) else progress and run.cluster.leads) as report:
-        run.complete(report)
+        run.complete(report, collect)
     return run, time.perf_counter() - began

@@ -2,12 +2,15 @@
 
 import io
 import json
+import re
+import zipfile
 from collections.abc import Container, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from jaxbound._numerics import Counts, Texts
 from jaxbound._status import Status
 
 Chunk = dict[str, np.ndarray]
@@ -18,6 +21,7 @@ COLUMNS |= {"xi": np.nan, "status": str(Status.BAD_INPUT), "lower": np.nan, "ask
 COLUMNS |= {"rho": np.nan, "varpi": np.nan, "num_cells": np.nan, "note": ""}
 # Every stored chunk has these, unless it is damaged. Later columns come after them.
 FIRST_COLUMNS = tuple(COLUMNS)[:13]
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def is_text(name: str) -> bool:
@@ -29,30 +33,97 @@ def blank(rows: int, besides: Container[str] = ()) -> Chunk:
     return {name: np.array([COLUMNS[name]], kind).repeat(rows) for name, kind in kinds.items()}
 
 
-def encode(chunk: Chunk) -> bytes:
-    arrays: dict[str, Any] = {name: chunk[name] for name in COLUMNS}
-    texts = {}
-    for name in filter(is_text, COLUMNS):
-        arrays[name], distinct = pd.factorize(chunk[name])
-        texts[name] = distinct.tolist()
+class Packed(NamedTuple):
+    """A chunk as it is stored, so that work on a text is done once however many rows have it.
+
+    Attributes:
+        arrays: The columns. One of text holds indices into its list in `texts`.
+    """
+
+    arrays: Chunk
+    texts: dict[str, list[str]]
+
+    @property
+    def rows(self) -> int:
+        return len(self.arrays["xi"])
+
+    def text(self, name: str, row: int) -> str:
+        return self.texts[name][self.arrays[name][row]]
+
+    def rows_with(self, name: str, text: str) -> np.ndarray:
+        return np.array([each == text for each in self.texts[name]])[self.arrays[name]]
+
+    def part(self, rows: slice) -> "Packed":
+        """Return these rows, and only their texts."""
+        arrays, texts = {name: array[rows] for name, array in self.arrays.items()}, {}
+        for name, listed in self.texts.items():
+            arrays[name], used = pd.factorize(arrays[name])
+            texts[name] = [listed[code] for code in used]
+        return Packed(arrays, texts)
+
+
+def pack(chunk: Chunk) -> Packed:
+    arrays, texts = dict(chunk), {}
+    for name in filter(is_text, chunk):
+        codes, texts[name] = factorized(chunk[name])
+        arrays[name] = codes.astype(np.min_scalar_type(len(texts[name])))
+    return Packed(arrays, texts)
+
+
+def factorized(texts: Texts) -> tuple[Counts, list[str]]:
+    """Return each text's index among the distinct ones, and those."""
+    # Most columns repeat one text, and counting it is several times faster than hashing.
+    if len(texts) and texts[0] == texts[-1] and texts.tolist().count(texts[0]) == len(texts):
+        return np.zeros(len(texts), np.int64), [texts[0]]
+    codes, distinct = pd.factorize(texts)
+    return codes, distinct.tolist()
+
+
+def encode(chunk: Packed) -> bytes:
+    """Write what `np.savez_compressed` would, at the fastest level, which it does not offer."""
+    arrays = {"texts": np.array(json.dumps(chunk.texts).encode())}
+    arrays |= {name: chunk.arrays[name] for name in COLUMNS}
     file = io.BytesIO()
-    np.savez_compressed(file, texts=np.array(json.dumps(texts).encode()), **arrays)
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
     return file.getvalue()
 
 
-def decode(data: bytes) -> Chunk:
-    with np.load(io.BytesIO(data)) as arrays:
-        texts = json.loads(arrays["texts"].item())
-        chunk = {name: arrays[name] for name in COLUMNS if name in FIRST_COLUMNS or name in arrays}
-    chunk |= {name: np.array(texts[name], object)[chunk[name]] for name in filter(is_text, chunk)}
-    return chunk | blank(len(chunk["xi"]), besides=chunk)
+def decode(data: bytes) -> Packed:
+    with np.load(io.BytesIO(data)) as stored:
+        listed = json.loads(stored["texts"].item())
+        arrays = {name: stored[name] for name in COLUMNS if name in FIRST_COLUMNS or name in stored}
+    texts = {name: listed[name] for name in filter(is_text, arrays)}
+    if any(arrays[name].max() >= len(texts[name]) for name in texts):
+        raise ValueError("a text is missing")
+    newer = pack(blank(len(arrays["xi"]), besides=arrays))
+    return Packed(arrays | newer.arrays, texts | newer.texts)
 
 
-def as_frame(chunks: Iterable[Chunk], index: Any = None) -> pd.DataFrame:
+def as_frame(chunks: Iterable[Packed], index: Any = None) -> pd.DataFrame:
     parts = list(chunks)
-    # Each column's parts go as it is joined, so the rows are never held twice.
-    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in COLUMNS}
+    columns = {name: _joined(parts, name, index) for name in COLUMNS}
     n = columns["n"]
     if np.all((n == np.floor(n)) & (np.abs(n) < 2**53)):
         columns["n"] = n.astype(np.int64)
     return pd.DataFrame(columns, index=index, copy=False)
+
+
+def _joined(parts: list[Packed], name: str, index: Any) -> Any:
+    """Take a column out of the parts as it is joined, so that the rows are never held twice."""
+    if not is_text(name):
+        return np.concatenate([part.arrays.pop(name) for part in parts])
+    texts = [np.array(part.texts[name], object)[part.arrays.pop(name)] for part in parts]
+    column = np.concatenate(texts)
+    # Where pyarrow is installed, pandas' own type for text refuses what is not UTF-8.
+    if all(is_utf8(part.texts[name]) for part in parts):
+        return column
+    return pd.Series(column, index, object)
+
+
+def is_utf8(texts: list[str]) -> bool:
+    """A file's name may not be: Python keeps its stray bytes as lone surrogates."""
+    joined = "".join(texts)
+    return joined.isascii() or not _SURROGATE.search(joined)

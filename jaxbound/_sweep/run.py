@@ -1,4 +1,4 @@
-"""Run a sweep: find the chunks that are missing, solve them on every process, and keep them."""
+"""Run a sweep: pass over its chunks once, in order, solving those that are missing."""
 
 import collections
 import contextlib
@@ -6,17 +6,19 @@ import functools
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from jaxbound._errors import InputError
 from jaxbound._execution.rows import Progress
 from jaxbound._sweep import store
-from jaxbound._sweep.chunk import Chunk, decode, encode
+from jaxbound._sweep.chunk import Packed, decode, encode, pack
 from jaxbound._sweep.cluster import Cluster
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.solver import Solver
+from jaxbound._sweep.tally import Tally
+from jaxbound._sweep.writer import Prepared, Writer
 
 Value = TypeVar("Value")
 
@@ -24,70 +26,74 @@ Value = TypeVar("Value")
 _CHUNKS_PER_ROUND = 4
 
 
+class _Step(NamedTuple):
+    span: Span
+    is_new: bool
+
+
 class Run:
-    def __init__(self, prepare: Callable[[], Solver], out: str | os.PathLike[str] | None) -> None:
-        self.cluster, self._out = Cluster(), out
+    def __init__(
+        self, prepare: Callable[[], Solver], out: str | os.PathLike[str] | None, format: str
+    ) -> None:
+        self.cluster, self._out, self._format = Cluster(), out, format
         self.solver = self._everywhere(prepare)
         self.rows = self.solver.problems.rows
         self.resumed = 0  # How many rows an earlier run had stored.
-        self._folder: store.Folder | None = None
-        self._kept: list[bytes] = []
+        self.tally = Tally()
+        self._writer: Writer | None = None
 
-    def complete(self, progress: Progress) -> None:
-        """Solve whatever is missing. `progress` first hears of the rows that are there already."""
+    def complete(self, progress: Progress, collect: Callable[[Packed], None] | None) -> None:
+        """Solve whatever is missing. `progress` first hears of the rows that are there already.
+
+        On every process, `collect` is given all the chunks, in order.
+        """
+
+        def keep(step: _Step, future: Future[tuple[Packed, Prepared | None]]) -> None:
+            nonlocal done
+            chunk, prepared = future.result()
+            if self._writer and prepared:
+                self._writer.write(step.span, prepared)
+            self.tally.add(chunk)
+            if collect:
+                collect(chunk)
+            if step.is_new:
+                done += chunk.rows
+                progress(done, self.rows)
+
         with contextlib.ExitStack() as stack:
             identity = self._identity() if self._out or self.cluster.size > 1 else {}
-            missing = self.cluster.lead(lambda: self._open(identity, stack))
-            spans = [Span(*span) for span in missing]
-            done = self.resumed = self.rows - sum(stop - start for start, stop in spans)
+            plan = self.cluster.lead(lambda: self._open(identity, stack))
+            steps = [_Step(Span(*span), is_new) for span, is_new in plan]
+            done = self.resumed = sum(stop - start for (start, stop), new in steps if not new)
             self._everywhere(functools.partial(progress, done, self.rows))
-            solved = stack.enter_context(contextlib.closing(self._solved(spans)))
-            for span, data in zip(spans, solved, strict=True):
-                done += span.stop - span.start
-                self._everywhere(functools.partial(self._keep, span, data, done, progress))
-            self._with_folder(store.Folder.finish)
-
-    def chunks(self) -> Iterator[Chunk]:
-        """Yield all the results in order, on every process."""
-        if self._out is None:
-            yield from map(decode, self._kept)
-            return
-        read = self._folder.read if self._folder else lambda span: {}
-        for span in self._with_folder(store.Folder.spans):
-            chunk = self._everywhere(functools.partial(read, Span(*span)))
-            if self.cluster.size > 1:
-                chunk = decode(self.cluster.gather(encode(chunk) if chunk else b"")[0])
-            yield chunk
-
-    def _keep(self, span: Span, data: bytes, done: int, progress: Progress) -> None:
-        if self._out is None:
-            self._kept.append(data)
-        elif self._folder:
-            self._folder.write(span, data)
-        progress(done, self.rows)
+            # All look equally far ahead, so that their exchanges come in one order.
+            threads = self.cluster.lead(lambda: self.solver.hardware.threads)
+            arrivals = zip(steps, self._shared(steps, threads), strict=True)
+            tasks = (functools.partial(self._prepared, *arrival) for arrival in arrivals)
+            futures = stack.enter_context(contextlib.closing(_in_threads(tasks, threads)))
+            for step, future in zip(steps, futures, strict=True):
+                self._everywhere(functools.partial(keep, step, future))
+            self.cluster.lead(lambda: self._writer and self._writer.finish())
 
     def _identity(self) -> dict[str, Any]:
         inputs = self._everywhere(self.solver.problems.describe)
         identity = {"inputs": inputs, "settings": self.solver.settings._asdict()}
-        mine = [inputs["sha256"], identity["settings"], self._out is None]
+        mine = [inputs["sha256"], identity["settings"], self._out is None, self._format]
         for index, theirs in enumerate(self.cluster.each(lambda: mine)):
             if theirs != mine:
                 raise InputError(f"process {index} was given another sweep; give each the same")
         return identity
 
-    def _open(self, identity: dict[str, Any], stack: contextlib.ExitStack) -> list[Span]:
-        missing = [Span(0, self.rows)]
+    def _open(self, identity: dict[str, Any], stack: contextlib.ExitStack) -> list[_Step]:
+        stored, missing = [], [Span(0, self.rows)]
         if self._out is not None:
             hardware = self.solver.hardware.describe()
             path = Path(os.path.expanduser(self._out))
-            self._folder = stack.enter_context(store.claimed(path, identity, hardware))
-            missing = self._folder.missing()
-        return [span for gap in missing for span in self.solver.chunking.cut(gap)]
-
-    def _with_folder(self, use: Callable[[store.Folder], Any]) -> Any:
-        if self._out is None:
-            return None
-        return self.cluster.lead(lambda: self._folder and use(self._folder))
+            folder = stack.enter_context(store.claimed(path, identity, hardware))
+            stored, missing = folder.spans(), folder.missing()
+            self._writer = Writer(folder, self._format, stack)
+        new = [_Step(span, True) for gap in missing for span in self.solver.chunking.cut(gap)]
+        return sorted(new + [_Step(span, False) for span in stored])
 
     def _everywhere(self, work: Callable[[], Value]) -> Value:
         """Return this process's own result, once all are known to have one."""
@@ -95,36 +101,51 @@ class Run:
         self.cluster.each(lambda: results.append(work()))
         return results[0]
 
-    def _solved(self, spans: list[Span]) -> Generator[bytes, None, None]:
-        cluster, threads = self.cluster, self.solver.hardware.threads
+    def _chunk(self, step: _Step) -> Packed:
+        if self._writer and not step.is_new:
+            return self._writer.folder.read(step.span)
+        return pack(self.solver.solve(step.span))
 
-        def solve(span: Span) -> bytes:
-            return encode(self.solver.solve(span))
+    def _prepared(self, step: _Step, data: bytes | None) -> tuple[Packed, Prepared | None]:
+        chunk = self._chunk(step) if data is None else decode(data)
+        return chunk, self._writer.prepare(chunk, step.is_new, data) if self._writer else None
 
+    def _shared(self, steps: list[_Step], threads: int) -> Iterator[bytes | None]:
+        """Give every process each chunk. One that is alone gets None, and makes them itself."""
+        cluster = self.cluster
         if cluster.size == 1:
-            yield from _in_threads(solve, spans, threads)
+            yield from itertools.repeat(None, len(steps))
             return
-        # No exchange overlaps a computation, so each host's devices see programs in one order.
-        stride = cluster.size * _CHUNKS_PER_ROUND * cluster.lead(lambda: threads)
-        for begin in range(0, len(spans), stride):
-            round_ = spans[begin : begin + stride]
-            mine = _in_threads(solve, round_[cluster.index :: cluster.size], threads)
-            results: Iterator[bytes] = iter(self._everywhere(functools.partial(list, mine)))
-            for first in range(0, len(round_), cluster.size):
-                yield from cluster.gather(next(results, b""))[: len(round_) - first]
+
+        def encoded(step: _Step) -> bytes:
+            return encode(self._chunk(step))
+
+        def made(mine: list[_Step]) -> list[bytes]:
+            tasks = (functools.partial(encoded, step) for step in mine)
+            with contextlib.closing(_in_threads(tasks, self.solver.hardware.threads)) as futures:
+                return [future.result() for future in futures]
+
+        for is_new, alike in itertools.groupby(steps, lambda step: step.is_new):
+            # Only the leader can read what is stored.
+            sharers = cluster.size if is_new else 1
+            # No exchange overlaps a computation, so each host's devices see programs in one order.
+            while round_ := list(itertools.islice(alike, sharers * _CHUNKS_PER_ROUND * threads)):
+                mine = round_[cluster.index :: sharers] if cluster.index < sharers else []
+                results = iter(self._everywhere(functools.partial(made, mine)))
+                for first in range(0, len(round_), sharers):
+                    yield from cluster.gather(next(results, b""))[:sharers][: len(round_) - first]
 
 
 def _in_threads(
-    work: Callable[[Span], bytes], spans: Iterable[Span], threads: int
-) -> Iterator[bytes]:
-    """Yield the results in order, working only a little ahead, so that memory stays flat."""
+    tasks: Iterable[Callable[[], Value]], threads: int
+) -> Generator[Future[Value], None, None]:
+    """Yield the futures in order, working only a little ahead, so that memory stays flat."""
     pool = ThreadPoolExecutor(threads)
-    futures = (pool.submit(work, span) for span in spans)
+    futures = map(pool.submit, tasks)
     try:
         ahead = collections.deque(itertools.islice(futures, 2 * threads))
         while ahead:
-            result = ahead.popleft().result()
             ahead.extend(itertools.islice(futures, 1))
-            yield result
+            yield ahead.popleft()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,57 +1,82 @@
 """results.csv: bounds rounded outwards, and labels that a spreadsheet leaves as text."""
 
+import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from jaxbound._numerics import Floats, margins
-from jaxbound._sweep.chunk import COLUMNS, Chunk, is_text
+from jaxbound._files.output import Draft
+from jaxbound._numerics import margins
+from jaxbound._sweep import numerals
+from jaxbound._sweep.chunk import COLUMNS, Packed, is_text
 from jaxbound._text import printable
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _MONTH += r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _NUMBER = r"(\d+(,\d{2,})*(\.\d*)?|\.\d+|\d+(\.\d{3})*,\d+)(e[+-]?\d+)?-?"
 _DATE_OR_TIME = r"\d+([-/:. t]\d+)+ ?(am|pm|z)?|\d+ ?[ap]m"
+_VALUE = rf"true|false|[($€£¥ ]*{_NUMBER}[ %$€£¥)]*|{_DATE_OR_TIME}"
+_VALUE += rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*"
+# The line break before such a label. A stack's labels end in "]", which is quick to rule out.
 _NOT_LEFT_AS_TEXT = re.compile(
-    rf"[=+\-@#'＝＋－＠].*|true|false|[($€£¥ ]*{_NUMBER}[ %$€£¥)]*|{_DATE_OR_TIME}"
-    rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*",
-    re.IGNORECASE,
+    rf"\n(?= *+([=+\-@#'＝＋－＠]|(?!.*+(?<=\]))({_VALUE}) *$))", re.IGNORECASE | re.MULTILINE
 )
+_MOST_PADDED_CHARACTERS = 2**22
 
 
-def csv_lines(chunks: Iterable[Chunk]) -> Iterator[bytes]:
-    """Yield the header, and then the lines of each chunk."""
+@contextlib.contextmanager
+def appending(draft: Draft) -> Iterator[Callable[[bytes], None]]:
+    draft.write(f"{','.join(_names())}\n".encode())
+    yield draft.write
+
+
+def render(chunk: Packed) -> bytes:
+    """Return the lines. Fields are laid side by side, padded with NULs, which are then dropped."""
+    widest = sum(max(map(len, texts)) for texts in chunk.texts.values())
+    # Or one very long label would pad every row to its length.
+    if chunk.rows > 1 and chunk.rows * widest > _MOST_PADDED_CHARACTERS:
+        half = chunk.rows // 2
+        return render(chunk.part(slice(half))) + render(chunk.part(slice(half, None)))
+    columns = _fields(chunk)
+    # Each field is one byte wider than its text, for the comma or the line break.
+    layout = [(name, f"S{columns[name].itemsize + 1}") for name in _names()]
+    lines = np.empty(chunk.rows, layout)
+    for name, fields in columns.items():
+        lines[name] = fields
+    ends = np.cumsum([lines.dtype[name].itemsize for name in _names()]) - 1
+    characters = lines.view(np.uint8).reshape(chunk.rows, -1)
+    characters[:, ends[:-1]], characters[:, -1] = ord(","), ord("\n")
+    return characters[characters != 0].tobytes()
+
+
+def _names() -> list[str]:
     names = list(COLUMNS)
     names.insert(names.index("lower"), "n_xi")
-    yield (",".join(names) + "\n").encode()
-    for chunk in chunks:
-        xi = chunk["xi"] * (1 + margins.SPREADSHEET_MARGIN)
-        lower = chunk["lower"] * (1 - margins.SPREADSHEET_MARGIN)
-        bounds = {"xi": xi, "n_xi": xi * chunk["n"], "lower": lower}
-        columns = [
-            _written(bounds[name], "{:.14e}".format)
-            if name in bounds
-            else _written(chunk[name], _text if is_text(name) else _exact)
-            for name in names
-        ]
-        yield ("\n".join(map(",".join, zip(*columns, strict=True))) + "\n").encode()
+    return names
 
 
-def _written(values: Floats, write: Callable[[Any], str]) -> list[str]:
-    """Write each distinct value once. NaN has the code −1, and so an empty field."""
-    codes, distinct = pd.factorize(values)
-    fields = [write(value) if value else "0" if value == 0 else "" for value in distinct.tolist()]
-    return np.array([*fields, ""], object)[codes].tolist()
+def _fields(chunk: Packed) -> dict[str, np.ndarray]:
+    """Write each column as an array of bytes, and each distinct value only once."""
+    xi = chunk.arrays["xi"] * (1 + margins.SPREADSHEET_MARGIN)
+    lower = chunk.arrays["lower"] * (1 - margins.SPREADSHEET_MARGIN)
+    bounds = {"xi": xi, "n_xi": xi * chunk.arrays["n"], "lower": lower}
+    fields = {}
+    for name, values in (chunk.arrays | bounds).items():
+        if name not in bounds and is_text(name):
+            codes, written = values, _quoted(chunk.texts[name])
+        else:
+            codes, distinct = pd.factorize(values.astype(float, copy=False), use_na_sentinel=False)
+            written = (numerals.scientific if name in bounds else numerals.exact)(distinct)
+        fields[name] = written if len(written) == 1 else written.take(codes)
+    return fields
 
 
-def _exact(value: float) -> str:
-    return repr(value).removesuffix(".0")
-
-
-def _text(text: str) -> str:
-    text = text if text.isprintable() else printable(text)
-    mark = "'" if _NOT_LEFT_AS_TEXT.fullmatch(text.strip()) else ""
-    return '"' + mark + text.replace('"', '""') + '"'
+def _quoted(texts: list[str]) -> np.ndarray:
+    """Work on all the texts as one, with a line for each."""
+    if not "".join(texts).isprintable():
+        texts = [text if text.isprintable() else printable(text) for text in texts]
+    marked = _NOT_LEFT_AS_TEXT.sub("\n'", "\n" + "\n".join(texts))[1:]
+    quoted = '"' + marked.replace('"', '""').replace("\n", '"\n"') + '"'
+    return np.array(quoted.encode().split(b"\n"))

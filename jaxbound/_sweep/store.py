@@ -1,4 +1,4 @@
-"""A sweep's folder: a manifest, chunks that are written once, and results.csv."""
+"""A sweep's folder: a manifest, chunks that are written once, and a table of all the rows."""
 
 import contextlib
 import copy
@@ -18,15 +18,14 @@ import pandas as pd
 
 from jaxbound import __version__
 from jaxbound._errors import InputError, OutputError, log
-from jaxbound._files.output import DRAFTS, write_whole
+from jaxbound._files.output import DRAFTS, TABLE_FORMATS, Draft, write_whole
 from jaxbound._formats import Format
-from jaxbound._sweep.chunk import Chunk, as_frame, decode
+from jaxbound._sweep.chunk import Packed, as_frame, decode
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.settings import Settings
-from jaxbound._sweep.spreadsheet import csv_lines
 
 FORMAT = Format("jaxbound-sweep", upgrades=[])
-RESULTS = "results.csv"
+RESULTS = {format: f"results.{format}" for format in TABLE_FORMATS}
 _MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
 _DAMAGE = (ValueError, KeyError, IndexError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
@@ -54,11 +53,11 @@ class Folder:
         edges = self._edges(self.spans())
         return [Span(*gap) for gap in zip(edges[::2], edges[1::2], strict=True) if gap[0] < gap[1]]
 
-    def read(self, span: Span) -> Chunk:
+    def read(self, span: Span) -> Packed:
         file = self._file(span)
         try:
             chunk = decode(file.read_bytes())
-            if len(chunk["xi"]) != span.stop - span.start:
+            if chunk.rows != span.stop - span.start:
                 raise ValueError("it has the wrong number of rows")
         except _DAMAGE as error:
             remedy = "delete it, and run the sweep again"
@@ -77,12 +76,19 @@ class Folder:
     def write(self, span: Span, data: bytes) -> None:
         write_whole(self._file(span), data)
 
-    def finish(self) -> None:
-        """Write results.csv, unless it is there: the user may have added to it."""
-        if self.missing() or _read_manifest(self.path)[0] != self.manifest:
+    def draft(self, format: str) -> Draft | None:
+        """Begin the table of results, unless it is there: the user may have added to it."""
+        path = self.path / RESULTS[format]
+        return None if path.exists() else Draft(path)
+
+    def finish(self, format: str, draft: Draft | None) -> None:
+        """Give the whole table its name, unless a file has taken that meanwhile."""
+        is_there = (self.path / RESULTS[format]).exists()
+        is_intact = not self.missing() and _read_manifest(self.path)[0] == self.manifest
+        if not (is_intact and (draft or is_there)):
             raise InputError(f"{str(self.path)!r} was changed while the sweep ran; run it again")
-        if not (self.path / RESULTS).exists():
-            write_whole(self.path / RESULTS, csv_lines(map(self.read, self.spans())))
+        if draft and not is_there:
+            draft.publish()
 
     def _edges(self, spans: list[Span]) -> list[int]:
         return [0, *(edge for span in spans for edge in span), self.rows]
@@ -123,7 +129,7 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     if os.path.exists(path) and not os.path.isdir(path):
         raise InputError(f"{name} is not a folder")
     if not os.path.lexists(path / _MANIFEST):
-        for own in (RESULTS, _CHUNKS):
+        for own in (*RESULTS.values(), _CHUNKS):
             if os.path.lexists(path / own):
                 raise InputError(f"{name} has a {own} that is not this sweep's; use another folder")
         return False

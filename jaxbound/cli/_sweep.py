@@ -9,7 +9,7 @@ from jaxbound._methods import SWEEP_AXES
 from jaxbound.cli import _printing, _runtime
 from jaxbound.cli._arguments import read_layout, read_numbers
 
-_AS_GIVEN = ("out", "table", "paired", "steps", "precision", "normalize", "batch_rows")
+_AS_GIVEN = ("out", "format", "table", "paired", "steps", "precision", "normalize", "batch_rows")
 
 
 def run_sweep(args: argparse.Namespace) -> None:
@@ -31,6 +31,6 @@ def _print_summary(summary: dict[str, Any]) -> None:
         hosts = f" in each of {summary['processes']} processes" * (summary["processes"] > 1)
         lines.append(
             f"{solved:,} took {summary['seconds']:.1f} s on {summary['devices']}{hosts}: "
-            f"{summary['rows_per_second']:,.0f} rows a second, with any compiling."
+            f"{summary['rows_per_second']:,.0f} rows a second, with compiling and writing."
         )
     _printing.print_lines(lines)

@@ -243,12 +243,12 @@ class SweepResult(Result):
     """How a run of `jaxbound.store_sweep` went. `jaxbound.io.load_sweep` reads its rows.
 
     Attributes:
-        results: The path of results.csv.
+        results: The path of results.csv, or of results.parquet.
         rows: How many rows the sweep has.
         resumed: How many of them an earlier run had stored.
         statuses: How many rows have each status.
-        seconds: The time that the other rows took, with any compiling.
-        rows_per_second: Their rate.
+        seconds: The time to solve the other rows and to write `results`, with any compiling.
+        rows_per_second: Those other rows, divided by `seconds`.
         devices: The number and the kind of this process's devices.
         processes: How many processes shared the work.
     """
