@@ -73,6 +73,10 @@ class Problems:
         asked = set((self.paired | self.axes)["method"].values)
         return [method for name, method in methods_of("sweep").items() if name in asked]
 
+    @functools.cached_property
+    def _faulty(self) -> set[str]:
+        return {name for name, column in (self.paired | self.axes).items() if any(column.faults)}
+
     def runs(self) -> tuple[Counts, Counts]:
         """Cut the rows into runs of one alphabet size. Return their lengths and those sizes."""
         inner = math.prod(self._shape[1:])
@@ -87,7 +91,8 @@ class Problems:
         values, faults = {}, np.full(len(line), "", object)
         for name, column in (self.paired | self.axes).items():
             values[name] = column.values[indices[name]]
-            faults = first_fault(faults, column.faults[indices[name]])
+            if name in self._faulty:
+                faults = first_fault(faults, column.faults[indices[name]])
         return line if self.order is None else self.order[line], values, faults
 
     def describe(self) -> dict[str, Any]:

@@ -27,18 +27,18 @@ _MOST_PADDED_CHARACTERS = 2**22
 
 
 @contextlib.contextmanager
-def appending(draft: Draft) -> Iterator[Callable[[bytes], None]]:
+def appending(draft: Draft) -> Iterator[Callable[[np.ndarray], None]]:
     draft.write(f"{','.join(_names())}\n".encode())
-    yield draft.write
+    yield lambda characters: draft.write(characters.data)
 
 
-def render(chunk: Packed) -> bytes:
-    """Return the lines. Fields are laid side by side, padded with NULs, which are then dropped."""
+def render(chunk: Packed) -> np.ndarray:
+    """Return the lines' bytes. Fields are laid side by side, and their padding of NULs dropped."""
     widest = sum(max(map(len, texts)) for texts in chunk.texts.values())
     # Or one very long label would pad every row to its length.
     if chunk.rows > 1 and chunk.rows * widest > _MOST_PADDED_CHARACTERS:
-        half = chunk.rows // 2
-        return render(chunk.part(slice(half))) + render(chunk.part(slice(half, None)))
+        halves = slice(chunk.rows // 2), slice(chunk.rows // 2, None)
+        return np.concatenate([render(chunk.part(half)) for half in halves])
     columns = _fields(chunk)
     # Each field is one byte wider than its text, for the comma or the line break.
     layout = [(name, f"S{columns[name].itemsize + 1}") for name in _names()]
@@ -48,7 +48,7 @@ def render(chunk: Packed) -> bytes:
     ends = np.cumsum([lines.dtype[name].itemsize for name in _names()]) - 1
     characters = lines.view(np.uint8).reshape(chunk.rows, -1)
     characters[:, ends[:-1]], characters[:, -1] = ord(","), ord("\n")
-    return characters[characters != 0].tobytes()
+    return characters[characters != 0]
 
 
 def _names() -> list[str]:
