@@ -4,7 +4,6 @@ import dataclasses
 import functools
 
 import numpy as np
-import pandas as pd
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
@@ -12,7 +11,7 @@ from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
 from jaxbound._methods import Options, methods_of
 from jaxbound._numerics import Counts, Floats
-from jaxbound._sweep.chunk import Chunk, blank
+from jaxbound._sweep.chunk import Chunk, blank, factorized
 from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.problems import Problems, Span
@@ -38,7 +37,7 @@ class Solver:
         settings = {name: getattr(self.settings, name) for name in _FOR_METHODS}
         options = Options(**settings, hardware=self.hardware, sweeping=True)
         for members, weights in by_width:
-            codes, names = pd.factorize(chunk["asked"][members])
+            codes, names = factorized(chunk["asked"][members])
             for code, method in enumerate(names):
                 at = members[codes == code]
                 columns = {name: chunk[name][at] for name in Rows._fields if name in chunk}
@@ -80,4 +79,5 @@ class Solver:
             if (good := faults[at] == "").any():
                 by_width.append((at[good], weights[which[good]]))
         labels = {"pmf": pmfs.labels(distinct)[codes], "asked": values["method"].copy()}
-        return blank(count) | values | labels | {"k": k, "note": notes}, by_width
+        known = values | labels | {"k": k, "note": notes}
+        return blank(count, besides=known) | known, by_width
