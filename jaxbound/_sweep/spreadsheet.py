@@ -79,4 +79,6 @@ def _quoted(texts: list[str]) -> np.ndarray:
         texts = [text if text.isprintable() else printable(text) for text in texts]
     marked = _NOT_LEFT_AS_TEXT.sub("\n'", "\n" + "\n".join(texts))[1:]
     quoted = '"' + marked.replace('"', '""').replace("\n", '"\n"') + '"'
-    return np.array(quoted.encode().split(b"\n"))
+    fields = np.array(quoted.encode().split(b"\n"))
+    fields[fields == b'""'] = b""
+    return fields
