@@ -91,6 +91,7 @@ def descend(
     optimizer: optax.GradientTransformation,
     whole_steps: Flags,
     counts_shape: tuple[int, ...],
+    settles_after: float | None = None,
 ) -> Descent[Params]:
     """Minimise `loss(params, progress, whole)`, and keep the best step with whole counts.
 
@@ -99,6 +100,9 @@ def descend(
 
     `whole_steps` has an entry for the start, which must be True, and one for after each step. It
     says when counts are rounded. Then the parameters that are True in `rounded` stay put.
+
+    Once the progress reaches `settles_after`, each step sets out from the best so far. So one that
+    does not help is taken back, and as the rate decays the descent ends at its best.
     """
     optimizer = optax.with_extra_args_support(optimizer)
     origin, unravel = ravel_pytree(start)
@@ -123,6 +127,8 @@ def descend(
         better = (progress == 0) | (whole & jnp.isfinite(now.estimate) & ~(now.estimate >= least))
         record = jnp.concatenate([z, now.counts.ravel()])
         kept = jnp.where(jnp.stack([better, progress == 0])[:, None], record[None], kept)
+        if settles_after is not None:
+            z = jnp.where(progress >= settles_after, kept[0, : z.size], z)
         z = jnp.where(whole & rests, z, z + updates)
         return (z, state, kept, jnp.where(better, now.estimate, least)), now.estimate
 

@@ -103,6 +103,23 @@ def test_arbitrary_covers(problems):
         assert exact <= radii[row]
 
 
+@pytest.mark.parametrize(
+    ("pmf", "n", "delta", "released"),
+    [
+        ("zipf:8", 300, 0.01, 18.3088),
+        ("zipf:8", 12, 0.1, 10.9878),
+        ("zipf:8:2", 40, 1e-4, 20.8510),
+        ("uniform:8", 1e9, 0.01, 18.6654),
+    ],
+)
+def test_the_descent_of_cells_settles_at_its_best(pmf, n, delta, released):
+    cells = jb.tune(jb.io.load_pmf(pmf), n, delta, stages="cells").stages["cells"]
+    best = cells.history.min()
+    assert np.all(cells.history[-5:] <= 1.001 * best)
+    assert cells.xi == pytest.approx(best, rel=2e-3)
+    assert n * cells.xi <= 1.0001 * released
+
+
 def blows_up_after(steps):
     return optax.adam(lambda count: jnp.where(count < steps, 0.03, jnp.nan))
 

@@ -17,8 +17,13 @@ from jaxbound._tuning.problem import Problem
 DEFAULT_MAX_CELLS = 12
 _STEPS = 120
 _OPTIMIZER = adam(0.1, _STEPS, b1=0.9, b2=0.99)
-# Rounding moves N·ξ by as much as tuning does, so whole counts are tried all along the way.
-_WHOLE_STEPS = (np.arange(_STEPS + 1) % 2 == 0) | (np.arange(_STEPS + 1) > 0.8 * _STEPS)
+_PROGRESS = np.linspace(0.0, 1.0, _STEPS + 1)
+# Rounding moves N·ξ by as much as tuning does, so whole counts are tried all along the way. The
+# real optimum seldom rounds best, so the last steps go back to the best and tune only its widths.
+_SETTLES_AFTER = 0.8
+_WHOLE_STEPS = (np.arange(_STEPS + 1) % 2 == 0) | (_PROGRESS >= _SETTLES_AFTER)
+# No whole counts attain a real step's estimate, so the history repeats the whole step before it.
+_LAST_WHOLE_STEP = np.maximum.accumulate(np.where(_WHOLE_STEPS, np.arange(_STEPS + 1), 0))
 _HOT, _COLD = 0.02, 0.002
 
 
@@ -43,9 +48,10 @@ def search(
     params = start(problem, max_cells, rho, varpi)
     rounded = jax.tree.map(lambda _: True, params)._replace(log_widths=False)
     shape = (problem.mean.size, max_cells + 1)
-    descent = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape)
+    descent = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape, _SETTLES_AFTER)
     hardened = harden_best(proved_threshold, descent.counts, descent.estimates, problem)
     best = jax.tree.map(lambda pair: pair[hardened.winner], descent.params)
     rho, varpi = as_reported(rho, best.box.rho_logit), as_reported(varpi, best.varpi_logit)
     fields = {"rho": rho, "varpi": varpi, "boundaries": hardened.candidate}
-    return hardened.fields(descent.diverged) | fields | {"history": descent.history / problem.n}
+    history = descent.history[_LAST_WHOLE_STEP] / problem.n
+    return hardened.fields(descent.diverged) | fields | {"history": history}
