@@ -4,6 +4,7 @@ It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import subprocess
@@ -85,35 +86,37 @@ def rival_rows(ours: Speed) -> list[str]:
     return [f"| {name} | {rate:.3g} | {ours.rate / rate:.0f} |" for name, rate in rates.items()]
 
 
-def command(rows: int, method: str, cache: str) -> tuple[float, float]:
-    """Return the wall time and peak memory of a whole `jaxbound sweep`."""
+def command(rows: int, method: str, format: str, cache: str) -> tuple[float, float, float]:
+    """Return the wall time of a whole `jaxbound sweep`, its own rate, and its peak memory."""
     with tempfile.TemporaryDirectory() as out:
         line = [sys.executable, "-m", "jaxbound", "sweep", "--pmf", f"dirichlet:10:{rows // 5}"]
-        line += ["-n", "100:1e6:5", "--delta", str(DELTA), "--method", method]
+        line += ["-n", "100:1e6:5", "--delta", str(DELTA), "--method", method, "--format", format]
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache}
         began = time.perf_counter()
         with subprocess.Popen(
             [*line, "--out", out, "--json"], env=environment, stdout=subprocess.PIPE
         ) as child:
             usage = os.wait4(child.pid, 0)[2]
-            seconds, statuses = time.perf_counter() - began, json.loads(child.communicate()[0])
-    if statuses["statuses"] != {"ok": rows}:
-        raise RuntimeError(f"not every row is ok: {statuses}")
-    return seconds, gigabytes(usage)
+            seconds, summary = time.perf_counter() - began, json.loads(child.communicate()[0])
+    if summary["statuses"] != {"ok": rows}:
+        raise RuntimeError(f"not every row is ok: {summary}")
+    return seconds, summary["rows_per_second"], gigabytes(usage)
 
 
 def growth_rows(most: int) -> list[str]:
-    sizes = [("cover", most // 100), ("cover", most // 10), ("cover", most), ("sanov", most)]
+    sizes = [(rows, "cover", "csv") for rows in (most // 100, most // 10, most)]
+    formats = ("csv", "parquet") if importlib.util.find_spec("pyarrow") else ("csv",)
+    sizes += [(most, "sanov", format) for format in formats]
     with tempfile.TemporaryDirectory() as cache:
-        command(5, "cover", cache)
-        runs = [command(rows, method, cache) for method, rows in sizes]
+        command(5, "cover", "csv", cache)
+        runs = [command(*size, cache) for size in sizes]
     lines = []
-    for place, ((method, rows), (seconds, memory)) in enumerate(zip(sizes, runs, strict=True)):
-        last_seconds, last_memory = runs[place - 1]
+    for place, (rows, method, format) in enumerate(sizes):
+        (seconds, rate, memory), (last_seconds, _, last_memory) = runs[place], runs[place - 1]
         ratios = f"{seconds / last_seconds:.2f} | {memory / last_memory:.2f}"
         lines.append(
-            f"| {method} | {rows:,} | {seconds:.1f} s | {rows / seconds:,.0f} | {memory:.2f} GB "
-            f"| {ratios if place in (1, 2) else ' | '} |"
+            f"| {method} | {format} | {rows:,} | {seconds:.1f} s | {rows / seconds:,.0f} "
+            f"| {rate:,.0f} | {memory:.2f} GB | {ratios if place in (1, 2) else ' | '} |"
         )
     return lines
 
@@ -173,12 +176,14 @@ def main() -> None:
         "## The whole command",
         "",
         "`jaxbound sweep --pmf dirichlet:10:COUNT -n 100:1e6:5`, with a warm compilation cache, "
-        "from start-up to results.csv. The ratios are to the line above, and their targets are 11 "
-        "and 1. `sanov` costs next to nothing, so its line is the most that this host can feed a "
+        "from start-up to the finished file of results. The rate after start-up is the one that it "
+        "prints, which includes that file. The ratios are to the line above, and their targets are "
+        "11 and 1. `sanov` costs little, so its lines are about the most that this host can feed a "
         "device and store.",
         "",
-        "| method | rows | time | rows a second | peak resident | time ratio | memory ratio |",
-        "|---|---|---|---|---|---|---|",
+        "| method | format | rows | time | rows a second | after start-up | peak resident "
+        "| time ratio | memory ratio |",
+        "|---|---|---|---|---|---|---|---|---|",
         *growth,
     ]
     write_report(f"sweep-{device.platform}", lines)

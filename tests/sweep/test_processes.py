@@ -97,6 +97,21 @@ def test_two_processes_need_no_shared_folder(start, tmp_path, batch):
     assert_agrees_and_is_valid(tmp_path / "o0", batch)
 
 
+def test_two_processes_fill_the_gaps_of_a_folder_and_write_parquet(start, tmp_path):
+    pytest.importorskip("pyarrow")
+    whole = jb.sweep("dirichlet:3:100000", 10, 0.1, "sanov", tmp_path / "o0")
+    for lost in sorted(tmp_path.glob("o0/chunks/*"))[1:4]:
+        lost.unlink()
+    line = "-m jaxbound sweep --pmf dirichlet:3:100000 -n 10 --delta 0.1 --method sanov --json"
+    line += f" --format parquet --coordinator {free_address()} --processes 2"
+    children = [start(*f"{line} --process-id {i} --out o{i}".split()) for i in range(2)]
+    first, _ = map(output, children)
+    summary = json.loads(first)
+    assert (summary["resumed"], summary["statuses"]) == (100_000 - 3 * 2**14, {"ok": 100_000})
+    assert pd.read_parquet(tmp_path / "o0/results.parquet").xi.equals(whole.xi)
+    pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o0"), whole)
+
+
 def test_in_python_every_process_gets_the_rows_or_the_error(start):
     address = free_address()
     children = [start("-c", JOIN_AND_SWEEP, address, str(i)) for i in range(2)]
@@ -117,13 +132,14 @@ def test_a_killed_run_resumes_with_the_same_rows(start, tmp_path):
         time.sleep(0.005)
     child.kill()
     child.wait()
+    assert not (tmp_path / "o/results.csv").exists()
     stored = {path: path.read_bytes() for path in tmp_path.glob("o/chunks/*.npz")}
     (tmp_path / "o/chunks/.jaxbound-1.part").write_bytes(b"half a chunk")
 
     summary = json.loads(output(start(*line)))
     assert 0 < summary["resumed"] < summary["rows"]
     assert stored == {path: path.read_bytes() for path in stored}
-    assert not list(tmp_path.glob("o/chunks/.*"))
+    assert not list(tmp_path.glob("o/**/*.part"))
     with jax.default_device("cpu"):
         whole = jb.sweep("dirichlet:5:500:0.5", "5,12,25,100:1e6:5", [0.05, 1e-4], steps=12)
     pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o"), whole, check_exact=True)

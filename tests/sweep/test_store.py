@@ -123,6 +123,7 @@ def test_another_sweep_is_refused_and_the_same_one_changes_nothing(tmp_path, oth
     ("name", "text", "cause"),
     [
         ("results.csv", "mine", "not this sweep's"),
+        ("results.parquet", "mine", "not this sweep's"),
         ("manifest.json", "{", "not JSON"),
         ("manifest.json", '{"name": "my app"}', "not a sweep's"),
         ("manifest.json", '{"format": "jaxbound-sweep", "version": 2}', "format version 2"),
