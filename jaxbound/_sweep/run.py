@@ -47,6 +47,7 @@ class Run:
 
         On every process, `collect` is given all the chunks, in order.
         """
+        done = 0
 
         def keep(step: _Step, future: Future[tuple[Packed, Prepared | None]]) -> None:
             nonlocal done
@@ -73,7 +74,7 @@ class Run:
             futures = stack.enter_context(contextlib.closing(_in_threads(tasks, threads)))
             for step, future in zip(steps, futures, strict=True):
                 self._everywhere(functools.partial(keep, step, future))
-            self.cluster.lead(lambda: self._writer and self._writer.finish())
+            self.cluster.lead(lambda: self._writer.finish() if self._writer else None)
 
     def _identity(self) -> dict[str, Any]:
         inputs = self._everywhere(self.solver.problems.describe)

@@ -10,7 +10,7 @@ import pandas as pd
 from jaxbound._files.output import Draft
 from jaxbound._numerics import margins
 from jaxbound._sweep import numerals
-from jaxbound._sweep.chunk import COLUMNS, Packed, is_text
+from jaxbound._sweep.chunk import COLUMNS, Chunk, Packed, is_text
 from jaxbound._text import printable
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -61,7 +61,7 @@ def _fields(chunk: Packed) -> dict[str, np.ndarray]:
     """Write each column as an array of bytes, and each distinct value only once."""
     xi = chunk.arrays["xi"] * (1 + margins.SPREADSHEET_MARGIN)
     lower = chunk.arrays["lower"] * (1 - margins.SPREADSHEET_MARGIN)
-    bounds = {"xi": xi, "n_xi": xi * chunk.arrays["n"], "lower": lower}
+    bounds: Chunk = {"xi": xi, "n_xi": xi * chunk.arrays["n"], "lower": lower}
     fields = {}
     for name, values in (chunk.arrays | bounds).items():
         if name not in bounds and is_text(name):
