@@ -10,7 +10,6 @@ from typing import Any, Self
 from jaxbound._errors import InputError, OutputError
 
 DRAFTS = ".jaxbound-*.part"
-TABLE_FORMATS = ("csv", "parquet")
 
 
 def check_outputs(paths: list[str], source: str) -> None:

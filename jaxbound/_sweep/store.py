@@ -18,11 +18,12 @@ import pandas as pd
 
 from jaxbound import __version__
 from jaxbound._errors import InputError, OutputError, log
-from jaxbound._files.output import DRAFTS, TABLE_FORMATS, Draft, write_whole
+from jaxbound._files.output import DRAFTS, Draft, write_whole
 from jaxbound._formats import Format
 from jaxbound._sweep.chunk import Packed, as_frame, decode
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.settings import Settings
+from jaxbound._sweep.tables import TABLE_FORMATS
 
 FORMAT = Format("jaxbound-sweep", upgrades=[])
 RESULTS = {format: f"results.{format}" for format in TABLE_FORMATS}

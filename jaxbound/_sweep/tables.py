@@ -7,10 +7,12 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from jaxbound._errors import InputError
-from jaxbound._files.output import TABLE_FORMATS, Draft
+from jaxbound._files.output import Draft
 from jaxbound._sweep.chunk import Packed
 
+# Each format's module, which is imported only when it is used.
 _MODULES = {"csv": "spreadsheet", "parquet": "parquet"}
+TABLE_FORMATS = tuple(_MODULES)
 
 
 class Table(Protocol):

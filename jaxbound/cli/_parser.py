@@ -7,7 +7,6 @@ from typing import NoReturn
 
 from jaxbound import __version__
 from jaxbound._errors import InputError
-from jaxbound._files.output import TABLE_FORMATS
 from jaxbound._methods import PRECISIONS, SWEEP_AXES, list_methods
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
@@ -183,7 +182,7 @@ def _sweep(command: argparse.ArgumentParser) -> None:
         command.add_argument(flag, action="append", metavar="LIST", help=meaning)
     add = command.add_argument
     add("--out", required=True, metavar="DIR", help="the folder for the results and their chunks")
-    add("--format", choices=TABLE_FORMATS, default="csv", help="of the results (default: csv)")
+    add("--format", default="csv", help="of the results: csv (the default) or parquet")
     add("--paired", action="store_true", help="give each pmf its own value from each list")
     add("--steps", type=int, metavar="S", help="the cover's steps (default: 16, or 48 if k < 8)")
     add("--precision", choices=PRECISIONS, help="of the cover's search; proofs are in float64")
