@@ -104,23 +104,23 @@ def decode(data: bytes) -> Packed:
 
 def as_frame(chunks: Iterable[Packed], index: Any = None) -> pd.DataFrame:
     parts = list(chunks)
-    columns = {name: _joined(parts, name, index) for name in COLUMNS}
+    columns = {name: _joined(parts, name) for name in COLUMNS}
     n = columns["n"]
     if np.all((n == np.floor(n)) & (np.abs(n) < 2**53)):
         columns["n"] = n.astype(np.int64)
     return pd.DataFrame(columns, index=index, copy=False)
 
 
-def _joined(parts: list[Packed], name: str, index: Any) -> Any:
+def _joined(parts: list[Packed], name: str) -> Any:
     """Take a column out of the parts as it is joined, so that the rows are never held twice."""
     if not is_text(name):
         return np.concatenate([part.arrays.pop(name) for part in parts])
     texts = [np.array(part.texts[name], object)[part.arrays.pop(name)] for part in parts]
     column = np.concatenate(texts)
-    # Where pyarrow is installed, pandas' own type for text refuses what is not UTF-8.
+    # Where pyarrow is installed, pandas' default type for text refuses what is not UTF-8.
     if all(is_utf8(part.texts[name]) for part in parts):
         return column
-    return pd.Series(column, index, object)
+    return pd.array(column, "string[python]")
 
 
 def is_utf8(texts: list[str]) -> bool:

@@ -63,6 +63,7 @@ def test_labels_stay_text(tmp_path):
     assert rows.pmf.tolist() == labels
     expected = [*(f"'{label}" for label in marked), *plain, r"\t=a\r\n\x1b", r"\udcff"]
     assert [line["pmf"] for line in lines(tmp_path)] == expected
+    assert [label for label, _ in rows.groupby("pmf", sort=False)] == labels
 
 
 @pytest.mark.parametrize("failing", [2, 4, 7])
