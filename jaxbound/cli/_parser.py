@@ -182,7 +182,8 @@ def _sweep(command: argparse.ArgumentParser) -> None:
     ):
         command.add_argument(flag, action="append", metavar="LIST", help=meaning)
     add = command.add_argument
-    add("--out", required=True, metavar="DIR", help="the folder for results.csv and its chunks")
+    add("--out", required=True, metavar="DIR", help="the folder for the results and their chunks")
+    add("--format", default="csv", help="of the results: csv (the default) or parquet")
     add("--paired", action="store_true", help="give each pmf its own value from each list")
     add("--steps", type=int, metavar="S", help="the cover's steps (default: 16, or 48 if k < 8)")
     add("--precision", choices=PRECISIONS, help="of the cover's search; proofs are in float64")

@@ -63,6 +63,7 @@ def test_labels_stay_text(tmp_path):
     assert rows.pmf.tolist() == labels
     expected = [*(f"'{label}" for label in marked), *plain, r"\t=a\r\n\x1b", r"\udcff"]
     assert [line["pmf"] for line in lines(tmp_path)] == expected
+    assert [label for label, _ in rows.groupby("pmf", sort=False)] == labels
 
 
 @pytest.mark.parametrize("failing", [2, 4, 7])
@@ -123,6 +124,7 @@ def test_another_sweep_is_refused_and_the_same_one_changes_nothing(tmp_path, oth
     ("name", "text", "cause"),
     [
         ("results.csv", "mine", "not this sweep's"),
+        ("results.parquet", "mine", "not this sweep's"),
         ("manifest.json", "{", "not JSON"),
         ("manifest.json", '{"name": "my app"}', "not a sweep's"),
         ("manifest.json", '{"format": "jaxbound-sweep", "version": 2}', "format version 2"),
