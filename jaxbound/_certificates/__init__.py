@@ -4,9 +4,11 @@ A kind's evidence is under its name, in the JSON and on `Certificate`. Its check
 `check` of the module `check_<kind>`, which alone needs python-flint.
 """
 
+from typing import Any
+
 from jaxbound._certificates import cover, sharp
 from jaxbound._formats import Format
 
 FORMAT = Format("jaxbound-certificate", upgrades=[])
 # From the evidence's JSON and k. The kind "trivial" has none.
-PARSERS = {"cover": cover.parse, "sharp": sharp.parse}
+PARSERS: dict[str, Any] = {"cover": cover.parse, "sharp": sharp.parse}

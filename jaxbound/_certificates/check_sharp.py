@@ -11,7 +11,7 @@ def check(claim: Claim, plan: SharpParameters) -> None:
     symbols = {y: Leaf(mean, int(plan.lo[y]), int(plan.hi[y])) for y, mean in claim.means.items()}
     kept, lumped = ([s for y, s in symbols.items() if plan.lumped[y] == is_in] for is_in in (0, 1))
     require(bool(lumped), "lump", "it holds no possible symbol")
-    lump = Leaf(sum(symbol.mean for symbol in lumped), *plan.lump.tolist())
+    lump = Leaf(sum((symbol.mean for symbol in lumped), fmpq(0)), *plan.lump.tolist())
     risks = (box_risk(symbol, claim.n, f"at index {y}") for y, symbol in symbols.items())
     risk = sum(risks, box_risk(lump, claim.n, "for the lump"))
     require(risk < claim.delta, "risk", f"the box spends {shown(risk)}, not less than delta")
@@ -40,7 +40,7 @@ def _squared_blur(lumped: list[Leaf]) -> arb:
     total = arb(0)
     for symbol in reversed(others):
         kept: fmpq = (least + symbol.lo) / (mean + symbol.mean)
-        total += 1 / arb(min(kept * symbol.mean, symbol.lo - 1))
-        total += 1 / arb(min(kept * mean, least - 1))
+        total += 1 / arb(kept * symbol.mean).min(arb(symbol.lo - 1))
+        total += 1 / arb(kept * mean).min(arb(least - 1))
         mean, least = mean + symbol.mean, least + symbol.lo
     return total / 2

@@ -4,7 +4,7 @@ The symbols are in order, the rarest first. The lump is the last few, and is one
 them, in every array of k + 1.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
@@ -21,7 +21,7 @@ class Plan(NamedTuple):
     Attributes:
         lo, hi: The box.
         lumped: How many symbols are in the lump. With 1, nothing is coupled.
-        length: M, of the FFTs. With 0 the box is summed exactly, and of the rest only `step` is used.
+        length: M, of the FFTs. With 0 the box is summed exactly, which needs only `step`.
         frequencies, period: J and T.
         computed: How many of the moments are computed. The lump's χ² bounds the others.
         lam, beta: The tilt exp(λ·S + β·count).
@@ -77,7 +77,8 @@ def with_lump(problem: Problem, lumped: Array) -> Problem:
     live = rest > 0
     mean = jnp.where(live, mean, problem.n)
     origin = jnp.round(mean)
-    lump = {"live": live, "too_rare": False, "mean": mean, "rest": jnp.where(live, rest, 1.0)}
+    lump: dict[str, Any] = {"live": live}
+    lump |= {"too_rare": False, "mean": mean, "rest": jnp.where(live, rest, 1.0)}
     lump |= {"origin": origin, "offset": mean - origin, "headroom": problem.n - origin}
     return problem._replace(**{k: jnp.append(getattr(problem, k), v) for k, v in lump.items()})
 

@@ -45,6 +45,7 @@ class Aim(NamedTuple):
     top: Array
     coupling: Array
     markov: Array
+    suits_lattice: Array
 
 
 def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) -> tuple[Plan, Aim]:
@@ -60,8 +61,10 @@ def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) ->
     shares = jnp.stack([jnp.minimum(_WINDOW_SHARE, spare), spare])
     fine, coarse = (Box(*each) for each in jax.vmap(_box, (None, 0))(whole, shares))
     is_few = jnp.prod(fine.hi[:-2] - fine.lo[:-2] + 1) <= MAX_OUTCOMES
-    by_lattice = (fineness > 1) & ~is_few & (problem.n - fine.lo[-2] <= MAX_STRAYS)
-    by_lattice &= (jnp.sum(fine.hi > 0) <= MAX_LATTICE_SYMBOLS) & (lumped == 1)
+    suits_lattice = ~is_few & (problem.n - fine.lo[-2] <= MAX_STRAYS) & (lumped == 1)
+    suits_lattice &= jnp.sum(fine.hi > 0) <= MAX_LATTICE_SYMBOLS
+    # Its step comes from the first attempt.
+    by_lattice = suits_lattice & (fineness > 1)
     step = jnp.where(by_lattice, jnp.minimum(proved, problem.trivial) / (LATTICE_POINTS - 64), 0.0)
     is_exact = is_few | by_lattice
     box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
@@ -96,8 +99,8 @@ def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) ->
     is_damped = math.tau * computed.astype(float) >= damping * period
     frequencies = jnp.where(is_damped, MAX_FREQUENCIES, computed)
     counts = (jnp.where(is_exact, 0, each) for each in (length, frequencies, computed))
-    plan = Plan(lo, hi, lumped, *counts, period, tilt.lam, tilt.beta, stretch, step)
-    return plan, Aim(top, 2 * blur * inner, markov)
+    plan = Plan._make([lo, hi, lumped, *counts, period, tilt.lam, tilt.beta, stretch, step])
+    return plan, Aim(top, 2 * blur * inner, markov, suits_lattice)
 
 
 def _box(problem: Problem, share: Array) -> Array:

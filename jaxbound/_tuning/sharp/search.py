@@ -76,7 +76,8 @@ def search(w: Array, n: Array, delta: Array, sizes: Sizes) -> dict[str, Array]:
 
     def attempt(best: Any, fineness: Array) -> tuple[Any, Array]:
         so_far, *planned = best
-        needed = (problem.trivial > 0) & ~(so_far.gap < _WIDEST_GAP * so_far.proved)
+        is_settled = (so_far.gap < _WIDEST_GAP * so_far.proved) & ~planned[1].suits_lattice
+        needed = (problem.trivial > 0) & ~is_settled
         plan, aim = where_needed(
             make_plan, tile, needed.astype(int), tuple(planned), problem, fineness, so_far.proved
         )
@@ -86,8 +87,9 @@ def search(w: Array, n: Array, delta: Array, sizes: Sizes) -> dict[str, Array]:
         return best, best[0].proved
 
     zero, count, box = jnp.zeros(()), jnp.zeros((), int), jnp.zeros(w.size + 1)
-    blank = Plan(box, box, count + 1, *[count] * 3, *[zero] * 5), planner.Aim(*[zero] * 3)
-    start = Attempt(*[zero + jnp.inf] * 3, zero), *blank
+    plan = Plan._make([box, box, count + 1, *[count] * 3, *[zero] * 5])
+    never = zero + jnp.inf
+    start = Attempt(never, never, never, zero), plan, planner.Aim(zero, zero, zero, zero > 0)
     (found, plan, aim), history = jax.lax.scan(attempt, start, jnp.array(_FINENESS))
 
     likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
