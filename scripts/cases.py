@@ -34,6 +34,15 @@ class Case(NamedTuple):
         return f"{self.name} | {self.n:g} | {self.delta:g}"
 
 
+def sweep_problems(
+    rows: int, k: int = 10, n: float | None = None, seed: int = 0
+) -> tuple[Floats, Floats]:
+    """Return distinct Dirichlet pmfs, each with its own N from 100 to 1e6 unless one is given."""
+    w = np.random.default_rng(2 * seed).dirichlet(np.ones(k), rows)
+    spread = np.round(10 ** np.random.default_rng(2 * seed + 1).uniform(2, 6, rows))
+    return w, np.full(rows, n) if n else spread
+
+
 def read_cases(description: str | None) -> list[Case]:
     """Return the named problems, and any that the command line adds."""
     parser = argparse.ArgumentParser(description=description)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from cases import sweep_problems
 from one_by_one import Rival
 from poisson_limit import Floats, poisson_limit
 from timing import gigabytes, machine, medians, simulate, write_report
@@ -24,14 +25,6 @@ import jaxbound as jb
 DELTA, SAMPLES = 0.01, 100_000
 OTHER_METHODS = ("cells", "guo_richardson", "radius")
 LEAST_SECONDS, ROWS_JUDGED, ROWS_FOR_RIVALS = 3.0, 3000, 40
-
-
-def problems(rows: int, k: int = 10, n: float | None = None) -> tuple[Floats, Floats]:
-    """Return distinct Dirichlet pmfs, each with its own N from 100 to 1e6 unless one is given."""
-    w = np.random.default_rng(0).dirichlet(np.ones(k), rows)
-    return w, np.full(rows, n) if n else np.round(
-        10 ** np.random.default_rng(1).uniform(2, 6, rows)
-    )
 
 
 def sweep(w: Floats, n: Floats, **options: Any) -> tuple[Floats, float]:
@@ -55,12 +48,12 @@ def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any
     """Time a warm sweep, with enough rows to run for a while. Keep the faster of two runs."""
     jax.clear_caches()
     rows = 2
-    cold, seconds = (sweep(*problems(rows, k, n), **options)[1] for _ in range(2))
+    cold, seconds = (sweep(*sweep_problems(rows, k, n), **options)[1] for _ in range(2))
     compiling = max(cold - seconds, 0.0)
     while seconds < LEAST_SECONDS or rows < judged * 10 // k:
         rows *= 8 if seconds < LEAST_SECONDS / 8 else 2
-        seconds = sweep(*problems(rows, k, n), **options)[1]
-    w, draws = problems(rows, k, n)
+        seconds = sweep(*sweep_problems(rows, k, n), **options)[1]
+    w, draws = sweep_problems(rows, k, n)
     xi, again = sweep(w, draws, **options)
     seconds = min(seconds, again)
     some = zip(w[: max(judged * 10 // k, 1)], draws, xi, strict=False)
@@ -69,7 +62,7 @@ def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any
 
 
 def rival_rows(ours: Speed) -> list[str]:
-    w, n = problems(ROWS_FOR_RIVALS)
+    w, n = sweep_problems(ROWS_FOR_RIVALS)
     with jax.enable_x64(True):
         rival = Rival(10)
         targets = zip(w, n, sweep(w, n)[0], strict=True)

@@ -65,8 +65,9 @@ def machine() -> str:
     )
 
 
-def write_report(name: str, lines: list[str]) -> None:
+def write_report(name: str, lines: list[str], folder: Path = RESULTS) -> None:
     """Print the lines, and write them to results/NAME.md."""
     text = "\n".join(lines) + "\n"
-    (RESULTS / f"{name}.md").write_text(text, encoding="utf-8")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.md").write_text(text, encoding="utf-8")
     print(text)

@@ -71,7 +71,8 @@ def truth(problem: Problem) -> Array:
         lam = jnp.minimum(now.lam + jnp.clip(step, -0.5, longest), _MOST_LAM)
         return saddle.tilted(held[0], *saddle.moved(now, lam))
 
-    found = jax.lax.fori_loop(0, 2 * _NEWTON_STEPS, newton, held[1])
+    start = saddle.tilted(held[0], *saddle.moved(held[1], 0.5 / jnp.sqrt(1 + held[1].variance)))
+    found = jax.lax.fori_loop(0, 2 * _NEWTON_STEPS, newton, start)
     tilt = jnp.stack([found.lam, found.beta])
     # One more step, exact and not held, has the implicit function's slope.
     (a, b), (c, d), (by_lam, by_beta) = jax.jacfwd(misses)(tilt, *held)
