@@ -24,14 +24,15 @@ def _radius(
 ) -> Floats:
     """Turn t(k, N, ln(1/δ)) for one problem with k ≥ 2 into ξ for each of many."""
 
-    @functools.cache
     def one(k: float, n: float, delta: float) -> float:
         return 0.0 if k == 1 else threshold(int(k), n, -math.log(delta)) / n * _ROUND_UP
 
     problems = np.broadcast_arrays(checked_k(k), checked_n(n), checked_delta(delta))
     check_batch(problems[0].size, 1)
-    radii = map(one, *(map(float, column.flat) for column in problems))
-    return np.fromiter(radii, float).reshape(problems[0].shape)[()]
+    rows = np.stack([column.ravel() for column in problems], axis=1, dtype=np.float64)
+    distinct, which = np.unique(rows.view("V24"), return_inverse=True)
+    radii = np.array([one(*row) for row in distinct.view(np.float64).reshape(-1, 3).tolist()])
+    return radii[which].reshape(problems[0].shape)[()]
 
 
 def sanov(k: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Floats:

@@ -68,9 +68,8 @@ def timed_sweep(method: str, rows: int, seed: int) -> float:
     """Return the seconds that fresh problems take, with their file."""
     w, n = sweep_problems(rows, seed=seed)
     with tempfile.TemporaryDirectory() as out:
-        options = {"n": n, "delta": DELTA, "method": method, "paired": True, "progress": False}
         began = time.perf_counter()
-        jb.store_sweep(w, out=out, **options)
+        jb.store_sweep(w, out=out, n=n, delta=DELTA, method=method, paired=True, progress=False)
         return time.perf_counter() - began
 
 

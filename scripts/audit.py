@@ -59,6 +59,7 @@ def enumerated(seed: int) -> Findings:
     for precision in ("float64", "float32"):
         rows = jb.sweep(w, n, delta, paired=True, precision=precision, progress=False)
         uppers[f"cover, swept in {precision}"] = rows["xi"].to_numpy()
+    uppers["sharp, swept"] = jb.sweep(w, n, delta, "sharp", paired=True, progress=False).xi.values
     uppers |= {name: jb.radius(w, n, delta, method=name).xi for name in PUBLISHED}
     laws = [ExactLaw(*problem) for problem in zip(w, n, strict=True)]
     truths = np.array([law.truth(risk) for law, risk in zip(laws, delta, strict=True)])
@@ -85,7 +86,11 @@ def enumerated(seed: int) -> Findings:
     for name, radii in uppers.items():
         risks = np.array([law.tail(xi) for law, xi in zip(laws, radii, strict=True)])
         found[name] = judged(~(risks <= delta) | ~(radii >= 0), radii, truths)
-    found["certificates, in `jb.verify`"] = [(not jb.verify(c), np.nan) for c in tuned.certificate]
+    for name, stage in (("cover", tuned), ("sharp", tuned.stages["sharp"])):
+        verdicts = [(not jb.verify(each), np.nan) for each in stage.certificate]
+        found[f"certificates of {name}, in `jb.verify`"] = verdicts
+    above = tuned.stages["sharp"].xi > tuned.xi
+    found["sharp is at most the cover"] = judged(above, tuned.stages["sharp"].xi, tuned.xi)
     return {name: found[name] for name in [*uppers, *sorted(found.keys() - uppers)]}
 
 

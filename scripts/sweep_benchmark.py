@@ -1,6 +1,6 @@
 """Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
 
-It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 20 minutes.
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 12 minutes.
 """
 
 import argparse
@@ -61,7 +61,7 @@ def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any
     return Speed(rows / seconds, compiling, worst)
 
 
-def rival_rows(ours: Speed) -> list[str]:
+def rival_rows(ours: Speed, sharp: Speed) -> list[str]:
     w, n = sweep_problems(ROWS_FOR_RIVALS)
     with jax.enable_x64(True):
         rival = Rival(10)
@@ -72,11 +72,27 @@ def rival_rows(ours: Speed) -> list[str]:
         [lambda: [simulate(p, int(draws), DELTA, SAMPLES) for p, draws in zip(w, n, strict=True)]],
         rounds=3,
     )
+    simulation = f"(b) NumPy's {SAMPLES:,} samples, which prove nothing"
     rates = {
-        f"(a) L-BFGS-B, as tight in {reached:.0%} of the rows | ": 1 / seconds,
-        f"(b) NumPy's {SAMPLES:,} samples, which prove nothing | 100": len(w) / simulated,
+        f"`cover` | (a) L-BFGS-B, as tight in {reached:.0%} of the rows | ": (ours, 1 / seconds),
+        f"`cover` | {simulation} | 100": (ours, len(w) / simulated),
+        f"`sharp` | {simulation} | 50, and the goal is 100": (sharp, len(w) / simulated),
     }
-    return [f"| {name} | {rate:.3g} | {ours.rate / rate:.0f} |" for name, rate in rates.items()]
+    return [f"| {name} | {r:.3g} | {its.rate / r:.0f} |" for name, (its, r) in rates.items()]
+
+
+def fresh_compilations(method: str) -> int:
+    """Count the programs that are compiled for new pmfs, after a sweep of two."""
+    events: list[str] = []
+
+    def listen(event: str, duration_secs: float, **details: Any) -> None:
+        events.append(event)
+
+    sweep(*sweep_problems(2), method=method)
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    sweep(*sweep_problems(ROWS_JUDGED, seed=1), method=method)
+    jax.monitoring.unregister_event_duration_listener(listen)
+    return sum(event.endswith("backend_compile_duration") for event in events)
 
 
 def command(rows: int, method: str, format: str, cache: str) -> tuple[float, float, float]:
@@ -97,11 +113,12 @@ def command(rows: int, method: str, format: str, cache: str) -> tuple[float, flo
 
 
 def growth_rows(most: int) -> list[str]:
-    sizes = [(rows, "cover", "csv") for rows in (most // 100, most // 10, most)]
+    sizes = [(rows, method, "csv") for method in ("cover", "sharp") for rows in (most // 10, most)]
     formats = ("csv", "parquet") if importlib.util.find_spec("pyarrow") else ("csv",)
-    sizes += [(most, "sanov", format) for format in formats]
+    sizes += [(20 * most, "sanov", format) for format in formats]
     with tempfile.TemporaryDirectory() as cache:
-        command(5, "cover", "csv", cache)
+        for method in ("cover", "sharp"):
+            command(5, method, "csv", cache)
         runs = [command(*size, cache) for size in sizes]
     lines = []
     for place, (rows, method, format) in enumerate(sizes):
@@ -109,20 +126,19 @@ def growth_rows(most: int) -> list[str]:
         ratios = f"{seconds / last_seconds:.2f} | {memory / last_memory:.2f}"
         lines.append(
             f"| {method} | {format} | {rows:,} | {seconds:.1f} s | {rows / seconds:,.0f} "
-            f"| {rate:,.0f} | {memory:.2f} GB | {ratios if place in (1, 2) else ' | '} |"
+            f"| {rate:,.0f} | {memory:.2f} GB | {ratios if place in (1, 3) else ' | '} |"
         )
     return lines
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--rows", type=int, default=10**6, help="a multiple of 500, for the longest"
-    )
+    parser.add_argument("--rows", type=int, default=10**5, help="a multiple of 50, for the longest")
     # Child processes go first: on a GPU this one takes most of the memory once it computes.
     growth = growth_rows(parser.parse_args().rows)
     ours = speed(judged=ROWS_JUDGED)
-    rivals = rival_rows(ours)
+    sharp = speed(method="sharp")
+    compiled, rivals = fresh_compilations("sharp"), rival_rows(ours, sharp)
     device = jax.devices()[0]
     batches = (1, 4, 16, 64, 256, 1024) if device.platform == "cpu" else (16, 256, 4096, 32768)
     changes: dict[str, dict[str, Any]] = {
@@ -131,6 +147,7 @@ def main() -> None:
         **{f"batches of {rows}": {"batch_rows": rows} for rows in batches},
         **{f"k = {k}": {"k": k} for k in (3, 30, 100, 1000)},
         **{f"N = {n:g}": {"n": n} for n in (1e2, 1e4, 1e6, 1e12)},
+        **{f"`sharp`, k = {k}": {"method": "sharp", "k": k} for k in (3, 30, 100)},
         **{f"`{name}`": {"method": name, "judged": 50} for name in OTHER_METHODS},
     }
     varied = [f"| {name} | {speed(**change).cells(ours)} |" for name, change in changes.items()]
@@ -147,13 +164,17 @@ def main() -> None:
         "",
         f"The faster of two warm calls of `jb.sweep`, of {LEAST_SECONDS:g} s or so, from the input "
         "to the hardened rows. Compiling is the first call's extra time. The last column is the "
-        f"largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for the first two lines, "
-        "50 for the other methods and 2000/k for the rest. The cover's target is 1.02.",
+        f"largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for `none` and float32, "
+        "50 for the last three and 2000/k for the rest. The cover's target is 1.02.",
         "",
         "| change | rows a second | ratio | compiling | ξ/limit |",
         "|---|---|---|---|---|",
         f"| none | {ours.cells(ours)} |",
+        f"| `sharp` | {sharp.cells(ours)} |",
         *varied,
+        "",
+        f"After a sweep of two rows, `sharp` compiled {compiled} programs for {ROWS_JUDGED:,} new "
+        "pmfs and N.",
         "",
         "## Rivals",
         "",
@@ -162,8 +183,8 @@ def main() -> None:
         "iteration that first proves the sweep's ξ, or else comes nearest, which an untimed run "
         "has found.",
         "",
-        "| rival | target | rows a second | the sweep's ratio |",
-        "|---|---|---|---|",
+        "| method | rival | target | rows a second | the sweep's ratio |",
+        "|---|---|---|---|---|",
         *rivals,
         "",
         "## The whole command",

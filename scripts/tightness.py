@@ -20,7 +20,8 @@ def times_n(xi: Any, n: int, rounding: str) -> str:
 
 def case_row(case: Case) -> str:
     _, w, n, delta = case
-    result, truth = jb.tune(w, n, delta, normalize=True), jb.radius(w, n, delta, normalize=True)
+    result = jb.tune(w, n, delta, stages=jb.list_methods("tune"), normalize=True)
+    truth = jb.radius(w, n, delta, normalize=True)
     radii = [stage.xi for stage in result.stages.values()] + [min(result.baselines.values())]
     upper = " | ".join(times_n(xi, n, ROUND_CEILING) for xi in [*radii, truth.xi])
     return f"| {case.cells} | {upper} | {times_n(truth.lower, n, ROUND_FLOOR)} |"
@@ -44,8 +45,9 @@ def main() -> None:
         "The least valid N·ξ is proved to lie between the last two columns, which are the `xi` "
         "and `lower` of `radius`.",
         "",
-        "| pmf | N | δ | paper | paper_tuned | cells | cover | best published | xi | lower |",
-        "|---" * 10 + "|",
+        "| pmf | N | δ | paper | paper_tuned | cells | cover | sharp | best published | xi "
+        "| lower |",
+        "|---" * 11 + "|",
         *map(case_row, read_cases(__doc__)),
         "",
         "## The cover over the Poisson limit",

@@ -15,7 +15,7 @@ _SLACK = 2.0**-20
 def listed_tail(claim: Claim, kept: list[Leaf], lump: Leaf) -> arb:
     """Sum the outcomes in the box that are not certainly within the radius."""
     partial = [(0, arb(0), arb(1))]
-    for leaf in sorted(kept, key=lambda leaf: leaf.hi - leaf.lo):
+    for leaf in kept:
         own = [(count, *leaf.term_and_mass(count)) for count in range(leaf.lo, leaf.hi + 1)]
         pairs = itertools.product(partial, own)
         partial = [(m + n, s + t, p * q) for (m, s, p), (n, t, q) in pairs if m + n <= claim.n]

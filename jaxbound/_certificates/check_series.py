@@ -44,7 +44,7 @@ def _majorant(decay: arb, count: int) -> Iterator[acb]:
 
 def _moments(claim: Claim, leaves: list[Leaf], plan: SharpParameters) -> list[acb]:
     """Sum P·exp(s·S + β·(total − N)) over the box's counts whose total is N modulo the length."""
-    kinds = collections.Counter(sorted(leaves, key=lambda leaf: leaf.hi - leaf.lo))
+    kinds = collections.Counter(leaves)
     shortfall = claim.n - sum(leaf.lo for leaf in leaves)
     scale = (-arb(plan.beta) * shortfall).exp() / claim.chance_of_the_sum()
     moments: list[acb] = []

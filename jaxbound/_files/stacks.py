@@ -60,7 +60,11 @@ def _draw(alphas: Floats, seed: int, indices: Counts) -> Floats:
     runs, places = np.divmod(indices, per_seed)
     distinct, which = np.unique(runs, return_inverse=True)
     # Unlike Generator's, RandomState's streams are the same in every version of NumPy.
-    drawn = [np.random.RandomState([seed, run]).dirichlet(alphas, per_seed) for run in distinct]
+    state, drawn = np.random.RandomState(0), []
+    for run in distinct:
+        # Seeding takes a tenth of the time of making another.
+        state.seed([seed, run])
+        drawn.append(state.dirichlet(alphas, per_seed))
     return np.array(drawn)[which, places]
 
 

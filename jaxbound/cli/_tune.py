@@ -86,10 +86,13 @@ def _print_table(result: TuneResult, bracket: RadiusResult | None, pmf_name: str
         note = _describe(result.stages[name]) if name in result.stages else "published"
         rows.append([name, rounded_up(radius), rounded_up(radius, n), *ratios, note])
     findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {result.delta}"]
-    best = "sharp" if radii.get("sharp", math.inf) < radii[best] else best
     if rounded_up(radii[best]) != rounded_up(xi):
         kind = "published bound" if best in result.baselines else "stage"
         findings.append(f"The {kind} {best} is smaller here: use ξ = {rounded_up(radii[best])}.")
+    if radii.get("sharp", math.inf) < radii[best]:
+        findings.append(
+            f"The tightest stage is sharp, which proves ξ = {rounded_up(radii['sharp'])}."
+        )
     if bracket:
         lower, upper = float(bracket.lower), float(bracket.xi)
         findings.append(

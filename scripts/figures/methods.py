@@ -6,7 +6,7 @@ import jaxbound as jb
 
 PMF, DELTA = "uniform:10", 0.01
 PUBLISHED = ["sanov", "types", "agrawal", "guo_richardson"]
-STAGES = ["paper", "paper_tuned", "cells", "cover"]
+STAGES = ["paper", "paper_tuned", "cells", "cover", "sharp"]
 
 rows = jb.sweep(PMF, "10:1e12:45", DELTA, [*PUBLISHED, *STAGES, "radius"], steps=50)
 save("methods", rows[["n", "asked", "xi", "lower", "method"]].assign(n_xi=rows.n * rows.xi))

@@ -34,16 +34,34 @@ def test_json_and_certificate(run, tmp_path):
     status, out, _ = run(
         "5,3,2", "-n", "1e6", "--delta", "1/20", "--json", "--certificate", "c.json"
     )
-    report, result = strict_json(out), jb.tune([5, 3, 2], 10**6, 0.05)
+    report, result = (
+        strict_json(out),
+        jb.tune([5, 3, 2], 10**6, 0.05, stages=jb.list_methods("tune")),
+    )
     assert status == 0
     assert [report[key] for key in ("xi", "k", "n", "delta")] == [result.xi, 3, 10**6, 0.05]
     assert report["baselines"] == result.baselines
-    assert list(report["stages"]) == ["paper", "paper_tuned", "cells", "cover"]
+    assert list(report["stages"]) == ["paper", "paper_tuned", "cells", "cover", "sharp"]
+    assert report["best"] == "cover"
     for name, stage in report["stages"].items():
         assert (stage["xi"], stage["status"]) == (result.stages[name].xi, "ok")
     assert report["stages"]["cells"].keys() >= {"rho", "varpi", "boundaries"}
     assert jb.Certificate.from_json((tmp_path / "c.json").read_text()) == result.certificate
     assert os.listdir(tmp_path) == ["c.json"]
+
+
+@pytest.mark.parametrize("more", [[], ["--cover-only"]])
+def test_certify_names_the_stage_of_the_certificate(run, tmp_path, more):
+    report = strict_json(
+        run("5,3,2", "--json", "--certificate", "c", "--certify", "sharp", *more)[1]
+    )
+    certificate = jb.Certificate.from_json((tmp_path / "c").read_text())
+    assert (certificate.kind, certificate.xi) == ("sharp", report["stages"]["sharp"]["xi"])
+    assert certificate.xi < 0.7 * report["xi"]
+    assert run("--certify", "sharp")[::2] == (
+        2,
+        "jaxbound: error: --certify needs --certificate FILE\n",
+    )
 
 
 def test_infinity_is_a_string_in_json(run):

@@ -87,5 +87,6 @@ def errors(leaves: Leaves, plan: Plan) -> tuple[Array, Array]:
     sizes = jnp.abs(plan.beta) * (number * length + jnp.abs(leaves.shortfall)) + 64 * number
     by_rotation = number * margins.ROTATION_ERROR
     each = margins.FFT_ERROR * jnp.log2(length) * jnp.sqrt(length) + 8 * margins.ROUNDOFF
-    by_fft = 2 * (number * each + 2 * length * margins.ROUNDOFF)
+    # A row may be multiplied by the FFT of a unit for each leaf that its tile's others have.
+    by_fft = 2 * (leaves.mean.size * each + 2 * length * margins.ROUNDOFF)
     return by_phi + 4 * margins.TERM_ERROR * sizes + by_rotation, by_fft

@@ -98,8 +98,9 @@ def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) ->
     computed = jnp.minimum(jnp.fmax(blocks, 1.0), most).astype(int) * sizes.block
     is_damped = math.tau * computed.astype(float) >= damping * period
     frequencies = jnp.where(is_damped, MAX_FREQUENCIES, computed)
-    counts = (jnp.where(is_exact, 0, each) for each in (length, frequencies, computed))
-    plan = Plan._make([lo, hi, lumped, *counts, period, tilt.lam, tilt.beta, stretch, step])
+    # An exact window needs no saddle point, and a certificate must not hold a failed one's NaN.
+    series = length, frequencies, computed, period, tilt.lam, tilt.beta, stretch
+    plan = Plan._make([lo, hi, lumped, *(jnp.where(is_exact, 0, each) for each in series), step])
     return plan, Aim(top, 2 * blur * inner, markov, suits_lattice)
 
 

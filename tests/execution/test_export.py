@@ -1,0 +1,37 @@
+"""Both kernels lower for the accelerators, which needs none of them."""
+
+import jax
+import numpy as np
+import pytest
+
+from jaxbound._execution.rows import Rows
+from jaxbound._methods import stages
+from jaxbound._tuning.cover import float32
+from jaxbound._tuning.sharp.sizes import Sizes
+
+pytestmark = pytest.mark.slow
+
+ROWS = Rows.of(np.ones((4096, 10)), n=np.array(1000.0), delta=np.array(0.01))[1]
+KERNELS = {
+    "cover": (lambda row: stages._cover(row, 8, 16, None), "stablehlo.while"),
+    "sharp": (lambda row: stages._sharp(row, Sizes.of(10, "gpu")), "stablehlo.fft"),
+}
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_lowers_with_no_call_to_the_host(name, platform):
+    kernel, operation = KERNELS[name]
+    exported = jax.export.export(jax.jit(jax.vmap(kernel)), platforms=[platform])(ROWS)
+    assert exported.platforms == (platform,)
+    assert operation in exported.mlir_module()
+    assert "callback" not in exported.mlir_module()
+
+
+def test_the_search_that_a_tpu_runs_has_no_float64():
+    narrow = jax.eval_shape(jax.vmap(stages._describe), ROWS)[1]
+    with jax.enable_x64(False):
+        explore = jax.jit(jax.vmap(lambda row: float32.explore(row, 8, 16)))
+        module = jax.export.export(explore, platforms=["tpu"])(narrow).mlir_module()
+    assert "xf32" in module
+    assert "xf64" not in module
