@@ -33,3 +33,9 @@ class Work:
             return False
         self.left -= units
         return True
+
+    def take(self, count: int, each: float, overhead: float = 0.0) -> int:
+        """Pay for as many of `count` items as there is work for, and say how many."""
+        taken = int(min(count, max(self.left - overhead, 0) / each))
+        self.left -= taken * each + overhead * (taken > 0)
+        return taken

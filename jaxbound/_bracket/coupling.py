@@ -11,10 +11,13 @@ from jaxbound._bracket.search import Search
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.model import Model
 from jaxbound._laws.multinomial import Multinomial
+from jaxbound._numerics import Floats
 from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 from jaxbound._numerics.margins import CHI_SQUARED_MARGIN, COUPLING_MARGIN
 
 _ERFC_UNDERFLOW = 600.0
+# The errors of fewer splits than this cancel too little to be worth bounding.
+_FEWEST_TO_CANCEL = 16
 
 
 class Coupling(NamedTuple):
@@ -22,11 +25,19 @@ class Coupling(NamedTuple):
 
     Attributes:
         blur: The most that the square roots of the two differ inside the box. Infinite if unproved.
+        below, above: The most that the part is below and above half the χ². Each holds by itself,
+            at the same risk as the blur.
     """
 
     degrees: int
     blur: float
     log_outside: float
+    below: float = math.inf
+    above: float = math.inf
+
+    def width(self, t: float) -> float:
+        """Return about how much the coupling widens a bracket on S near t."""
+        return min(4 * self.blur * math.sqrt(t), self.below + self.above)
 
     def widen(self, bounds: Bounds) -> Bounds:
         """Turn bounds for the statistic with χ²/2 in place of that part into bounds for S."""
@@ -35,12 +46,13 @@ class Coupling(NamedTuple):
 
         def lower(t: float) -> float:
             root = math.sqrt(max(t, 0)) + self.blur
-            inside = bounds.lower(root**2 * (1 + COUPLING_MARGIN))
-            return log_subtract_down(inside, self.log_outside)
+            moved = min(root**2, max(t, 0) + self.below) * (1 + COUPLING_MARGIN)
+            return log_subtract_down(bounds.lower(moved), self.log_outside)
 
         def upper(t: float) -> float:
             root = math.sqrt(max(t, 0)) * (1 - COUPLING_MARGIN) - self.blur
-            return log_add_up(bounds.upper(root**2), self.log_outside) if root > 0 else 0.0
+            moved = max(max(root, 0) ** 2, t * (1 - COUPLING_MARGIN) - self.above)
+            return log_add_up(bounds.upper(moved), self.log_outside) if moved > 0 else 0.0
 
         return Bounds(lower, upper, size=bounds.size)
 
@@ -59,14 +71,39 @@ def couple(model: Model, kinds: int, level: float) -> Coupling:
         return Coupling(leaves.size - 1, math.inf, 0.0)
     if leaves.size < 2:
         return Coupling(0, 0.0, -math.inf)
-    # Each split takes the commonest symbol from those that remain. The last sum is the root.
-    mean = np.concatenate([leaves, np.cumsum(leaves[::-1])[1:]]) * (1 - COUPLING_MARGIN)
+    # Each split takes the rarest symbol from those that remain. The last sum is the root.
+    mean = np.concatenate([leaves, np.cumsum(leaves)[1:]]) * (1 - COUPLING_MARGIN)
     side_level = level + math.log(mean.size)
     least = (mean - np.sqrt(2 * side_level * mean) * (1 + COUPLING_MARGIN))[:-1]
     if least.min() < 2:
         return Coupling(leaves.size - 1, math.inf, 0.0)
     blur = math.sqrt(np.sum(1 / (least - 1)) / 2) * (1 + COUPLING_MARGIN)
-    return Coupling(leaves.size - 1, blur, log_up(-level))
+    shifts = _shifts(mean[: leaves.size], mean[leaves.size :], level)
+    return Coupling(leaves.size - 1, blur, log_up(-level), *shifts)
+
+
+def _shifts(leaves: Floats, sums: Floats, level: float) -> tuple[float, float]:
+    """Bound Σ(z² − Z²)/2 from below and above, by Bernstein's inequality for its martingale."""
+    if sums.size < _FEWEST_TO_CANCEL:
+        return math.inf, math.inf
+    side_level = level + math.log(4 * sums.size)
+    reach = math.sqrt(2 * side_level)
+    # The means of a split's two sides, when its total is the least that the box allows.
+    part = np.maximum(1 - reach * (1 + COUPLING_MARGIN) / np.sqrt(sums), 0)
+    sides = np.stack([leaves[1:], np.append(leaves[0], sums[:-1])]) * part
+    least = sides - reach * (1 + COUPLING_MARGIN) * np.sqrt(sides) - 2
+    if least.min() < 1 or sides.min() < 22:
+        return math.inf, math.inf
+    # The square of z's slope, where Z is 0 and where it is at its reach.
+    central, extreme = (1 / (sides - 2)).sum(axis=0), (1 / least).sum(axis=0)
+    squares = (central + 1.6 / reach * (extreme - central)) * (1 + np.sqrt(extreme) / 2) ** 2
+    largest = reach * math.sqrt(extreme.max()) + float(extreme.max()) / 2
+    sum_level = level + math.log(2)
+    linear = largest * sum_level / 3
+    noise = linear + math.sqrt(linear**2 + 2 * sum_level * float(squares.sum()))
+    noise += sums.size * (side_level + 2) * math.exp(-side_level)
+    bias = float(np.sum(central / 12 + 4 * central**2))
+    return noise * (1 + COUPLING_MARGIN), (noise + bias) * (1 + COUPLING_MARGIN)
 
 
 def half_chi_squared(degrees: int) -> Bounds:

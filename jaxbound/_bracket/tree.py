@@ -58,3 +58,19 @@ def build_tree(law: CountLaw, pairing: Pairing) -> Tree:
     for nodes, left, right in reversed(rounds):
         rest[left], rest[right] = rest[nodes] + mean[right], rest[nodes] + mean[left]
     return Tree(rounds, copies, mean, rest)
+
+
+def subtree(tree: Tree, top: int) -> tuple[Tree, Counts]:
+    """Return one copy of an inner node and all below it, and their places in the whole tree."""
+    copies = np.zeros_like(tree.copies)
+    copies[top] = 1
+    for nodes, left, right in reversed(tree.rounds):
+        for children in (left, right):
+            np.add.at(copies, children, copies[nodes])
+    kept, place = np.flatnonzero(copies), np.cumsum(copies > 0) - 1
+    rounds = [
+        (place[nodes[used]], place[left[used]], place[right[used]])
+        for nodes, left, right in tree.rounds
+        if (used := copies[nodes] > 0).any()
+    ]
+    return Tree(rounds, copies[kept], tree.mean[kept], tree.rest[kept]), kept

@@ -1,7 +1,7 @@
 """A window of counts for each node of a tree, the risk of leaving one, and the terms inside."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Leaves(NamedTuple):
     Attributes:
         gap: The count less its kind's `base`.
         log_error: A bound on the error in the logarithm of any outcome's probability.
+        stride: How many counts each entry of a kind stands for. A proof needs 1.
     """
 
     law: CountLaw
@@ -46,6 +47,7 @@ class Leaves(NamedTuple):
     terms: Floats
     log_mass: Floats
     log_error: float
+    stride: Counts | Literal[1]
 
 
 def rough_widths(mean: Floats, n: int, level: float) -> Floats:
@@ -113,16 +115,18 @@ def _exponent(count: Floats, mean: Floats, n: int) -> Floats:
     return np.where(count != possible, np.inf, np.where(beyond_mean, exponent, 0.0))
 
 
-def leaves_of(model: Model, windows: Windows) -> Leaves:
+def leaves_of(model: Model, windows: Windows, stride: Counts | Literal[1] = 1) -> Leaves:
     law, statistic = model
-    width = windows.width[: law.copies.size]
+    width = -(-windows.width[: law.copies.size] // stride)
     starts = np.cumsum(width) - width
     kind = np.repeat(np.arange(width.size), width)
-    count = np.arange(kind.size) - starts[kind] + windows.lo[kind]
+    count = np.arange(kind.size) - starts[kind]
+    count = windows.lo[kind] + (count if isinstance(stride, int) else count * stride[kind])
     terms, log_mass = statistic.terms(kind, count), law.log_mass(kind, count)
     sizes = float(law.copies @ (1 - np.minimum.reduceat(log_mass, starts))) + law.log_normaliser
     in_range = 0 <= terms.min() <= terms.max() <= 2.0**500 and math.isfinite(sizes)
     if not (in_range and terms.dtype == log_mass.dtype == np.float64):
         raise ArithmeticError("a law or a statistic has a term that the routes cannot take")
     gap = (count - law.base[kind]).astype(np.float64)
-    return Leaves(law, starts, kind, count, gap, terms, log_mass, 2 * margins.TERM_ERROR * sizes)
+    error = 2 * margins.TERM_ERROR * sizes
+    return Leaves(law, starts, kind, count, gap, terms, log_mass, error, stride)

@@ -11,6 +11,7 @@ NODE_MEAN_ERROR = 2.0**-44  # A sum of at most 200 terms, one for each level of 
 COEFFICIENT_ERROR = 2.0**-32  # One term of a Fourier series.
 FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
 ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
+NORM_ERROR = 2.0**-27  # A sum of up to 2^25 moduli, its power, and the modulus of a χ² moment.
 
 HARDENING_MARGIN = 2.0**-30  # 2^23 roundings, where hardening needs under 2^19.
 SHARE_MARGIN = 2.0**-40  # Keeps the exact sum of a symbol's stored shares at most 1.

@@ -50,7 +50,7 @@ def test_the_kernels_match_direct_convolution_within_their_margin(w, n):
     mass, turns = np.exp(leaves.log_mass), leaves.terms / 17
     kernels = convolution.Convolution(nodes, placed)
     # So many frequencies take more than one filling of the pool.
-    found = kernels.coefficients(mass, turns, 1500)
+    found = kernels.coefficients(mass, turns, np.arange(1500))
     for j in (0, 1, 700, 1499):
         angle = 8 * np.arctan(np.longdouble(1)) * (j * turns % 1)
         vectors = np.split(mass * np.exp(1j * angle), leaves.starts[1:])

@@ -115,13 +115,13 @@ def test_the_routes_overlap(pmf, n, delta, methods):
 @pytest.mark.parametrize("delta", [0.5, 0.01, 1e-6])
 def test_coupling_inside_fourier_against_the_limit_law(monkeypatch, rare_mean, delta):
     """At this N, S is a Poisson count's φ plus half a χ², to many more digits than are asked."""
-    degrees, real = [], prover._moments
+    degrees, real = [], prover.Tilt
 
-    def spy(convolution, tilt, its_degrees, plan):
+    def spy(leaves, its_degrees, lam, beta):
         degrees.append(its_degrees)
-        return real(convolution, tilt, its_degrees, plan)
+        return real(leaves, its_degrees, lam, beta)
 
-    monkeypatch.setattr(prover, "_moments", spy)
+    monkeypatch.setattr(prover, "Tilt", spy)
     n, counts = 10**15, np.arange(80)
     found = jb.radius([0.4, 0.3, 0.2, 0.1, rare_mean / n], n, delta)
     rest = n * np.array([[found.lower], [found.xi]]) - special.kl_div(counts, rare_mean)

@@ -6,6 +6,7 @@ shape depends on the FFT's length and the buffer's size alone. New problems comp
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
@@ -55,8 +56,13 @@ def _write_nodes(buffer: Array, at: Array, rows: Array, length: int) -> tuple[Ar
     return jax.lax.dynamic_update_slice(buffer, block.ravel(), (at,)), firsts
 
 
+@jax.jit
+def _read(buffer: Array, at: Array) -> Array:
+    return jax.lax.dynamic_slice(buffer, (at,), (_BLOCK,))
+
+
 class Convolution:
-    """The coefficient at N of the product of the leaves' polynomials, cut to the windows."""
+    """The product of the leaves' polynomials, cut to the windows. A whole tree's root is at N."""
 
     def __init__(self, tree: Tree, windows: Windows) -> None:
         self._copies, self._width = tree.copies, windows.width
@@ -75,6 +81,8 @@ class Convolution:
         # The entries of the buffer that one frequency takes.
         self.points = sum(s.length * s.nodes.size for s in self._steps)
         self.points += int(self._leaf_width.sum())
+        # Each kernel fills a whole block, however few the frequencies.
+        self.overhead = _BLOCK * (len(self._steps) + 1)
         # A slice that ran off the buffer's end would be moved, so the end stays empty.
         self._spare = max(_BLOCK, self._longest)
         self.fits = self.points + self._spare <= _BUFFER_SIZES[-1]
@@ -88,20 +96,40 @@ class Convolution:
         root = math.sqrt(self._longest)
         return math.expm1(min(root * (4 * margins.FFT_ERROR * levels + leaf_error), 100)) / root
 
-    def coefficients(self, mass: Floats, turns: Floats, count: int) -> Complexes:
-        """Return the coefficient for the leaves mass·exp(2πi·j·turns), for each j below count."""
+    def coefficients(self, mass: Floats, turns: Floats, frequencies: Counts) -> Complexes:
+        """Return the root's first entry for the leaves mass·exp(2πi·j·turns), at each j given."""
+        with precision.real_float64():
+            fillings = self._fillings(mass, turns, frequencies)
+            return np.concatenate([np.concatenate(firsts)[:count] for _, count, firsts in fillings])
+
+    def norms(self, mass: Floats, turns: Floats, frequencies: Counts, leaf_error: float) -> Floats:
+        """Bound the 1-norm of the root's exact vector from above, at each j given."""
+        root, found = self._steps[-1], []
+        window = slice(root.shift[0], root.shift[0] + self._width[-1])
+        with precision.real_float64():
+            for buffer, count, _ in self._fillings(mass, turns, frequencies):
+                # The root's vectors are the last that were written.
+                end, size = count * self.points, count * root.length
+                blocks = [_read(buffer, at) for at in range(end - size, end, _BLOCK)]
+                vectors = np.concatenate(blocks)[:size].reshape(count, root.length)
+                found.append(np.abs(vectors[:, window]).sum(axis=1))
+        error = math.sqrt(self._longest) * self.rounding(leaf_error)
+        return (np.concatenate(found) + error) * (1 + margins.NORM_ERROR)
+
+    def _fillings(
+        self, mass: Floats, turns: Floats, frequencies: Counts
+    ) -> Iterator[tuple[Array, int, list[Array]]]:
+        """Yield the buffer, how many frequencies it holds, and the root's first entries."""
+        count = frequencies.size
         # Too few frequencies at once would leave most of each block empty.
         wanted = self.points * min(count, max(_BLOCK * len(self._steps) // self.points, 1))
         size = next((s for s in _BUFFER_SIZES if wanted + self._spare <= s), _BUFFER_SIZES[-1])
         at_once = (size - self._spare) // self.points
-        found = []
-        with precision.real_float64():
-            buffer = jnp.zeros(size, np.complex128)
-            for j in np.array_split(np.arange(count), -(-count // at_once)):
-                buffer = self._leaves(buffer, mass, np.outer(j, turns))
-                buffer, roots = self._nodes(buffer, j.size)
-                found.append(np.concatenate(roots)[: j.size])
-        return np.concatenate(found)
+        buffer = jnp.zeros(size, np.complex128)
+        for j in np.array_split(frequencies, -(-count // at_once)):
+            buffer = self._leaves(buffer, mass, np.outer(j, turns))
+            buffer, firsts = self._nodes(buffer, j.size)
+            yield buffer, j.size, firsts
 
     def _leaves(self, buffer: Array, mass: Floats, turns: Floats) -> Array:
         polar = np.zeros((2, -(-turns.size // _BLOCK) * _BLOCK))

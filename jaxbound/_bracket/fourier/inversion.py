@@ -1,12 +1,27 @@
 """From the moments E exp((λ + iω)·Ŝ) at evenly spaced ω to bounds on the tail."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._numerics import Complexes, Floats, log_space, margins
+
+
+class Moments(NamedTuple):
+    """M(λ + 2πij/T)/exp(log_scale) inside the windows, for each j below J.
+
+    Attributes:
+        values: 0 where a frequency was skipped.
+        skipped: A bound on the modulus where it was, and 0 elsewhere.
+        rounding: What each of the two may err by.
+    """
+
+    values: Complexes
+    skipped: Floats
+    rounding: float
 
 
 def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexes, Floats]:
@@ -23,20 +38,21 @@ def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexe
     return minorant * both_signs, (minorant + 1 - u) * both_signs, size
 
 
-def invert(
-    moments: Complexes, rounding: float, period: float, tilt: Tilt, far: Tilt, log_outside: float
-) -> Bounds:
-    """Take the moments inside the windows over exp(log_scale), each in error by `rounding`."""
+def invert(moments: Moments, period: float, tilt: Tilt, far: Tilt, log_outside: float) -> Bounds:
     lam, log_scale, log_error = tilt.lam, tilt.log_scale, tilt.log_error()
     far_lam, far_log = far.lam, far.log_moment()
-    j = np.arange(moments.size)
-    minorant, majorant, size = extremal_coefficients(lam * period / j.size, j.size)
-    fixed_error = float(size @ (2 * rounding + margins.COEFFICIENT_ERROR * np.abs(moments)))
-    error_by_turn = 64 * margins.ROUNDOFF * float(size @ (j * np.abs(moments)))
+    (values, skipped, rounding), count = moments, moments.values.size
+    minorant, majorant, size = extremal_coefficients(lam * period / count, count)
+    moduli = np.abs(values) + skipped
+    fixed_error = float(size @ (2 * rounding + margins.COEFFICIENT_ERROR * moduli))
+    fixed_error += float(np.maximum(np.abs(minorant), np.abs(majorant)) @ skipped)
+    j = np.flatnonzero(values)
+    values, minorant, majorant = values[j], minorant[j], majorant[j]
+    error_by_turn = 64 * margins.ROUNDOFF * float(size[j] @ (j * moduli[j]))
 
     def log_series(coefficients: Complexes, t: float, side: int) -> float:
         turns = j * (t / period)
-        total = np.sum(coefficients * moments * np.exp(1j * math.tau * (np.rint(turns) - turns)))
+        total = np.sum(coefficients * values * np.exp(1j * math.tau * (np.rint(turns) - turns)))
         total = total.real + side * (fixed_error + error_by_turn * abs(t) / period)
         if total <= 0:
             return -math.inf

@@ -19,11 +19,12 @@ from jaxbound._bracket.fourier.plan import (
     lumped_tree,
 )
 from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
+from jaxbound._bracket.fourier.sketch import Sketch
 from jaxbound._bracket.fourier.tilt import Tilt
+from jaxbound._bracket.fourier.witnesses import LEAST_WORTH_SKIPPING, Fall, choose_witnesses
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.windows import (
     Windows,
-    leaves_of,
     place_windows,
     proved_windows,
     rough_widths,
@@ -31,13 +32,20 @@ from jaxbound._bracket.windows import (
 from jaxbound._laws.model import Model
 from jaxbound._numerics import Counts
 
-_FEWEST_OF_USE, _LEAST_FREQUENCIES = 4, 12
+_FEWEST_OF_USE, _LEAST_FREQUENCIES = 3, 12
 # Each attempt has at least so many times the frequencies of the last.
 _GROWTH = 1.4
 # The most nats by which the tilt's Chernoff bound may exceed the best one.
 _MOST_LOSS = 3.0
 _MOST_ATTEMPTS = 8
-_TILTING_COST, _READING_COST = 30, 60
+# For each entry of the leaves that the plan is made from, for each of those that it is proved
+# from, and for each frequency.
+_PLANNING_COST, _PROVING_COST, _READING_COST = 23, 7, 60
+# A skipped moment is so many nats below the other small terms, since there are many.
+_SKIPPING_DEPTH = 2.0
+# Where the lump alone proves the last moments negligible, so many times more cost next to nothing.
+_FREE_GROWTH = 4
+_CAUTION = 1.2
 # The parts of the allowed blur that the coupling may take, and that the frequencies aim for.
 _COUPLING_SHARE, _FREQUENCY_SHARE = 0.4, 0.75
 
@@ -60,13 +68,17 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     # Only this route needs JAX.
     from jaxbound._bracket.fourier.prover import prove
 
-    fineness, frequencies = 1.0, 0
+    fineness, frequencies, lumped = 1.0, 0, 0
     for _ in range(_MOST_ATTEMPTS):
         plan = make_plan(model, search, fineness, frequencies, work)
-        if plan is None or (bounds := prove(model, plan)) is None:
+        if plan is None or (bounds := prove(model, plan, work)) is None:
             return
-        frequencies = plan.frequencies
+        before = search.lower, search.upper
         yield bounds
+        # Then the coupling's blur is what is left, and the work allows no smaller lump.
+        if before == (search.lower, search.upper) and 1 < lumped <= plan.lumped:
+            return
+        frequencies, lumped = plan.frequencies, plan.lumped
         fineness *= min(max(1.3 * search.width / search.tolerance, 1.5), 8)
 
 
@@ -82,16 +94,24 @@ def _rough_plan(model: Model, search: Search, fineness: float) -> tuple[int, flo
     blur = _rough_blur(degrees, search, fineness)
 
     def too_many(kinds: int) -> bool:
-        return 4 * couple(model, kinds, level).blur * math.sqrt(search.t) > _COUPLING_SHARE * blur
+        return couple(model, kinds, level).width(search.t) > _COUPLING_SHARE * blur
 
     lumped = bisect.bisect_left(range(1, law.copies.size), True, key=too_many)
     rest = law.mean[lumped:]
     means = np.append(rest, [min(law.copies[lumped:] @ rest, law.n / 2)] * 3)
-    points = 4 * rough_widths(means, law.n, level + math.log(4 * law.k)).sum()
+    widths = rough_widths(means, law.n, level + math.log(4 * law.k))
+    points = 4 * widths.sum()
     period = 2 * level - search.level
     period += math.sqrt(degrees) * (math.sqrt(2 * level) - math.sqrt(search.level))
     frequencies = min(max(period / max(blur, 1e-9) / _FREQUENCY_SHARE, 1), MOST_FREQUENCIES)
-    return lumped, float((points + _READING_COST) * max(frequencies, _LEAST_FREQUENCIES))
+    convolutions = frequencies = max(frequencies, _LEAST_FREQUENCIES)
+    if points * frequencies > LEAST_WORTH_SKIPPING:
+        coupled, nats = max(int(law.copies[:lumped].sum()) - 1, 0), level - search.level + 6
+        fall = Fall.of(nats, coupled, level / period, period, math.ceil(frequencies))
+        convolutions = fall.parts(rest, law.copies[lumped:], widths[: rest.size]).sum()
+        # So few convolutions leave no room for a low guess at the points, or for free leaves.
+        convolutions = min(_CAUTION * convolutions + _PROVING_COST / 4, frequencies)
+    return lumped, float(points * convolutions + _READING_COST * frequencies)
 
 
 def make_plan(
@@ -111,17 +131,41 @@ def make_plan(
         return None
     coupling, level, ends, windows, tilts, aim = prepared
 
-    convolution = Convolution(lumped_tree(model, lumped)[1], windows)
+    kept, tree = lumped_tree(model, lumped)
+    convolution = Convolution(tree, windows)
     each = convolution.points + _READING_COST
-    most = min(MOST_FREQUENCIES, int(work.left / each))
-    if not convolution.fits or most < max(_GROWTH * fewest, _FEWEST_OF_USE):
+    in_full = min(MOST_FREQUENCIES, int(work.left / each))
+    if not convolution.fits or in_full < _FEWEST_OF_USE:
         return None
-    blur, coupled = search.resolution(aim.t, aim.hazard) / fineness, 4 * coupling.blur * aim.t**0.5
+    blur, coupled = search.resolution(aim.t, aim.hazard) / fineness, coupling.width(aim.t)
     step = _FREQUENCY_SHARE * max(blur - coupled, coupled / 2, 1e-100)
-    tilt, far, period = _tilts_and_period(tilts, aim, aim.level + spare, step, most)
-    count = min(math.ceil(max(period / step, _GROWTH * fewest, _LEAST_FREQUENCIES)), most)
-    work.spend(count * each)
-    return FourierPlan(lumped, level, ends, tilt.lam, tilt.beta, far.lam, far.beta, period, count)
+    depth, fewest = aim.level + spare, math.ceil(_GROWTH * fewest)
+
+    def plan_within(most: int) -> tuple[FourierPlan, Fall | None]:
+        tilt, far, period = _tilts_and_period(tilts, aim, depth, step, most)
+        needed = max(period / step, _LEAST_FREQUENCIES)
+        count = min(math.ceil(max(needed, fewest)), most)
+        chosen = tilt.lam, tilt.beta, far.lam, far.beta, period, count
+        plan = FourierPlan(lumped, level, ends, *chosen)
+        if not coupling.degrees and count * each <= min(LEAST_WORTH_SKIPPING, work.left):
+            return plan, None
+        log_negligible = min(tilt.lam * aim.t - tilt.log_scale - depth - _SKIPPING_DEPTH, 0)
+        nats = math.log(tilt.modes().min()) - log_negligible
+        fall = Fall.of(nats, coupling.degrees, tilt.lam, period, count)
+        if fall.wanted[-1] < 0:
+            count = max(count, int(min(_FREE_GROWTH * needed, most, work.left / 8 / _READING_COST)))
+        return plan._replace(frequencies=count, negligible=math.exp(log_negligible)), fall
+
+    plan, fall = plan_within(MOST_FREQUENCIES)
+    if fall is not None:
+        parts = fall.parts(kept.law.mean, kept.law.copies, windows.width[: kept.law.mean.size])
+        reach = int(np.sum(np.cumsum(convolution.points * parts + _READING_COST) <= work.left))
+        if reach < parts.size:
+            plan, fall = plan_within(reach)
+    if fall is not None and np.sum(fall.wanted > 0) * each > min(LEAST_WORTH_SKIPPING, work.left):
+        plan = plan._replace(witnesses=choose_witnesses(tree, windows, fall))
+    is_finer = plan.frequencies >= fewest
+    return plan if is_finer and work.spend(_READING_COST * plan.frequencies) else None
 
 
 def _tilts_and_period(
@@ -156,9 +200,12 @@ def _prepare(
         if windows is None or math.isinf(coupling.blur):
             break
         entries = windows.entries(kept.law)
-        if entries > MOST_LEAF_ENTRIES or not work.spend(_TILTING_COST * entries):
+        if entries > MOST_LEAF_ENTRIES:
             break
-        tilts = Tilts(leaves_of(kept, windows), coupling.degrees)
+        sketch = Sketch.of(kept, windows)
+        if not work.spend(_PLANNING_COST * sketch.entries + _PROVING_COST * entries):
+            break
+        tilts = Tilts(sketch.leaves(), coupling.degrees)
         aim = _aim(tilts, search)
         capped = aim._replace(level=min(aim.level, level + 1))
         prepared = coupling, level + spare, ends, windows, tilts, capped

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from jaxbound._bracket.windows import Leaves
+from jaxbound._numerics import Floats
 from jaxbound._numerics.margins import ROUNDOFF
 
 
@@ -28,17 +29,21 @@ class Tilt:
         self.mass /= total[kind]
         self.shortfall = law.n - int(law.copies @ law.base)
         self._chi_log = -degrees / 2 * math.log1p(-lam) if degrees else 0.0
-        log_scale = math.fsum((law.copies * (top + np.log(total))).tolist()) - beta * self.shortfall
+        log_totals = top + np.log(total * leaves.stride)
+        log_scale = math.fsum((law.copies * log_totals).tolist()) - beta * self.shortfall
         self.log_scale = log_scale + law.log_normaliser + self._chi_log
 
     def log_error(self) -> float:
         """Bound the error in the logarithm of any outcome's weight."""
-        law, starts, _, _, gap, terms, log_mass, leaf_error = self.leaves
+        law, starts, _, _, gap, terms, log_mass, leaf_error, _ = self.leaves
         sizes = np.maximum.reduceat(self.lam * terms + np.abs(self.beta * gap) - log_mass, starts)
         size = float(law.copies @ (sizes + 20)) + abs(self.beta * self.shortfall) + self._chi_log
         return leaf_error + 64 * ROUNDOFF * size
 
+    def modes(self) -> Floats:
+        """Return each leaf's largest mass. No value of a sum is likelier than any term's mode."""
+        return np.maximum.reduceat(self.mass, self.leaves.starts) / self.leaves.stride
+
     def log_moment(self) -> float:
-        """Bound ln E exp(λ·Ŝ) inside the windows: a sum is no likelier than any term's mode."""
-        mode = np.maximum.reduceat(self.mass, self.leaves.starts).min()
-        return self.log_scale + math.log(mode) + 2 * self.log_error()
+        """Bound ln E exp(λ·Ŝ) inside the windows."""
+        return self.log_scale + math.log(self.modes().min()) + 2 * self.log_error()

@@ -1,0 +1,99 @@
+"""The moments at each frequency: proved negligible by a small subtree, or else computed."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.fourier.convolution import Convolution
+from jaxbound._bracket.fourier.inversion import Moments
+from jaxbound._bracket.fourier.plan import FourierPlan, chi_squared_logs
+from jaxbound._bracket.fourier.tilt import Tilt
+from jaxbound._bracket.tree import Tree, subtree
+from jaxbound._bracket.windows import Windows
+from jaxbound._numerics import Counts, Floats, margins
+
+# Frequencies are taken in growing bands, so that work which runs out has gone to the lowest.
+_FIRST_BAND, _BAND_GROWTH = 32, 3
+# Fewer trials than this do not show that a witness is of no use.
+_FAIR_TRIAL = 8
+
+
+class Sweep:
+    """The moments of one tilt. Which frequencies are skipped, and by what, affects only width."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        windows: Windows,
+        whole: Convolution,
+        tilt: Tilt,
+        degrees: int,
+        plan: FourierPlan,
+    ) -> None:
+        self._tree, self._windows, self._whole, self._tilt = tree, windows, whole, tilt
+        self._degrees, self._plan = degrees, plan
+        self._turns, self._modes = tilt.leaves.terms / plan.period, tilt.modes()
+        law, mass = tilt.leaves.law, tilt.mass
+        copies = law.copies[tilt.leaves.kind]
+        # The last term is for the 1-norm of a leaf, which is 1 but for the rounding of its sum.
+        roundings = 64 * (plan.frequencies * copies @ (mass * self._turns) + law.k)
+        self._leaf_error = margins.ROUNDOFF * float(roundings + 2 * copies.sum())
+
+    def moments(self, work: Work) -> Moments:
+        """Return the moments below J, or below the first that the work does not reach."""
+        plan, count = self._plan, self._plan.frequencies
+        factor = np.exp(chi_squared_logs(self._degrees, plan.lam, plan.period, np.arange(count)))
+        decay = np.abs(factor) * (1 + margins.NORM_ERROR)
+        values, bounds = np.zeros(count, np.complex128), decay * self._modes.min()
+        witnesses, made = list(plan.witnesses), {}
+        start, end = 0, _FIRST_BAND if witnesses else count
+        while start < count:
+            j = np.arange(start, min(end, count))
+            j = j[bounds[j] > plan.negligible]
+            for node, first in witnesses.copy():
+                if not (tried := j[j >= first]).size:
+                    continue
+                if node not in made:
+                    made[node] = self._witness(node)
+                part, bound = made[node]
+                tried = tried[: work.take(tried.size, part.points, part.overhead)]
+                if not tried.size:
+                    continue
+                bounds[tried] = np.minimum(bounds[tried], decay[tried] * bound(tried))
+                j = j[bounds[j] > plan.negligible]
+                # The lattice shows at high frequencies, so a witness that fails will fail again.
+                saved = np.sum(bounds[tried] <= plan.negligible) * self._whole.points
+                if tried.size >= _FAIR_TRIAL and saved < tried.size * part.points:
+                    witnesses.remove((node, first))
+            reached = work.take(j.size, self._whole.points)
+            if reached < j.size:
+                count, j = int(j[reached]), j[:reached]
+            if j.size:
+                found = self._whole.coefficients(self._tilt.mass, self._turns, j)
+                values[j], bounds[j] = found * factor[j], 0
+            start, end = end, _BAND_GROWTH * end
+        rounding = self._whole.rounding(self._leaf_error)
+        if self._degrees:
+            rounding += 64 * margins.ROUNDOFF * (self._degrees + 2) * float(np.abs(values).max())
+        return Moments(values[:count], bounds[:count], rounding)
+
+    def _witness(self, node: int) -> tuple[Convolution, Callable[[Counts], Floats]]:
+        """Return a node's convolution, and the bound that it gives on the root's coefficient."""
+        (tree, kept), (lo, hi, _) = subtree(self._tree, node), self._windows
+        part = Convolution(tree, Windows(lo[kept], hi[kept], -math.inf))
+        inside = np.zeros_like(self._tree.copies)
+        inside[kept] = tree.copies
+        entries = inside[self._tilt.leaves.kind] > 0
+        mass, turns = self._tilt.mass[entries], self._turns[entries]
+        # One leaf must lie outside the copies that are counted, to give its mode.
+        power, kinds = int(self._tree.copies[node]), self._modes.size
+        outside = (self._tree.copies > power * inside)[:kinds]
+        mode = self._modes[outside].min() if outside.any() else self._modes.min()
+        power -= not outside.any()
+
+        def bound(j: Counts) -> Floats:
+            return mode * np.minimum(part.norms(mass, turns, j, self._leaf_error), 1) ** power
+
+        return part, bound

@@ -1,0 +1,45 @@
+"""A few leaves that have nearly the tilts of many, to plan from. No proof uses them."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from jaxbound._bracket.coupling import coupled_law
+from jaxbound._bracket.windows import Leaves, Windows, leaves_of
+from jaxbound._laws.kl import KlStatistic
+from jaxbound._laws.model import Model
+from jaxbound._numerics import Counts
+
+_MOST_ENTRIES_IN_FULL = 2**16
+# Means within about this part of each other are one kind, which lists at least so many counts.
+_ALIKE, _LEAST_COUNTS = 1 / 64, 64
+
+
+class Sketch(NamedTuple):
+    """A model, its leaves' windows, and the stride at which each is read."""
+
+    model: Model
+    windows: Windows
+    stride: Counts | Literal[1]
+
+    @classmethod
+    def of(cls, model: Model, windows: Windows) -> "Sketch":
+        """Only a multinomial's divergence is known to be smooth in the means and the counts."""
+        law = coupled_law(model)
+        if law is None or windows.entries(law) <= _MOST_ENTRIES_IN_FULL:
+            return cls(model, windows, 1)
+        starts = np.flatnonzero(np.diff(np.floor(law.log_mean / _ALIKE), prepend=np.inf))
+        copies = np.add.reduceat(law.copies, starts)
+        totals = np.add.reduceat(np.array(law.weights, object) * law.copies.astype(object), starts)
+        weights = ((totals << 64) // copies.astype(object)).tolist()
+        middle = (starts + np.append(starts[1:], law.copies.size)) // 2
+        windows = windows._replace(lo=windows.lo[middle], hi=windows.hi[middle])
+        stride = np.maximum(windows.width // _LEAST_COUNTS, 1)
+        return cls(KlStatistic(law.of_kinds(weights, copies, law.n)).model, windows, stride)
+
+    @property
+    def entries(self) -> float:
+        return float(np.sum(self.windows.width[: self.model.law.copies.size] / self.stride))
+
+    def leaves(self) -> Leaves:
+        return leaves_of(*self)
