@@ -91,19 +91,29 @@ def _shifts(leaves: Floats, sums: Floats, level: float) -> tuple[float, float]:
     # The means of a split's two sides, when its total is the least that the box allows.
     part = np.maximum(1 - reach * (1 + COUPLING_MARGIN) / np.sqrt(sums), 0)
     sides = np.stack([leaves[1:], np.append(leaves[0], sums[:-1])]) * part
+    if (errors := split_errors(sides, reach)) is None:
+        return math.inf, math.inf
+    bias, square, largest = errors
+    sum_level = level + math.log(2)
+    linear = float(largest.max()) * sum_level / 3
+    noise = linear + math.sqrt(linear**2 + 2 * sum_level * float(square.sum()))
+    # Leaving out each Z beyond its reach moves the mean.
+    noise += sums.size * (side_level + 2) * math.exp(-side_level)
+    return noise * (1 + COUPLING_MARGIN), (noise + float(bias.sum())) * (1 + COUPLING_MARGIN)
+
+
+def split_errors(sides: Floats, reach: float) -> tuple[Floats, Floats, Floats] | None:
+    """Bound the mean of (z² − Z²)/2, and its mean square and its size where |Z| ≤ reach.
+
+    The two sides of each split have means of at least `sides`, of shape (2, splits).
+    """
     least = sides - reach * (1 + COUPLING_MARGIN) * np.sqrt(sides) - 2
     if least.min() < 1 or sides.min() < 22:
-        return math.inf, math.inf
+        return None
     # The square of z's slope, where Z is 0 and where it is at its reach.
     central, extreme = (1 / (sides - 2)).sum(axis=0), (1 / least).sum(axis=0)
-    squares = (central + 1.6 / reach * (extreme - central)) * (1 + np.sqrt(extreme) / 2) ** 2
-    largest = reach * math.sqrt(extreme.max()) + float(extreme.max()) / 2
-    sum_level = level + math.log(2)
-    linear = largest * sum_level / 3
-    noise = linear + math.sqrt(linear**2 + 2 * sum_level * float(squares.sum()))
-    noise += sums.size * (side_level + 2) * math.exp(-side_level)
-    bias = float(np.sum(central / 12 + 4 * central**2))
-    return noise * (1 + COUPLING_MARGIN), (noise + bias) * (1 + COUPLING_MARGIN)
+    square = (central + 1.6 / reach * (extreme - central)) * (1 + np.sqrt(extreme) / 2) ** 2
+    return central / 12 + 4 * central**2, square, reach * np.sqrt(extreme) + extreme / 2
 
 
 def half_chi_squared(degrees: int) -> Bounds:

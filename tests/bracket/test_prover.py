@@ -124,6 +124,25 @@ def test_plans_with_a_lump_are_valid(w, n):
     assert np.mean(informative) > 0.2
 
 
+@pytest.mark.parametrize(("w", "n"), [*SMALL[1:], ((1,) * 4, 14), ((90, 89, 1, 0.7), 130)])
+def test_skipping_is_valid_with_any_witnesses_threshold_and_work(w, n):
+    rng, (model, values, logs) = np.random.default_rng(n), problem(w, n)
+    lumped, informative = 2 * (n > 100), []
+    kept, tree = lumped_tree(model, lumped)
+    inner = np.arange(kept.law.copies.size, tree.mean.size - 1)
+    good = FourierPlan(lumped, 5.0, windows_at(model, lumped, 8.0), 0.4, 0.0, 0.8, 0.0, 20.0, 100)
+    for negligible in [0.0, math.inf, *(10 ** rng.uniform(-3, 0, 14)).tolist()]:
+        witnesses = zip(
+            rng.choice(inner, 3).tolist(), rng.integers(-9, 40, 3).tolist(), strict=True
+        )
+        plan = good._replace(negligible=negligible, witnesses=tuple(witnesses))
+        plan = mutated(rng, plan, model) if rng.random() < 0.3 else plan
+        bounds = prove(model, plan, Work(rng.choice([1e-5, 1e-3, 1, 1])))
+        informative.append(bounds is not None and check(rng, bounds, values, logs))
+    # At so small an N a lump's blur hides the tail.
+    assert lumped or any(informative)
+
+
 def test_a_lump_s_atoms_are_not_taken_for_a_chi_squared():
     # An even split has a probability of 1/8, and the next atom of S is at 0.05.
     model, values, logs = problem((1, 1, 1e-9), 40)
@@ -173,6 +192,12 @@ def test_numbers_out_of_range_are_refused():
     faults += [("far_lam", good.lam), ("far_lam", good.lam / 2)]
     faults += [("frequencies", value) for value in (0, -1, MOST_FREQUENCIES + 1, 12.0, None)]
     faults += [("lumped", value) for value in (-1, 3, 0.0, None)]
+    faults += [("negligible", value) for value in (-1e-9, math.nan, 0, None)]
+    # Nodes 0 to 2 are leaves, and 4 is the root.
+    faults += [("witnesses", ((node, 0),)) for node in (-2, 2, 4, 5, 3.0, None)]
+    faults += [("witnesses", value) for value in (None, (3,), ((3,),), ((3, 0.5),), [(3, 0)])]
+    assert prove(model, good._replace(witnesses=((3, 0),))) is not None
+    assert prove(model, good, Work(0)) is None
     for name, value in faults:
         assert prove(model, good._replace(**{name: value})) is None, (name, value)
 

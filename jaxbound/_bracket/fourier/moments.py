@@ -42,14 +42,14 @@ class Sweep:
         self._leaf_error = margins.ROUNDOFF * float(roundings + 2 * copies.sum())
 
     def moments(self, work: Work) -> Moments:
-        """Return the moments below J, or below the first that the work does not reach."""
+        """Return the moments below J, or below a smaller J if the work runs out."""
         plan, count = self._plan, self._plan.frequencies
         factor = np.exp(chi_squared_logs(self._degrees, plan.lam, plan.period, np.arange(count)))
         decay = np.abs(factor) * (1 + margins.NORM_ERROR)
         values, bounds = np.zeros(count, np.complex128), decay * self._modes.min()
         witnesses, made = list(plan.witnesses), {}
-        start, end = 0, _FIRST_BAND if witnesses else count
-        while start < count:
+        start, end, reached = 0, _FIRST_BAND if witnesses else count, count
+        while start < count == reached:
             j = np.arange(start, min(end, count))
             j = j[bounds[j] > plan.negligible]
             for node, first in witnesses.copy():
@@ -67,13 +67,14 @@ class Sweep:
                 saved = np.sum(bounds[tried] <= plan.negligible) * self._whole.points
                 if tried.size >= _FAIR_TRIAL and saved < tried.size * part.points:
                     witnesses.remove((node, first))
-            reached = work.take(j.size, self._whole.points)
-            if reached < j.size:
-                count, j = int(j[reached]), j[:reached]
+            if (taken := work.take(j.size, self._whole.points)) < j.size:
+                reached, j = int(j[taken]), j[:taken]
             if j.size:
                 found = self._whole.coefficients(self._tilt.mass, self._turns, j)
                 values[j], bounds[j] = found * factor[j], 0
             start, end = end, _BAND_GROWTH * end
+        if reached < count:
+            count = max(reached, _best_count(abs(values[0]), bounds)) if reached else 0
         rounding = self._whole.rounding(self._leaf_error)
         if self._degrees:
             rounding += 64 * margins.ROUNDOFF * (self._degrees + 2) * float(np.abs(values).max())
@@ -97,3 +98,9 @@ class Sweep:
             return mode * np.minimum(part.norms(mass, turns, j, self._leaf_error), 1) ** power
 
         return part, bound
+
+
+def _best_count(first: float, bounds: Floats) -> int:
+    """Guess the J at which the polynomials' gap and the bounds in place of moments cost least."""
+    count = np.arange(1, bounds.size + 1)
+    return int(np.argmin(first / count + np.cumsum(bounds / count))) + 1

@@ -43,8 +43,9 @@ _MOST_ATTEMPTS = 8
 _PLANNING_COST, _PROVING_COST, _READING_COST = 23, 7, 60
 # A skipped moment is so many nats below the other small terms, since there are many.
 _SKIPPING_DEPTH = 2.0
-# Where the lump alone proves the last moments negligible, so many times more cost next to nothing.
-_FREE_GROWTH = 4
+# A few more frequencies make up for those bounds. Many more are free if the lump alone skips them.
+_SKIPPING_GROWTH, _FREE_GROWTH = 1.04, 4
+# On the guess at the work, since running out before the first skip leaves almost no bound.
 _CAUTION = 1.2
 # The parts of the allowed blur that the coupling may take, and that the frequencies aim for.
 _COUPLING_SHARE, _FREQUENCY_SHARE = 0.4, 0.75
@@ -109,7 +110,6 @@ def _rough_plan(model: Model, search: Search, fineness: float) -> tuple[int, flo
         coupled, nats = max(int(law.copies[:lumped].sum()) - 1, 0), level - search.level + 6
         fall = Fall.of(nats, coupled, level / period, period, math.ceil(frequencies))
         convolutions = fall.parts(rest, law.copies[lumped:], widths[: rest.size]).sum()
-        # So few convolutions leave no room for a low guess at the points, or for free leaves.
         convolutions = min(_CAUTION * convolutions + _PROVING_COST / 4, frequencies)
     return lumped, float(points * convolutions + _READING_COST * frequencies)
 
@@ -152,8 +152,8 @@ def make_plan(
         log_negligible = min(tilt.lam * aim.t - tilt.log_scale - depth - _SKIPPING_DEPTH, 0)
         nats = math.log(tilt.modes().min()) - log_negligible
         fall = Fall.of(nats, coupling.degrees, tilt.lam, period, count)
-        if fall.wanted[-1] < 0:
-            count = max(count, int(min(_FREE_GROWTH * needed, most, work.left / 8 / _READING_COST)))
+        needed *= _FREE_GROWTH if fall.wanted[-1] < 0 else _SKIPPING_GROWTH
+        count = max(count, int(min(needed, most, work.left / 8 / _READING_COST)))
         return plan._replace(frequencies=count, negligible=math.exp(log_negligible)), fall
 
     plan, fall = plan_within(MOST_FREQUENCIES)
