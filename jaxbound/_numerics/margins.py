@@ -12,6 +12,7 @@ COEFFICIENT_ERROR = 2.0**-32  # One term of a Fourier series.
 ROTATION_ERROR = 128 * ROUNDOFF  # One exp(2πi·turns), and one product by it.
 FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
 ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
+NORM_ERROR = 2.0**-27  # A sum of up to 2^25 moduli, its power, and the modulus of a χ² moment.
 
 HARDENING_MARGIN = 2.0**-30  # 2^23 roundings, where hardening needs under 2^19.
 LATTICE_MARGIN = 2.0**-20  # The part of a step by which a term may be above its lattice point.
