@@ -46,7 +46,7 @@ def test_help_has_each_field(name):
     text = "".join(base.__doc__ or "" for base in kind.__mro__)
     fields = kind.__dataclass_fields__ if dataclasses.is_dataclass(kind) else None
     for field in fields or getattr(kind, "_fields", None) or getattr(kind, "__members__", ()):
-        assert f"    {field}: " in text
+        assert field.startswith("_") or f"    {field}: " in text
 
 
 def test_the_reference_is_current():

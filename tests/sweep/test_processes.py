@@ -88,6 +88,19 @@ def test_four_devices(start, tmp_path, batch):
     assert_agrees_and_is_valid(tmp_path / "o", batch)
 
 
+@pytest.mark.slow
+def test_sharp_runs_on_four_devices_and_resumes(start, tmp_path):
+    line = command("--out", "o", "--method", "sharp", "--batch-rows", "8")
+    assert json.loads(output(start(*line, devices=4)))["devices"] == "4 x cpu"
+    first = jb.io.load_sweep(tmp_path / "o")
+    min((tmp_path / "o" / "chunks").iterdir()).unlink()
+    assert 0 < json.loads(output(start(*line, devices=4)))["resumed"] < len(first)
+    assert jb.io.load_sweep(tmp_path / "o").equals(first)
+    for row in first[::47].itertuples():
+        truth = oracles.truth(list(jb.io.load_pmf(row.pmf).values()), row.n, row.delta)
+        assert truth <= row.xi <= 1.05 * truth + 1e-3
+
+
 def test_two_processes_need_no_shared_folder(start, tmp_path, batch):
     cluster = "--coordinator", free_address(), "--processes", "2", "--process-id"
     children = [start(*command("--out", f"o{i}", *cluster, str(i))) for i in range(2)]

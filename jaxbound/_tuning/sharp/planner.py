@@ -40,6 +40,7 @@ class Aim(NamedTuple):
         top: A threshold that should pass.
         coupling: What the coupling costs.
         markov: About the least that a bound from one moment, as the cover is, loses.
+        suits_lattice: Whether the next attempt can sum on the lattice.
     """
 
     top: Array
@@ -50,6 +51,7 @@ class Aim(NamedTuple):
 
 def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) -> tuple[Plan, Aim]:
     """`proved` is the N·ξ of an earlier attempt, if any. Too much work gives no frequencies."""
+    # A χ² of so many degrees gives a first t, and the part of δ that is worth `_SPARE` of it.
     level, likely = -problem.log_delta + 1e-6, problem.total(jnp.minimum(problem.mean, 1.0))
     degrees = jnp.maximum(likely - 1, 0.5)
     rough_t = degrees / 2 + jnp.sqrt(degrees * level) + level / 2
@@ -63,45 +65,60 @@ def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) ->
     is_few = jnp.prod(fine.hi[:-2] - fine.lo[:-2] + 1) <= MAX_OUTCOMES
     suits_lattice = ~is_few & (problem.n - fine.lo[-2] <= MAX_STRAYS) & (lumped == 1)
     suits_lattice &= jnp.sum(fine.hi > 0) <= MAX_LATTICE_SYMBOLS
-    # Its step comes from the first attempt.
+    # The lattice takes its step from the first attempt.
     by_lattice = suits_lattice & (fineness > 1)
     step = jnp.where(by_lattice, jnp.minimum(proved, problem.trivial) / (LATTICE_POINTS - 64), 0.0)
-    is_exact = is_few | by_lattice
+    is_exact, lumped = is_few | by_lattice, jnp.where(is_few, 1, lumped)
     box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
-    lumped = jnp.where(is_few, 1, lumped)
-    inside = jnp.append(in_lump(problem, lumped), is_few)
-    lo = jnp.where(inside & (lumped == 1), 0.0, box.lo)
-    hi = jnp.where(inside, problem.n, box.hi)
-    is_everything = jnp.append(jnp.zeros_like(problem.live), lumped.astype(float) >= problem.k)
-    lo, hi = (jnp.where(is_everything, problem.n, side) for side in (lo, hi))
+    lo, hi = _opened(box, problem, lumped, is_few)
 
     shape = (lumped - 1).astype(float) / 2
     blur = jnp.sqrt(squared_blur(lo[:-1], problem, lumped))
     inner = jnp.sqrt(rough_t * jnp.maximum(2 * shape, 1.0) / jnp.maximum(degrees, 1.0))
     stretch = jnp.clip(blur / inner, 1e-8, 0.5)
-    is_leaf = jnp.append(problem.live & ~inside[:-1], True)
-    widths = jnp.where(is_leaf, hi - lo + 1, 1.0)
-    points = _points(lo, widths, whole.mean, is_leaf)
-    tilt, period, t, top, markov = _tilt(points, level, spare, (shape, 1 + stretch))
+    is_leaf = jnp.append(problem.live & ~in_lump(problem, lumped), True)
+    widths, gamma = jnp.where(is_leaf, hi - lo + 1, 1.0), (shape, 1 + stretch)
+    tilt, period, t, top, markov = _tilt(
+        _points(lo, widths, whole.mean, is_leaf), level, spare, gamma
+    )
 
-    wrapping = jnp.sqrt(2 * tilt.sum_variance * jnp.log(2 / spare))
-    lengths = np.array(sizes.lengths)
-    shorter = jnp.sum(lengths[:-1].astype(float) < jnp.maximum(jnp.max(widths), wrapping))
-    length = jnp.asarray(lengths)[shorter]
-    resolving = jnp.round(period / (2 * _RESOLUTION * t) * fineness / sizes.block + 0.2)
-    allowed = 2 * spare * jnp.exp(-level + tilt.lam * t - tilt.log_moment)
-    damping = _damping_frequency(shape, allowed) * (1 - tilt.lam * (1 + stretch))
-    damping = jnp.where(shape > 0, damping, jnp.inf)
-    blocks = jnp.fmin(jnp.ceil(damping * period / math.tau / sizes.block), resolving)
-    each = (length * sizes.block).astype(float) * jnp.sum(widths > 1).astype(float)
-    most = jnp.minimum(jnp.floor(MAX_FFT_POINTS / each), MAX_FREQUENCIES // sizes.block)
-    computed = jnp.minimum(jnp.fmax(blocks, 1.0), most).astype(int) * sizes.block
-    is_damped = math.tau * computed.astype(float) >= damping * period
-    frequencies = jnp.where(is_damped, MAX_FREQUENCIES, computed)
+    length = _length(sizes, widths, tilt.sum_variance, spare)
+    allowed = 2 * spare * jnp.exp(tilt.lam * t - tilt.log_moment - level)
+    damped = _damping_frequency(shape, allowed) * (1 - tilt.lam * (1 + stretch)) * period / math.tau
+    resolving = period / (2 * _RESOLUTION * t) * fineness
+    points = length.astype(float) * jnp.sum(widths > 1).astype(float)
+    counts = _frequencies(sizes.block, resolving, jnp.where(shape > 0, damped, jnp.inf), points)
     # An exact window needs no saddle point, and a certificate must not hold a failed one's NaN.
-    series = length, frequencies, computed, period, tilt.lam, tilt.beta, stretch
+    series = length, *counts, period, tilt.lam, tilt.beta, stretch
     plan = Plan._make([lo, hi, lumped, *(jnp.where(is_exact, 0, each) for each in series), step])
     return plan, Aim(top, 2 * blur * inner, markov, suits_lattice)
+
+
+def _opened(box: Box, problem: Problem, lumped: Array, is_listed: Array) -> Box:
+    """Free the sides that the proof has no use for, so that they spend no risk."""
+    inside = jnp.append(in_lump(problem, lumped), is_listed)
+    lo, hi = jnp.where(inside & (lumped == 1), 0.0, box.lo), jnp.where(inside, problem.n, box.hi)
+    is_everything = jnp.append(jnp.zeros_like(problem.live), lumped.astype(float) >= problem.k)
+    return Box(*(jnp.where(is_everything, problem.n, side) for side in (lo, hi)))
+
+
+def _length(sizes: Sizes, widths: Array, variance: Array, spare: Array) -> Array:
+    """Hold every leaf, and let only `spare` of a sum with this variance wrap round."""
+    least = jnp.maximum(jnp.max(widths), jnp.sqrt(2 * variance * jnp.log(2 / spare)))
+    return jnp.array(sizes.lengths)[jnp.sum(np.array(sizes.lengths[:-1], float) < least)]
+
+
+def _frequencies(block: int, resolving: Array, damped: Array, points: Array) -> tuple[Array, Array]:
+    """Return J and how many to compute, where each takes so many points.
+
+    `resolving` are enough for the majorant, and the lump's χ² bounds all those past `damped`.
+    """
+    blocks = jnp.fmin(jnp.ceil(damped / block), jnp.round(resolving / block + 0.2))
+    most = jnp.minimum(jnp.floor(MAX_FFT_POINTS / (points * block)), MAX_FREQUENCIES // block)
+    computed = jnp.minimum(jnp.fmax(blocks, 1.0), most) * block
+    return jnp.where(computed >= damped, MAX_FREQUENCIES, computed).astype(int), computed.astype(
+        int
+    )
 
 
 def _box(problem: Problem, share: Array) -> Array:

@@ -92,14 +92,17 @@ def search(w: Array, n: Array, delta: Array, sizes: Sizes) -> dict[str, Array]:
     start = Attempt(never, never, never, zero), plan, planner.Aim(zero, zero, zero, zero > 0)
     (found, plan, aim), history = jax.lax.scan(attempt, start, jnp.array(_FINENESS))
 
-    likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
-    markov = jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
-    beats_cover = (likely >= 5) & (found.gap + aim.coupling < markov) & (plan.length > 0)
-    beats_cover &= found.proved < 0.8 * problem.trivial
     back = jnp.argsort(order)
     fields = plan._asdict() | {"lumped": in_lump(problem, plan.lumped)[back].astype(int)}
     lo, hi = (side.astype(int) for side in (plan.lo, plan.hi))
     fields |= {"lo": lo[back], "hi": hi[back], "threshold": found.checked}
     fields |= {"lump": jnp.stack([lo[-1], hi[-1]]), "rho": jnp.exp(found.log_rho)}
     fields |= {"xi": problem.radius(found.proved), "history": history / problem.n}
-    return fields | {"beats_cover": beats_cover}
+    return fields | {"beats_cover": (plan.length > 0) & _beats_cover(found, aim, problem)}
+
+
+def _beats_cover(found: Attempt, aim: planner.Aim, problem: Problem) -> Array:
+    """With few likely symbols, or near the trivial bound, a box alone can make a cover exact."""
+    likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
+    loses_less = found.gap + aim.coupling < jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
+    return loses_less & (likely >= 5) & (found.proved < 0.8 * problem.trivial)
