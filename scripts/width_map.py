@@ -1,6 +1,6 @@
 """Write results/width.md and width.csv: the width that `radius` reaches, over k and N.
 
-It takes about ten minutes on 2 cores.
+It takes about two minutes on 2 cores.
 """
 
 import logging
@@ -56,7 +56,7 @@ def main() -> None:
         "",
         f"Written by `scripts/width_map.py`: `jb.radius` with default settings, at δ = {DELTA}. "
         f"The width (xi − lower)/xi is above 1% in {np.sum(widths > 0.01)} of {widths.size} "
-        "problems. A larger `effort` narrows most of those.",
+        "problems. A larger `effort` narrows a wide bracket.",
         "",
         "![The widths above 1%](width.png)",
         "",

@@ -15,7 +15,7 @@ from jaxbound._bracket.windows import Windows
 from jaxbound._numerics import Counts, Floats, margins
 
 # Frequencies are taken in growing bands, so that work which runs out has gone to the lowest.
-_FIRST_BAND, _BAND_GROWTH = 32, 3
+_LEAST_BAND, _BAND_GROWTH = 32, 3
 # Fewer trials than this do not show that a witness is of no use.
 _FAIR_TRIAL = 8
 
@@ -48,7 +48,9 @@ class Sweep:
         decay = np.abs(factor) * (1 + margins.NORM_ERROR)
         values, bounds = np.zeros(count, np.complex128), decay * self._modes.min()
         witnesses, made = list(plan.witnesses), {}
-        start, end, reached = 0, _FIRST_BAND if witnesses else count, count
+        # Those that no witness will try come first.
+        start, end = 0, max(min((first for _, first in witnesses), default=count), 1)
+        reached = count
         while start < count == reached:
             j = np.arange(start, min(end, count))
             j = j[bounds[j] > plan.negligible]
@@ -72,7 +74,7 @@ class Sweep:
             if j.size:
                 found = self._whole.coefficients(self._tilt.mass, self._turns, j)
                 values[j], bounds[j] = found * factor[j], 0
-            start, end = end, _BAND_GROWTH * end
+            start, end = end, max(_BAND_GROWTH * end, _LEAST_BAND)
         if reached < count:
             count = max(reached, _best_count(abs(values[0]), bounds)) if reached else 0
         rounding = self._whole.rounding(self._leaf_error)

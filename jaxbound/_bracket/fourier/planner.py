@@ -33,6 +33,8 @@ from jaxbound._laws.model import Model
 from jaxbound._numerics import Counts
 
 _FEWEST_OF_USE, _LEAST_FREQUENCIES = 3, 12
+# The fewest frequencies help only where the period is at most this part of the threshold.
+_NARROW_LAW = 0.3
 # Each attempt has at least so many times the frequencies of the last.
 _GROWTH = 1.4
 # The most nats by which the tilt's Chernoff bound may exceed the best one.
@@ -45,8 +47,8 @@ _PLANNING_COST, _PROVING_COST, _READING_COST = 23, 7, 60
 _SKIPPING_DEPTH = 2.0
 # A few more frequencies make up for those bounds. Many more are free if the lump alone skips them.
 _SKIPPING_GROWTH, _FREE_GROWTH = 1.04, 4
-# On the guess at the work, since running out before the first skip leaves almost no bound.
-_CAUTION = 1.2
+# The most by which the guess at a convolution's points is taken to be too low.
+_MOST_MISJUDGED = 8
 # The parts of the allowed blur that the coupling may take, and that the frequencies aim for.
 _COUPLING_SHARE, _FREQUENCY_SHARE = 0.4, 0.75
 
@@ -60,8 +62,33 @@ class _Aim(NamedTuple):
     tilt: ShapedTilt
 
 
+class _Prepared(NamedTuple):
+    """The part of a plan that comes before its series, and what that is planned from."""
+
+    lumped: int
+    coupling: Coupling
+    level: float
+    ends: Counts
+    windows: Windows
+    tilts: Tilts
+    aim: _Aim
+
+
+class _Rough(NamedTuple):
+    """How many kinds the coupling can take over, and a guess at the work on the others."""
+
+    lumped: int
+    level: float
+    points: float
+    convolutions: float
+    frequencies: float
+
+    def work(self, factor: float = 1.0) -> float:
+        return factor * self.points * self.convolutions + _READING_COST * self.frequencies
+
+
 def cost(model: Model, search: Search) -> float:
-    return _rough_plan(model, search, 1.0)[1]
+    return _rough_plan(model, search, 1.0).work()
 
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
@@ -88,8 +115,7 @@ def _rough_blur(degrees: float, search: Search, fineness: float) -> float:
     return search.resolution(search.t, hazard) / fineness
 
 
-def _rough_plan(model: Model, search: Search, fineness: float) -> tuple[int, float]:
-    """Return how many kinds the coupling can take over, and predict the work on the others."""
+def _rough_plan(model: Model, search: Search, fineness: float) -> _Rough:
     law, degrees = model.law, model.statistic.degrees
     level = search.level + search.spare_level(fineness)
     blur = _rough_blur(degrees, search, fineness)
@@ -110,62 +136,98 @@ def _rough_plan(model: Model, search: Search, fineness: float) -> tuple[int, flo
         coupled, nats = max(int(law.copies[:lumped].sum()) - 1, 0), level - search.level + 6
         fall = Fall.of(nats, coupled, level / period, period, math.ceil(frequencies))
         convolutions = fall.parts(rest, law.copies[lumped:], widths[: rest.size]).sum()
-        convolutions = min(_CAUTION * convolutions + _PROVING_COST / 4, frequencies)
-    return lumped, float(points * convolutions + _READING_COST * frequencies)
+        convolutions = min(convolutions + _PROVING_COST / 4, frequencies)
+    return _Rough(lumped, level, float(points), float(convolutions), frequencies)
+
+
+def _affordable(model: Model, search: Search, fineness: float, left: float) -> tuple[int, float]:
+    """Return a lump and its fineness. Where work is short, a coarser coupling takes over more."""
+    from jaxbound._bracket.fourier.convolution import Convolution
+
+    factor, counted = 1.0, None
+    for coarseness in 2 ** np.arange(0, 8, 0.5):
+        rough = _rough_plan(model, search, fineness / coarseness)
+        # Work that runs out before the first skip leaves almost no bound, so a near thing is
+        # settled by counting the points.
+        skips = rough.convolutions < rough.frequencies
+        is_near = rough.work(factor) <= left < rough.work(_MOST_MISJUDGED)
+        if skips and is_near and rough.lumped != counted:
+            kept, tree = lumped_tree(model, counted := rough.lumped)
+            ends = place_windows(tree, kept.law.n, rough.level)
+            if windows := proved_windows(tree, kept.law, ends):
+                factor = Convolution(tree, windows).points / rough.points
+        if rough.work(factor if skips else 1) <= left:
+            break
+    return rough.lumped, fineness / coarseness
 
 
 def make_plan(
     model: Model, search: Search, fineness: float, fewest: int, work: Work
 ) -> FourierPlan | None:
     """Plan for more frequencies than `fewest`, and as finely as the work allows."""
+    least, last, part = math.ceil(_GROWTH * fewest), -1, 1.0
+    # Each plan, after the width that it promises and the work that its leaves will take.
+    plans: list[tuple[float, float, FourierPlan]] = []
+    # If the work proves too little after all, a larger lump is tried too.
+    while (afforded := _affordable(model, search, fineness, part * work.left))[0] > last:
+        last, spare = afforded[0], search.spare_level(afforded[1])
+        if (prepared := _prepare(model, last, search, spare, work)) is None:
+            break
+        proving = _PROVING_COST * prepared.windows.entries(lumped_tree(model, last)[0].law)
+        blur = search.resolution(prepared.aim.t, prepared.aim.hazard) / fineness
+        plan, is_starved = _series(model, prepared, blur, spare, least, work.left - proving)
+        if plan is not None and plan.frequencies >= least:
+            width = prepared.coupling.width(prepared.aim.t) + plan.period / plan.frequencies
+            plans.append((width, proving + _READING_COST * plan.frequencies, plan))
+        if not is_starved:
+            break
+        part /= 3
+    plans.sort(key=lambda each: each[0])
+    return next((plan for _, its_cost, plan in plans if work.spend(its_cost)), None)
+
+
+def _series(
+    model: Model, prepared: _Prepared, blur: float, spare: float, least: int, left: float
+) -> tuple[FourierPlan | None, bool]:
+    """Complete a plan, and say whether the work left ends before the moments can be skipped."""
     from jaxbound._bracket.fourier.convolution import Convolution
 
-    # Where the work does not suffice, a coarser coupling takes over more of the symbols.
-    for coarseness in 2 ** np.arange(0, 8, 0.5):
-        lumped, predicted = _rough_plan(model, search, fineness / coarseness)
-        if predicted <= work.left:
-            break
-    spare = search.spare_level(fineness / coarseness)
-    prepared = _prepare(model, lumped, search, spare, work)
-    if prepared is None:
-        return None
-    coupling, level, ends, windows, tilts, aim = prepared
-
+    lumped, coupling, level, ends, windows, tilts, aim = prepared
     kept, tree = lumped_tree(model, lumped)
     convolution = Convolution(tree, windows)
     each = convolution.points + _READING_COST
-    in_full = min(MOST_FREQUENCIES, int(work.left / each))
-    if not convolution.fits or in_full < _FEWEST_OF_USE:
-        return None
-    blur, coupled = search.resolution(aim.t, aim.hazard) / fineness, coupling.width(aim.t)
+    if not convolution.fits or left < _FEWEST_OF_USE * each:
+        return None, True
+    coupled, depth = coupling.width(aim.t), aim.level + spare
     step = _FREQUENCY_SHARE * max(blur - coupled, coupled / 2, 1e-100)
-    depth, fewest = aim.level + spare, math.ceil(_GROWTH * fewest)
+    worth = min(LEAST_WORTH_SKIPPING, left)
 
     def plan_within(most: int) -> tuple[FourierPlan, Fall | None]:
         tilt, far, period = _tilts_and_period(tilts, aim, depth, step, most)
         needed = max(period / step, _LEAST_FREQUENCIES)
-        count = min(math.ceil(max(needed, fewest)), most)
+        count = min(math.ceil(max(needed, least)), most)
         chosen = tilt.lam, tilt.beta, far.lam, far.beta, period, count
         plan = FourierPlan(lumped, level, ends, *chosen)
-        if not coupling.degrees and count * each <= min(LEAST_WORTH_SKIPPING, work.left):
+        if not coupling.degrees and count * each <= worth:
             return plan, None
         log_negligible = min(tilt.lam * aim.t - tilt.log_scale - depth - _SKIPPING_DEPTH, 0)
         nats = math.log(tilt.modes().min()) - log_negligible
         fall = Fall.of(nats, coupling.degrees, tilt.lam, period, count)
         needed *= _FREE_GROWTH if fall.wanted[-1] < 0 else _SKIPPING_GROWTH
-        count = max(count, int(min(needed, most, work.left / 8 / _READING_COST)))
+        count = max(count, int(min(needed, most, left / 8 / _READING_COST)))
         return plan._replace(frequencies=count, negligible=math.exp(log_negligible)), fall
 
-    plan, fall = plan_within(MOST_FREQUENCIES)
+    (plan, fall), is_starved = plan_within(MOST_FREQUENCIES), False
     if fall is not None:
         parts = fall.parts(kept.law.mean, kept.law.copies, windows.width[: kept.law.mean.size])
-        reach = int(np.sum(np.cumsum(convolution.points * parts + _READING_COST) <= work.left))
+        reach = int(np.sum(np.cumsum(convolution.points * parts + _READING_COST) <= left))
         if reach < parts.size:
-            plan, fall = plan_within(reach)
-    if fall is not None and np.sum(fall.wanted > 0) * each > min(LEAST_WORTH_SKIPPING, work.left):
+            (plan, fall), is_starved = plan_within(reach), bool(parts[reach] == 1 > parts[-1])
+    if plan.frequencies == _FEWEST_OF_USE and plan.period > _NARROW_LAW * aim.t:
+        return None, True
+    if fall is not None and np.sum(fall.wanted > 0) * each > worth:
         plan = plan._replace(witnesses=choose_witnesses(tree, windows, fall))
-    is_finer = plan.frequencies >= fewest
-    return plan if is_finer and work.spend(_READING_COST * plan.frequencies) else None
+    return plan, is_starved
 
 
 def _tilts_and_period(
@@ -189,7 +251,7 @@ def _tilts_and_period(
 
 def _prepare(
     model: Model, lumped: int, search: Search, spare: float, work: Work
-) -> tuple[Coupling, float, Counts, Windows, Tilts, _Aim] | None:
+) -> _Prepared | None:
     """Place windows that are wide enough for the tail which they show."""
     (kept, tree), level = lumped_tree(model, lumped), search.level
     prepared = None
@@ -199,16 +261,15 @@ def _prepare(
         windows = proved_windows(tree, kept.law, ends)
         if windows is None or math.isinf(coupling.blur):
             break
-        entries = windows.entries(kept.law)
-        if entries > MOST_LEAF_ENTRIES:
+        if windows.entries(kept.law) > MOST_LEAF_ENTRIES:
             break
         sketch = Sketch.of(kept, windows)
-        if not work.spend(_PLANNING_COST * sketch.entries + _PROVING_COST * entries):
+        if not work.spend(_PLANNING_COST * sketch.entries):
             break
         tilts = Tilts(sketch.leaves(), coupling.degrees)
         aim = _aim(tilts, search)
         capped = aim._replace(level=min(aim.level, level + 1))
-        prepared = coupling, level + spare, ends, windows, tilts, capped
+        prepared = _Prepared(lumped, coupling, level + spare, ends, windows, tilts, capped)
         if aim.level <= level + 1 or windows.log_outside == -math.inf:
             break
         level = min(aim.level + 1, 2 * level + 10)
