@@ -8,6 +8,7 @@ import numpy as np
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._numerics import Complexes, Floats, log_space, margins
+from jaxbound._numerics.extremal import extremal_pair
 
 
 class Moments(NamedTuple):
@@ -25,17 +26,10 @@ class Moments(NamedTuple):
 
 
 def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexes, Floats]:
-    """Return Graham and Vaaler's minorant and majorant of exp(−decay·x)·1{x > 0}.
-
-    They are periodised to the period `count`, as the coefficients of Re Σ_j a_j·e^(2πijx/count).
-    The third array bounds each coefficient's size.
-    """
+    """Return the minorant, the majorant and their sizes, for the period `count` and any decay."""
     u = np.arange(count) / count
     series = np.exp(-decay - 1j * math.tau * u) / -np.expm1(-decay - 1j * math.tau * u)
-    minorant = (1 - u) * series + decay * (series[0] - series) / (1j * math.tau)
-    both_signs = np.where(u > 0, 2, 1) / count
-    size = (1 + decay) * (np.abs(series) + 1) * both_signs
-    return minorant * both_signs, (minorant + 1 - u) * both_signs, size
+    return extremal_pair(series, u, decay, count)
 
 
 def invert(moments: Moments, period: float, tilt: Tilt, far: Tilt, log_outside: float) -> Bounds:
