@@ -30,6 +30,8 @@ _RESOLUTION, _SPARE = 0.012, 0.001
 _WINDOW_SHARE = 1e-4
 # So many points of FFT, times k^1.5, are worth 1% of t.
 _WORK_PER_PERCENT = 5000.0
+# Past this part of t, a loss counts for several times as much work.
+_MOST_LOSS = 0.022
 POINTS, _NEWTON_STEPS, _MOST_LAM = 32, 8, 12.0
 
 
@@ -154,6 +156,7 @@ def _lump(
     resolving = period / (2 * _RESOLUTION * t)
     damped = _damping_frequency(inner / 2, jnp.asarray(1e-3)) * 1.3 * room * period / math.tau
     loss += jnp.where(damped < jnp.maximum(resolving, sizes.block), _RESOLUTION / 3, _RESOLUTION)
+    loss += 5 * jnp.maximum(loss - _MOST_LOSS, 0.0)
     frequencies = jnp.maximum(jnp.minimum(damped, resolving), sizes.block)
     leaves = jnp.cumsum(jnp.minimum(mean * jnp.exp(depth), 1.0))
     work = leaves * frequencies * jnp.maximum(length, sizes.lengths[0])
