@@ -3,9 +3,8 @@
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._inputs import checked_k
-from jaxbound._numerics.precision import as_float64, default_device
-from jaxbound._questions.traceable import Traced
+from jaxbound._numerics.precision import default_device
+from jaxbound._questions.traceable import Traced, checked_weights
 from jaxbound._tuning import trend
 from jaxbound._tuning.cover import search as cover_search
 from jaxbound._tuning.problem import Problem
@@ -45,7 +44,6 @@ def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         ...     print(f"{jb.sharp_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
         0.0047
     """
-    w = as_float64(w)
-    checked_k(w.shape[-1])
+    w = checked_weights(w)
     sizes = Sizes.of(w.shape[-1], default_device().platform)
     return Traced(_solve, (sizes,), trend.truth)(w, n, delta)

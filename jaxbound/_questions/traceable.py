@@ -1,14 +1,16 @@
 """What the traceable radii share: a real n, a gradient from the trend, and broadcasting."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
+from jaxbound._errors import InputError
 from jaxbound._execution.runner import PROGRAMS_PER_KERNEL
+from jaxbound._inputs import checked_k
 from jaxbound._limits import MAX_ROWS
 from jaxbound._numerics.precision import as_float64
 from jaxbound._tuning import trend
@@ -31,6 +33,13 @@ class Traced(NamedTuple):
     def __call__(self, w: Array, n: ArrayLike, delta: ArrayLike) -> Array:
         n, delta = as_float64(n), as_float64(delta)
         return _program(self, w.shape, n.shape, delta.shape)(w, n, delta)
+
+
+def checked_weights(w: ArrayLike) -> Array:
+    if isinstance(w, Mapping) or (weights := as_float64(w)).ndim == 0:
+        raise InputError("w must be an array of weights, with the symbols along its last axis")
+    checked_k(weights.shape[-1])
+    return weights
 
 
 @functools.lru_cache(PROGRAMS_PER_KERNEL)
@@ -70,9 +79,14 @@ def _radius(traced: Traced, w: Array, n: Array, delta: Array) -> Array:
 def _along_the_trend(
     traced: Traced, primals: _Arguments, tangents: _Arguments
 ) -> tuple[Array, Array]:
-    w, n, delta = jax.lax.stop_gradient(primals)
-    xi, own = _between(traced, w, n, delta)
-    by_w, by_n, by_delta = (each / n for each in trend.slopes(traced.trend, n * xi, w, n, delta))
-    by_delta = jnp.where(jnp.isfinite(own), own, by_delta)
-    change = by_w @ tangents[0] + (by_n - xi / n) * tangents[1] + by_delta * tangents[2]
-    return xi, change * jnp.where(jnp.isnan(xi), jnp.nan, 1.0)
+    held, n = jax.lax.stop_gradient(primals), primals[1]
+    xi, own = _between(traced, *held)
+    by_w, by_n, by_delta = (each / n for each in trend.slopes(traced.trend, held[1] * xi, *primals))
+    by_delta += jnp.where(jnp.isfinite(own), own - jax.lax.stop_gradient(by_delta), 0.0)
+
+    def change(xi: Array, *steps: Array) -> Array:
+        return by_w @ steps[0] + (by_n - xi / n) * steps[1] + by_delta * steps[2]
+
+    # This adds 0, and gives ξ its slopes when the rule is itself differentiated.
+    xi += change(xi, *(live - still for live, still in zip(primals, held, strict=True)))
+    return xi, change(xi, *tangents) * jnp.where(jnp.isnan(xi), jnp.nan, 1.0)

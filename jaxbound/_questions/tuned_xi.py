@@ -7,9 +7,8 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._inputs import check_cover_settings, checked_k
-from jaxbound._numerics.precision import as_float64
-from jaxbound._questions.traceable import Traced
+from jaxbound._inputs import check_cover_settings
+from jaxbound._questions.traceable import Traced, checked_weights
 from jaxbound._tuning import trend
 from jaxbound._tuning.cover.objective import evaluate
 from jaxbound._tuning.cover.search import COLD, DEFAULT_CELLS, default_steps, search
@@ -63,8 +62,7 @@ def tuned_xi(
         ...     print(f"{jb.tuned_xi([0.5, 0.3, 0.2], 1000, 0.01):.3f}")
         0.008
     """
-    w = as_float64(w)
-    checked_k(w.shape[-1])
+    w = checked_weights(w)
     check_cover_settings(w.shape[-1], num_cells, steps)
     settings = (num_cells, int(default_steps(w.shape[-1])) if steps is None else steps, optimizer)
     return Traced(_solve, settings, trend.chernoff)(w, n, delta)

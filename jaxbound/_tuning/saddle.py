@@ -82,7 +82,11 @@ def tilted(points: Points, lam: Array, beta: Array, gamma: Gamma = _NONE) -> Til
 
 
 def moved(now: Tilted, lam: Array) -> tuple[Array, Array]:
-    """Return λ, and Newton's β for it. Few counts grow as exp(β), and many in step with it."""
+    """Return λ, or as near as is safe, and Newton's β for it."""
+    # For a gamma law this is half of the way to λ = 1, where the counts part in two heaps.
+    reach = 0.5 * jnp.maximum(now.mean, 1.0) / now.variance
+    lam = jnp.clip(lam, now.lam - 2 * reach, now.lam + reach)
+    # Few counts grow as exp(β), and many in step with it.
     miss = now.surplus / now.sum_variance
     pull = jnp.log1p(jnp.clip(miss, -0.7, 6.0))
     return lam, now.beta - pull - (lam - now.lam) * now.slope

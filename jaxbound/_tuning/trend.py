@@ -17,8 +17,9 @@ from jaxbound._tuning import saddle
 from jaxbound._tuning.problem import Problem
 
 Trend = Callable[[Problem], Array]
+_Score = Callable[[saddle.Tilted, saddle.Tilted], Array]
 
-_POINTS, _NEWTON_STEPS, _MOST_LAM = 192, 20, 8.0
+_POINTS, _NEWTON_STEPS, _MOST_LAM = 192, 40, 8.0
 # Below this mean every count is summed. Above it the sum is as good as an integral.
 _LARGE_MEAN = 48.0
 
@@ -26,8 +27,10 @@ _LARGE_MEAN = 48.0
 def _points(problem: Problem) -> saddle.Points:
     """The points move with a large mean, since at fixed ones the ends would add noise."""
     mean, index = problem.mean[:, None], jnp.arange(float(_POINTS))[None]
-    # Counts that are far too unlikely to matter fade out, which lets λ pass 1.
-    fading = jax.lax.stop_gradient(12 - 1.5 * problem.log_delta + jnp.log(problem.k))
+    # Counts that are far too unlikely to matter fade out, which lets λ pass 1. A large mean keeps
+    # λ below 1, and its tilted counts reach further.
+    levels = 1.5 + 8 * mean / (mean + 200)
+    fading = jax.lax.stop_gradient(12 - levels * problem.log_delta + jnp.log(problem.k))
     root, reach = jnp.sqrt(jnp.maximum(mean, _LARGE_MEAN)), jnp.sqrt(1.7 * fading)
     below = jnp.minimum(reach, root)
     step = (reach + below) / _POINTS
@@ -41,53 +44,56 @@ def _points(problem: Problem) -> saddle.Points:
     return saddle.Points.of(counts, gaps, phi, log_weights, problem.live)
 
 
-def _untilted(points: saddle.Points) -> saddle.Tilted:
-    return saddle.tilted(points, jnp.zeros(()), jnp.zeros(()))
-
-
 def chernoff(problem: Problem) -> Array:
     """Return the cover's limit, with endless cells and no box."""
-    points, level = _points(problem), -problem.log_delta
-    base = _untilted(points)
-    held = jax.lax.stop_gradient((points, base, level + 1e-9))
-    found = saddle.saddle(*held, _MOST_LAM, _NEWTON_STEPS)
-    log_moment = saddle.tilted(points, found.lam, found.beta).log_moment - base.log_moment
-    return (log_moment + level) / found.lam
+    return _quantile(problem, _signed_root, jnp.sqrt(1e-6 - 2 * problem.log_delta))
 
 
 def truth(problem: Problem) -> Array:
     """Return the quantile of S by Skovgaard's formula, for Poisson counts given their sum."""
-    points, target = _points(problem), -ndtri(jnp.minimum(problem.delta, 1 - 1e-9))
-    given = points, _untilted(points), target
-    held = jax.lax.stop_gradient(given)
+    return _quantile(problem, _normal_score, -ndtri(jnp.minimum(problem.delta, 1 - 1e-9)))
 
-    def misses(tilt: Array, points: saddle.Points, base: saddle.Tilted, target: Array) -> Array:
-        now = saddle.tilted(points, *tilt)
-        return jnp.stack([_normal_score(now, base) - target, now.surplus, now.mean])
 
-    def newton(_: int, now: saddle.Tilted) -> saddle.Tilted:
-        step = (held[2] - _normal_score(now, held[1])) / jnp.sqrt(now.variance)
-        longest = 0.3 * jnp.maximum(jnp.abs(1 - now.lam), 0.3)
-        lam = jnp.minimum(now.lam + jnp.clip(step, -0.5, longest), _MOST_LAM)
-        return saddle.tilted(held[0], *saddle.moved(now, lam))
-
-    start = saddle.tilted(held[0], *saddle.moved(held[1], 0.5 / jnp.sqrt(1 + held[1].variance)))
-    found = jax.lax.fori_loop(0, 2 * _NEWTON_STEPS, newton, start)
-    tilt = jnp.stack([found.lam, found.beta])
-    # One more step, exact and not held, has the implicit function's slope.
-    (a, b), (c, d), (by_lam, by_beta) = jax.jacfwd(misses)(tilt, *held)
-    score, surplus, t = misses(tilt, *given)
-    moved = by_lam * (d * score - b * surplus) + by_beta * (a * surplus - c * score)
-    return t - moved / (a * d - b * c)
+def _signed_root(now: saddle.Tilted, base: saddle.Tilted) -> Array:
+    """Return the z for which Chernoff's bound at `now.mean` is exp(−z²/2)."""
+    return jnp.where(now.lam < 0, -1.0, 1.0) * jnp.sqrt(jnp.maximum(2 * now.rate(base), 1e-20))
 
 
 def _normal_score(now: saddle.Tilted, base: saddle.Tilted) -> Array:
     """Return the z with P{S > now.mean} ≈ 1 − Φ(z). At λ = 0 it is 0/0, and is taken as 0."""
     scaled = now.lam * jnp.sqrt(now.variance * now.sum_variance / base.sum_variance)
-    is_tiny = jnp.abs(scaled) < 1e-4
-    twice_rate = jnp.where(is_tiny, 1.0, jnp.maximum(2 * now.rate(base), scaled**2 / 1e4))
-    root = jnp.sign(now.lam) * jnp.sqrt(twice_rate) + jnp.where(now.lam == 0, 1.0, 0.0)
+    root, is_tiny = _signed_root(now, base), jnp.abs(scaled) < 1e-4
     return jnp.where(is_tiny, scaled, root + jnp.log(jnp.where(is_tiny, 1.0, scaled / root)) / root)
+
+
+def _quantile(problem: Problem, score: _Score, target: Array) -> Array:
+    """Return the tilted mean of S at which the score is `target`, and the sum's mean is N."""
+    points = _points(problem)
+    given = points, saddle.tilted(points, jnp.zeros(()), jnp.zeros(())), target
+    held = jax.lax.stop_gradient(given)
+
+    def newton(_: int, now: saddle.Tilted) -> saddle.Tilted:
+        miss = jnp.where(now.lam == 0, 0.5, held[2] - score(now, held[1]))
+        slope = jnp.maximum(now.lam * now.variance / _signed_root(now, held[1]), now.variance**0.5)
+        lam = jnp.minimum(now.lam + jnp.clip(miss / slope, -0.5, 0.5), _MOST_LAM)
+        return saddle.tilted(held[0], *saddle.moved(now, lam))
+
+    def state(tilt: Array, points: saddle.Points, base: saddle.Tilted, target: Array) -> Array:
+        now = saddle.tilted(points, tilt[0], tilt[1])
+        return jnp.stack([score(now, base) - target, now.surplus, now.mean])
+
+    found = jax.lax.fori_loop(0, _NEWTON_STEPS, newton, held[1])
+    tilt = jnp.stack([found.lam, found.beta])
+    (a, b), (c, d), by_tilt = jax.jacfwd(state)(tilt, *held)
+    inverse = jnp.array([[d, -b], [-c, a]]) / (a * d - b * c)
+
+    # Each step that is not held makes one more derivative that of the implicit function.
+    def unheld(tilt: Array, _: None) -> tuple[Array, Array]:
+        now = state(tilt, *given)
+        step = inverse @ now[:2]
+        return tilt - step, now[2] - by_tilt @ step
+
+    return jax.lax.scan(unheld, tilt, length=2)[1][-1]
 
 
 def _likeliest(problem: Problem) -> Array:
@@ -121,4 +127,5 @@ def slopes(trend: Trend, t: Array, w: Array, n: Array, delta: Array) -> tuple[Ar
         slope = jnp.where(t <= 1.001 * least, at_least, slope)
         return jnp.where(jnp.isfinite(slope) & (t > 0), slope, 0.0)
 
-    return tuple(map(chosen, found, at_least, at_most))
+    by_w, by_n, by_delta = map(chosen, found, at_least, at_most)
+    return jnp.where(w > 0, by_w, 0.0), by_n, jnp.minimum(by_delta, 0.0)

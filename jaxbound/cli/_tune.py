@@ -13,7 +13,7 @@ from jaxbound._files.output import check_outputs, picture_format, write_picture,
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
-from jaxbound.cli._printing import print_json, print_report
+from jaxbound.cli._printing import print_json, print_lines, print_report
 from jaxbound.results import (
     CellsStage,
     CoverStage,
@@ -55,6 +55,8 @@ def run_tune(args: argparse.Namespace) -> None:
         print_json(_as_json(result, bracket))
     else:
         _print_table(result, bracket, args.pmf)
+        if args.certify == "sharp":
+            print_lines([f"The certificate is for ξ = {rounded_up(float(certified.xi))}."])
 
 
 def _as_json(result: TuneResult, bracket: RadiusResult | None) -> dict[str, Any]:

@@ -96,6 +96,13 @@ def test_an_exact_window_is_certified_where_the_saddle_point_fails():
     assert (certificate.kind, jb.verify(certificate).reason) == ("sharp", "")
 
 
+def test_a_tiny_risk_puts_the_saddle_point_near_1_and_it_is_found():
+    w, n = np.full(4, 0.25), np.array([116, 220, 148, 300])
+    delta = np.array([1e-12, 1e-18, 1e-15, 1e-30])
+    sharp = jb.radius(np.append(w, 0), n, delta, method="sharp")
+    assert np.all(sharp.xi < 1.03 * jb.radius(w, n, delta).lower)
+
+
 def test_a_sweep_is_tight_never_above_the_cover_and_compiles_once(compilations):
     def sweep(seed, method):
         rng = np.random.default_rng(seed)

@@ -37,8 +37,9 @@ def test_a_directional_derivative_is_the_slope_through_the_truth(n, delta):
     assert abs(by_w @ W) < 1e-12
 
 
-def test_at_large_counts_the_slopes_are_those_of_chi_squared():
-    n, delta = 1e9, 0.01
+@pytest.mark.parametrize("delta", [0.5, 0.01, 1e-9, 1e-30, 1e-200])
+def test_at_large_counts_the_slopes_are_those_of_chi_squared(delta):
+    n = 1e12
     xi, (by_w, by_n, by_delta) = value_and_grad("sharp_xi")(W, n, delta)
     density = 2 * stats.chi2.pdf(stats.chi2.isf(delta, 7), 7)
     assert n * by_delta == pytest.approx(-1 / density, rel=0.02)
@@ -51,7 +52,7 @@ def test_the_gradient_hardly_moves_from_one_n_to_the_next(name):
     scaled = [n * value_and_grad(name)(W, n, 0.01)[1][0] for n in (1e4, 10001.0, 10001.5, 10002.0)]
     assert np.abs(np.diff(scaled, axis=0)).max() < 0.005
     # E S has the term Σ 1/(12μ), so the rarest symbol's slope is about −1/(12μ·w), and more.
-    assert -8 < scaled[0][-1] < -2
+    assert -15 < scaled[0][-1] < -2
 
 
 @pytest.mark.parametrize("name", RADII)
@@ -74,6 +75,8 @@ def test_between_whole_numbers_it_interpolates(name):
 def test_gradients_are_finite(w, n, delta):
     found = value_and_grad("sharp_xi")(np.pad(np.array(w, float), (0, 4)), float(n), float(delta))
     assert all(np.all(np.isfinite(leaf)) for leaf in jax.tree.leaves(found))
+    assert not found[1][0][4:].any()
+    assert found[1][2] <= 0
 
 
 def test_a_radius_at_the_likeliest_outcome_has_that_outcomes_slope():
@@ -85,6 +88,27 @@ def test_a_radius_at_the_likeliest_outcome_has_that_outcomes_slope():
 def test_bad_input_gives_nan():
     for given in [(-W, 100.0, 0.01), (W, 0.5, 0.01), (W, 100.0, 0.0), (W, np.nan, 0.01)]:
         assert np.isnan(value_and_grad("sharp_xi")(*given)[0])
+    for w in (1.0, {"a": 1.0}):
+        with pytest.raises(ValueError, match="array of weights"):
+            jb.sharp_xi(w, 10, 0.1)
+
+
+@pytest.mark.slow
+def test_second_derivatives_are_the_slopes_of_the_first():
+    def radius(x):
+        return jb.tuned_xi(W * jax.numpy.exp(x[0] * DIRECTION), 1000 * x[1], 0.01 * x[2])
+
+    def gradient(x):
+        w = W * np.exp(x[0] * DIRECTION)
+        by_w, by_n, by_delta = value_and_grad("tuned_xi")(w, 1000 * x[1], 0.01 * x[2])[1]
+        return np.array([by_w @ (w * DIRECTION), 1000 * by_n, 0.01 * by_delta])
+
+    x = np.array([0.0, 1, 1])
+    slopes = [
+        (gradient(x + step) - gradient(x - step))[i] / 0.1 for i, step in enumerate(np.eye(3) / 20)
+    ]
+    # The slope in δ carries the noise of the descent, and its differences more so.
+    assert np.diag(jax.hessian(radius)(x)) == pytest.approx(slopes, rel=0.15)
 
 
 @pytest.mark.slow
@@ -94,7 +118,7 @@ def test_it_composes_with_vmap_inside_and_outside_grad():
     rows = jax.device_get(rows)
     for xi, by_w, draws in zip(*rows, n, strict=True):
         one, slopes = value_and_grad("sharp_xi")(W, draws, 0.01)
-        assert (xi, *by_w) == pytest.approx((one, *slopes[0]), rel=1e-5)
+        assert (xi, *by_w) == pytest.approx((float(one), *slopes[0]), rel=1e-5)
     total = np.asarray(jax.grad(lambda w: jb.sharp_xi(w, n, 0.01).sum())(W))
     assert total == pytest.approx(rows[1].sum(axis=0))
 

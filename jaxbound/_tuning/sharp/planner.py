@@ -32,7 +32,7 @@ _WINDOW_SHARE = 1e-4
 _WORK_PER_PERCENT = 5000.0
 # Past this part of t, a loss counts for several times as much work.
 _MOST_LOSS = 0.022
-POINTS, _NEWTON_STEPS, _MOST_LAM = 32, 8, 12.0
+POINTS, _NEWTON_STEPS, _MOST_LAM = 32, 10, 12.0
 
 
 class Aim(NamedTuple):
@@ -209,5 +209,5 @@ def _tilt(
     def settle(_: int, now: saddle.Tilted) -> saddle.Tilted:
         return saddle.tilted(points, *saddle.moved(now, lam), gamma)
 
-    tilt = jax.lax.fori_loop(0, 3, settle, near)
+    tilt = jax.lax.fori_loop(0, 4, settle, near)
     return tilt._replace(log_moment=log_moment_of(tilt)), period, t, chernoff + period / 4, markov
