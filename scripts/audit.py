@@ -1,6 +1,6 @@
 """Write results/audit.md: every method against enumeration, and against simulation at large k.
 
-It exits with status 1 if any bound is violated. On 2 cores it takes about 10 minutes.
+It exits with status 1 if any bound is violated. On 2 cores it takes about 12 minutes.
 """
 
 import argparse
