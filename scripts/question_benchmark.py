@@ -22,7 +22,7 @@ CASES = [
     ("zipf:100", 10**9),
 ]
 SAMPLES, ALONE, MOST_DRIFT = 10_000, 6, 300
-SAMPLES = 100_000
+SIMULATED = 100_000
 
 
 def samples(w: Floats, n: int, drift: float) -> Floats:
@@ -40,7 +40,7 @@ def row(name: str, n: int, drift: float) -> str:
     found = test(counts)
     some = np.argsort(found.kl)[np.linspace(0, SAMPLES - 1, ALONE).astype(int)]
     calls = [functools.partial(test, counts[place]) for place in some]
-    *alone, simulated = medians([*calls, lambda: simulate(w, n, 0.05, SAMPLES)], rounds=1)
+    *alone, simulated = medians([*calls, lambda: simulate(w, n, 0.05, SIMULATED)], rounds=1)
     start = time.perf_counter()
     test(counts)
     batch = time.perf_counter() - start
@@ -63,7 +63,7 @@ def main() -> None:
         f"Warm calls of `jb.goodness_of_fit` at δ = 0.05, on {SAMPLES:,} seeded samples. With "
         f"drift, their pmfs move from w by an N·KL of up to about {MOST_DRIFT}. *Alone* is the "
         f"slowest of {ALONE} samples that span the range of KL, and its target is 1 s. It is also "
-        f"given over the time of {SAMPLES:,} simulated samples. The batch's target is 10 s, and "
+        f"given over the time of {SIMULATED:,} simulated samples. The batch's target is 10 s, and "
         "its gain is over testing each sample alone. The width is the median of "
         "1 − p_lower/p_value where p > 1e-9. *Not ok* rows are `wide` or `undecided`.",
         "",
