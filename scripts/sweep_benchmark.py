@@ -1,6 +1,6 @@
 """Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
 
-It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 12 minutes.
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 14 minutes.
 """
 
 import argparse
