@@ -83,7 +83,7 @@ def _compiler_options(is_sweep: bool = False) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if jax.__version_info__ <= (0, 11, 2):
         # YNNPACK's kernels take twice as long over these short axes.
-        options |= {"xla_cpu_experimental_ynn_fusion_type": "", "xla_cpu_prefer_vector_width": 512}
+        options["xla_cpu_experimental_ynn_fusion_type"] = ""
         if is_sweep:
             # Its own threads fill the cores, and handing out short FFTs would double their cost.
             options["xla_cpu_multi_thread_eigen"] = False
@@ -91,4 +91,6 @@ def _compiler_options(is_sweep: bool = False) -> dict[str, Any]:
     if jax.__version_info__ < (0, 11):
         # The older emitters compile these many small kernels in half the time.
         options["xla_cpu_use_fusion_emitters"] = False
+        # In 0.11.2 this makes `arctan` return wrong values.
+        options["xla_cpu_prefer_vector_width"] = 512
     return options

@@ -10,6 +10,7 @@ NORMALISING_ERROR = 2.0**-51  # w/Σw, for each symbol in the sum.
 NODE_MEAN_ERROR = 2.0**-44  # A sum of at most 200 terms, one for each level of a tree.
 COEFFICIENT_ERROR = 2.0**-32  # One term of a Fourier series.
 ROTATION_ERROR = 128 * ROUNDOFF  # One exp(2πi·turns), and one product by it.
+ANGLE_ERROR = 2.0**-42  # An arctangent that is checked, in radians.
 FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
 ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
 NORM_ERROR = 2.0**-27  # A sum of up to 2^25 moduli, its power, and the modulus of a χ² moment.

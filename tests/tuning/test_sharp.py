@@ -15,6 +15,7 @@ from jaxbound._numerics import margins
 from jaxbound._numerics.rotation import rotation
 from jaxbound._tuning.needed import most_in_tile, where_needed
 from jaxbound._tuning.problem import Problem
+from jaxbound._tuning.sharp import series
 from jaxbound._tuning.sharp.plan import Plan
 from jaxbound._tuning.sharp.search import prove
 from jaxbound._tuning.sharp.sizes import Sizes
@@ -180,6 +181,16 @@ def test_no_plan_proves_less_than_the_truth():
     truth = N * ExactLaw(W, N).truth(DELTA)
     assert truth <= min(found) < 1.05 * truth
     assert np.isfinite(found).sum() > 30
+
+
+def test_a_wrong_arctangent_is_caught(monkeypatch):
+    slopes, arctan = jnp.array([0, 1e-9, 0.7, 400, 1e12]), jnp.arctan
+    assert series._turns_of(slopes)[1]
+    for error in (1e-10, np.pi):
+        monkeypatch.setattr(
+            jnp, "arctan", lambda x, error=error: arctan(x) + error * (x == 0.7).astype(float)
+        )
+        assert not series._turns_of(slopes)[1]
 
 
 def test_rotation_is_within_its_margin():

@@ -68,7 +68,8 @@ def series_of(
     room = jnp.where(shape > 0, 1 - plan.lam * scale, 1.0)
     ratio = math.tau * j / plan.period * scale / room
     damping = jnp.exp(-shape / 2 * jnp.log(1 + ratio * ratio))
-    values = found.values * rotation(shape * jnp.arctan(ratio) / math.tau, damping)
+    turns, is_accurate = _turns_of(ratio)
+    values = found.values * rotation(shape * turns, damping)
     is_computed = j < plan.computed.astype(float)
     values = jnp.where(is_computed, values, 0j)
 
@@ -84,7 +85,7 @@ def series_of(
     each = (2 * log_error + margins.COEFFICIENT_ERROR) * largest + 2 * by_fft
     skipped = jnp.sum(jnp.where(is_computed, 0.0, jnp.abs(majorant) * damping))
     error = each * jnp.sum(size) + skipped * largest
-    error = jnp.where(log_error <= _MOST_LOG_ERROR, error, jnp.inf)
+    error = jnp.where((log_error <= _MOST_LOG_ERROR) & is_accurate, error, jnp.inf)
     log_scale = found.log_scale + log_r(problem.n) - shape * jnp.log(room) + log_error
 
     log_risk = problem.log_delta + log_rho
@@ -97,6 +98,15 @@ def series_of(
     shift = squared_blur(plan.lo[:-1], problem, plan.lumped) * (1 + 1 / plan.stretch)
     terms = majorant * values, minorant * values
     return Series(*terms, error, log_scale, log_risk, both, shift, plan.lam, plan.period)
+
+
+def _turns_of(slope: Array) -> tuple[Array, Array]:
+    """Return arctan in turns, and whether it is right: some builds of XLA miscompile it."""
+    turns = jnp.arctan(slope) / math.tau
+    unit = rotation(turns)
+    miss = jnp.abs(unit.imag - slope * unit.real)
+    holds = (miss <= margins.ANGLE_ERROR * (1 + slope)) & (turns >= 0) & (turns <= 0.25)
+    return turns, jnp.all(holds)
 
 
 def find_threshold(series: Series, top: Array) -> tuple[Array, Array]:
