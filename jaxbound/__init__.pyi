@@ -9,6 +9,7 @@ from ._methods import list_methods as list_methods
 from ._numerics.divergence import in_sublevel_set as in_sublevel_set
 from ._numerics.divergence import kl as kl
 from ._questions.ball_max import ball_max as ball_max
+from ._questions.certify import certify as certify
 from ._questions.compare import compare as compare
 from ._questions.compare_tables import compare_tables as compare_tables
 from ._questions.confidence import confidence_radius as confidence_radius
@@ -33,6 +34,7 @@ from ._questions.sample_size import sample_size as sample_size
 from ._questions.sample_size import sample_size_bracket as sample_size_bracket
 from ._questions.sequential import sequential_test as sequential_test
 from ._questions.sharp_xi import sharp_xi as sharp_xi
+from ._questions.sharp_xi import smooth_xi as smooth_xi
 from ._questions.tail import tail as tail
 from ._questions.tally import tally as tally
 from ._questions.tune import tune as tune

@@ -1,4 +1,4 @@
-"""The evidence of a certificate of the kind "cover", and its parser."""
+"""The evidence of a certificate of the kind "cover": how it is made, and how it is read."""
 
 from typing import Any, NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from jaxbound._certificates.strict_json import numbers
 from jaxbound._limits import MAX_CELLS
 from jaxbound._numerics import Counts, Floats
+from jaxbound._numerics.margins import SHARE_MARGIN
 
 
 class CoverParameters(NamedTuple):
@@ -27,6 +28,26 @@ class CoverParameters(NamedTuple):
     shares: Floats
     lam: float
     beta: float
+
+
+def cover_of(lo: Any, hi: Any, anchors: Any, shares: Any, lam: Any, beta: Any) -> CoverParameters:
+    """Leave out the cells that no symbol uses."""
+    used, box = np.any(shares > 0, axis=0), np.array([lo, hi]).astype(np.int64)
+    return CoverParameters(
+        box[0], box[1], anchors[:, used], shares[:, used], float(lam), float(beta)
+    )
+
+
+def cover_of_cells(boundaries: Any) -> CoverParameters:
+    """The paper's cells are a cover with λ = 1, β = 0 and equal shares, which proves no less."""
+    first, last = np.float64(boundaries[:, :-1]), np.float64(boundaries[:, 1:] - 1)
+    filled = last >= first
+    # The anchor c has φ(first; c) = φ(last; c).
+    stretch = np.where(filled, last - first, 0.0) / np.maximum(first, 1.0)
+    fall = np.divide(np.log1p(stretch), stretch, out=np.ones_like(stretch), where=stretch > 0)
+    anchors = np.where(filled, last * np.exp(np.where(first > 0, fall, 0.0) - 1), 0.0)
+    shares = filled * (1 - SHARE_MARGIN) / np.maximum(filled.sum(axis=1, keepdims=True), 1)
+    return cover_of(first[:, 0], last[:, -1], anchors, shares, 1.0, 0.0)
 
 
 def parse(fields: Any, k: int) -> CoverParameters:

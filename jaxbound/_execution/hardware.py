@@ -10,6 +10,7 @@ import jax
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError
+from jaxbound._limits import MAX_SYMBOLS
 from jaxbound._numerics.precision import Device, default_device, float64_devices
 from jaxbound._tuning.cover.harden import BLOCK, stretch_count
 
@@ -20,6 +21,11 @@ _ACCELERATOR_THREADS = 4
 _MOST_BATCH_ROWS = 2**20
 # Outside a sweep, the most symbols in a batch, over all its rows.
 _CALL_SYMBOLS = 2048
+# A call or a sweep of no more rows than these is over before a batch could be compiled.
+_FEW_IN_A_CALL, _FEW_IN_A_SWEEP = 8, 32
+_LEAST_WIDTH = 16
+# Past so many symbols, code that is not optimised loses more in running than it saves in compiling.
+WIDEST_QUICK_ROW = 128
 
 
 def bytes_per_row(width: int, cells: int, itemsize: int = 8) -> int:
@@ -41,13 +47,24 @@ class DeviceGroup:
     Attributes:
         adaptive: Whether a batch shrinks to the rows that there are. A sweep's never does, so
             that no row's answer depends on where a run was stopped.
+        is_one_off: Whether the rows are so few that compiling is most of their time. They go one
+            at a time, through programs that many problems share, and that compile quickly.
         programs: What has been compiled for these devices. It lasts as long as the call or sweep.
     """
 
     devices: tuple[Device, ...]
     fixed_rows: int | None = None
     adaptive: bool = False
+    is_one_off: bool = False
     programs: dict[Any, Any] = dataclasses.field(default_factory=dict)
+
+    def width_for(self, k: int) -> int:
+        """Return the symbols to pad a row to: 16, 32, 64, 128, and then four widths an octave."""
+        if not self.is_one_off:
+            return k
+        octave = max(1 << (k - 1).bit_length(), _LEAST_WIDTH)
+        step = octave if octave <= WIDEST_QUICK_ROW else octave // 8
+        return min(-(-k // step) * step, MAX_SYMBOLS)
 
     def batch_rows(self, count: int, width: int, cells: int, itemsize: int = 8) -> int:
         """Return the rows for each device, when there are `count` to do."""
@@ -65,17 +82,22 @@ class Hardware(NamedTuple):
     exact: DeviceGroup
 
     @staticmethod
-    def for_one_call(batch_rows: int | None = None) -> "Hardware":
+    def for_one_call(rows: int, batch_rows: int | None = None) -> "Hardware":
         """Use this thread's default device, or the host if that has no float64."""
         devices = tuple(float64_devices([default_device()])[:1])
+        if rows <= _FEW_IN_A_CALL:
+            return Hardware(*[DeviceGroup(devices, 1, is_one_off=True)] * 2)
         return Hardware(*[DeviceGroup(devices, batch_rows, adaptive=batch_rows is None)] * 2)
 
     @staticmethod
-    def of(devices: Sequence[Device] | None, batch_rows: Any) -> "Hardware":
+    def of(devices: Sequence[Device] | None, batch_rows: Any, rows: int) -> "Hardware":
+        """Use these devices for a sweep of so many rows."""
         if batch_rows is not None:
             _inputs.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
         local = jax.local_devices(backend=default_device().platform)
         search = DeviceGroup(_checked(local if devices is None else devices), batch_rows)
+        if rows <= _FEW_IN_A_SWEEP and batch_rows is None and len(search.devices) == 1:
+            search = DeviceGroup(search.devices, 1, is_one_off=True)
         exact = tuple(float64_devices(search.devices))
         return Hardware(search, search if exact == search.devices else DeviceGroup(exact))
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 
 from jaxbound._progress import stop_if_given_up
 from jaxbound._tuning.descent import Stepped
@@ -23,35 +22,8 @@ def is_long(steps: int, symbols: int, cells: int, platform: str) -> bool:
     return steps * max(step, _LEAST_STEP) > _LONGEST_CALL
 
 
-def in_legs(
-    kernel: Stepped,
-    settings: tuple[Any, ...],
-    compiled: Callable[..., Any],
-    keep: Callable[[Any], Any],
-) -> Callable[[Any], Any]:
-    """Return the program for a batch. Where its legs end has no effect on the result."""
-    steps = kernel.steps(*settings)
-
-    def begin(row: Any) -> Any:
-        given = kernel.prepare(row, *settings)
-        carry = kernel.course(given, *settings).carry
-        return given, (carry, jnp.zeros(steps))
-
-    def leg(given: Any, state: Any, first: Any, stop: Any) -> Any:
-        course = kernel.course(given, *settings)
-        schedule = [jnp.asarray(each) for each in course.schedule]
-
-        def step(index: Any, state: Any) -> Any:
-            carry, estimate = course.step(state[0], [each[index] for each in schedule])
-            return carry, state[1].at[index].set(estimate)
-
-        return jax.lax.fori_loop(first, stop, step, state)
-
-    def end(given: Any, state: Any) -> Any:
-        return keep(kernel.course(given, *settings).finish(*state))
-
-    set_out, arrive = compiled(begin), compiled(end, by_row=2)
-    go_on = compiled(leg, by_row=2, shared=2, donate_argnums=1)
+def in_legs(steps: int, set_out: Any, go_on: Any, arrive: Any) -> Callable[[Any], Any]:
+    """Join the programs of `begin`, `leg` and `end`. Where legs end has no effect on the result."""
 
     def program(batch: Any) -> Any:
         (given, state), done, length = set_out(batch), 0, 1
@@ -65,3 +37,16 @@ def in_legs(
         return arrive(given, state)
 
     return program
+
+
+def begin(kernel: Stepped, settings: tuple[Any, ...], row: Any) -> Any:
+    given = kernel.prepare(row, *settings)
+    return given, kernel.course(given, *settings).state
+
+
+def leg(kernel: Stepped, settings: tuple[Any, ...], given: Any, state: Any, *ends: Any) -> Any:
+    return kernel.course(given, *settings).advance(state, *ends)
+
+
+def end(kernel: Stepped, settings: tuple[Any, ...], given: Any, state: Any) -> Any:
+    return kernel.course(given, *settings).finish(state)

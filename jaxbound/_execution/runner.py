@@ -10,14 +10,13 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbound._execution import legs
-from jaxbound._execution.hardware import DeviceGroup
+from jaxbound._execution.hardware import WIDEST_QUICK_ROW, DeviceGroup
 from jaxbound._execution.rows import Advance
 from jaxbound._execution.waiting import interruptibly
 from jaxbound._numerics.forks import require_own_jax
+from jaxbound._programs.program import PROGRAMS_PER_KERNEL, SPEED, START, SWEEP, Program
 from jaxbound._tuning.descent import Stepped
 
-# A compiled program holds tens of MiB, and about a hundred of the process's memory maps.
-PROGRAMS_PER_KERNEL = 12
 _BY_ROW = PartitionSpec("rows")
 
 
@@ -47,7 +46,11 @@ def run(
     mesh = Mesh(np.array(devices), ("rows",)) if len(devices) > 1 else None
     steps = kernel.steps(*settings) if isinstance(kernel, Stepped) else 0
     is_long = legs.is_long(steps, each * size[0], size[1], devices[0].platform)
-    key = (settings, kept, mesh, is_long, (devices, stride, *(leaf.shape[1:] for leaf in leaves)))
+    aim = SPEED if kept is None else SWEEP
+    if group.is_one_off and size[0] <= WIDEST_QUICK_ROW:
+        aim = START
+    shapes = stride, *(leaf.shape[1:] for leaf in leaves)
+    key = (settings, kept, devices, mesh, aim, is_long, shapes)
     program = group.programs.setdefault((kernel, key), _recent_programs(kernel)(*key))
 
     def solve(begin: int) -> Any:
@@ -71,24 +74,41 @@ def _recent_programs(kernel: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _program(
-    kernel: Any, settings: Any, kept: Any, mesh: Mesh | None, is_long: bool, shapes: Hashable
+    kernel: Any,
+    settings: Any,
+    kept: Any,
+    devices: Any,
+    mesh: Mesh | None,
+    aim: str,
+    is_long: bool,
+    shapes: Hashable,
 ) -> Any:
     """JAX frees compiled code with its function, so each of the `shapes` has its own."""
 
-    def keep(found: Any) -> Any:
-        return found if kept is None else {name: found[name] for name in kept}
+    def compiled(part: Any, by_row: int, kept: Any, **options: Any) -> Program:
+        given = part, kernel, settings, by_row, kept, mesh
+        return Program(_on_rows, *given, devices=devices, **{"aim": aim} | options)
 
-    options = _compiler_options(is_sweep=kept is not None)
-    compiled = functools.partial(_batched, mesh, compiler_options=options)
-    if is_long:
-        return legs.in_legs(kernel, settings, compiled, keep)
-    return compiled(lambda row: keep(kernel(row, *settings)))
+    if not (is_long or (aim == START and isinstance(kernel, Stepped))):
+        return compiled(_whole, 1, kept)
+    # The loop is a small part of the code and most of the work, so it is always optimised.
+    go_on = compiled(legs.leg, 2, None, aim=SPEED if aim == START else aim, donated=(1,))
+    set_out, arrive = compiled(legs.begin, 1, None), compiled(legs.end, 2, kept)
+    return legs.in_legs(kernel.steps(*settings), set_out, go_on, arrive)
 
 
-def _batched(
-    mesh: Mesh | None, one: Callable[..., Any], by_row: int = 1, shared: int = 0, **options: Any
+def _whole(kernel: Callable[..., Any], settings: tuple[Any, ...], row: Any) -> Any:
+    return kernel(row, *settings)
+
+
+def _on_rows(
+    part: Any, kernel: Any, settings: Any, by_row: int, kept: Any, mesh: Mesh | None, *given: Any
 ) -> Any:
-    """Compile a function of `by_row` arguments that differ by row, then `shared` that do not."""
+    """Run a part of a kernel on `by_row` arguments that differ by row, then any that do not."""
+
+    def one(*given: Any) -> Any:
+        found = part(kernel, settings, *given)
+        return found if kept is None else {name: found[name] for name in kept}
 
     def many(*given: Any) -> Any:
         rows, rest = given[:by_row], given[by_row:]
@@ -97,25 +117,9 @@ def _batched(
         # Batching would only add a third to the time that tracing takes.
         return jax.tree.map(lambda leaf: leaf[None], one(*jax.tree.map(itemgetter(0), rows), *rest))
 
-    if mesh is not None:
-        specs = (_BY_ROW,) * by_row + (PartitionSpec(),) * shared
-        many = jax.shard_map(many, mesh=mesh, in_specs=specs, out_specs=_BY_ROW, check_vma=False)
-    return jax.jit(many, **options)
-
-
-def _compiler_options(is_sweep: bool = False) -> dict[str, Any]:
-    """Return faster CPU settings. XLA refuses a flag that it has dropped, so they are dated."""
-    options: dict[str, Any] = {}
-    if jax.__version_info__ <= (0, 11, 2):
-        # YNNPACK's kernels take twice as long over these short axes.
-        options["xla_cpu_experimental_ynn_fusion_type"] = ""
-        if is_sweep:
-            # Its own threads fill the cores, and handing out short FFTs would double their cost.
-            options["xla_cpu_multi_thread_eigen"] = False
-            options["xla_disable_hlo_passes"] = "cpu-parallel-task-assigner"
-    if jax.__version_info__ < (0, 11):
-        # The older emitters compile these many small kernels in half the time.
-        options["xla_cpu_use_fusion_emitters"] = False
-        # In 0.11.2 this makes `arctan` return wrong values.
-        options["xla_cpu_prefer_vector_width"] = 512
-    return options
+    if mesh is None:
+        return many(*given)
+    specs = (_BY_ROW,) * by_row + (PartitionSpec(),) * (len(given) - by_row)
+    return jax.shard_map(many, mesh=mesh, in_specs=specs, out_specs=_BY_ROW, check_vma=False)(
+        *given
+    )

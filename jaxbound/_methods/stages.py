@@ -24,6 +24,7 @@ from jaxbound._tuning.sharp.sizes import Sizes
 _NAMES = np.array([str(status) for status in CODES], object)
 # `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
 _SWEEP_STEPS = (48, 16)
+_BY_SYMBOL = ("lo", "hi", "anchors", "shares", "boundaries", "lumped")
 
 
 def paper(method: Method, rows: Rows, options: Options) -> Fields:
@@ -42,7 +43,7 @@ def backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
 
 
 def cells(method: Method, rows: Rows, options: Options) -> Fields:
-    solve = functools.partial(_run, _cells, options)
+    solve = functools.partial(_run, cells_search.search, options)
     fields = in_groups(solve, rows, cells_search.default_max_cells(rows.delta))
     if not options.sweeping:
         # Missing cells become empty ones.
@@ -51,11 +52,15 @@ def cells(method: Method, rows: Rows, options: Options) -> Fields:
 
 
 def cover(method: Method, rows: Rows, options: Options) -> Fields:
-    search, exact = options.hardware or Hardware.for_one_call(1)
+    search, exact = _hardware(options, rows)
 
     def solve(rows: Rows, cells: int, steps: int, in_float32: int) -> Fields:
         if not in_float32:
-            return _run(_cover, options, rows, cells, steps, options.optimizer, cells=cells)
+            settings = cells, None if shares_a_program else steps, options.optimizer
+            fields = _run(_cover, options, rows, *settings, cells=cells)
+            if not options.sweeping:
+                fields["history"] = fields["history"][:, : steps + 1]
+            return fields
         # At 4 bytes a number, twice the rows fit.
         size = (rows.w.shape[1], cells, 4)
         wide, narrow = run(_describe, (), rows, exact, size)
@@ -68,6 +73,7 @@ def cover(method: Method, rows: Rows, options: Options) -> Fields:
     by_size = cover_search.default_steps(rows.k, *(_SWEEP_STEPS if options.sweeping else ()))
     narrow = options.precision == "float32" or (options.precision is None and search is not exact)
     in_float32 = narrow and float32.suits(rows.w, rows.n, rows.delta, rows.rho)
+    shares_a_program = exact.is_one_off and options.steps is None and not options.sweeping
     steps = by_size if options.steps is None else options.steps
     fields = in_groups(solve, rows, cells, steps, in_float32)
     if not options.sweeping:
@@ -78,10 +84,11 @@ def cover(method: Method, rows: Rows, options: Options) -> Fields:
 
 
 def sharp(method: Method, rows: Rows, options: Options) -> Fields:
-    group, width = (options.hardware or Hardware.for_one_call(1)).exact, rows.w.shape[1]
-    sizes, size = Sizes.of(width, group.devices[0].platform), (width, cover_search.DEFAULT_CELLS)
-    kept = ("xi", "beats_cover") if options.sweeping else None
-    fields = run(_sharp, (sizes,), rows, group, size, kept, advance=options.advance)
+    group = _hardware(options, rows).exact
+    sizes = Sizes.of(group.width_for(rows.w.shape[1]), group.devices[0].platform)
+    # A few rows of a sweep share the program of `tune`.
+    kept = ("xi", "beats_cover") if options.sweeping and not group.is_one_off else None
+    fields = _padded_run(_sharp, options, rows, (sizes,), cover_search.DEFAULT_CELLS, kept)
     # A sweep spares the cover where it has no chance.
     at = np.flatnonzero(~(fields.pop("beats_cover") & options.sweeping))
     fields["status"] = rows.filled(Status.OK)
@@ -109,10 +116,29 @@ def _run(
     *settings: Any,
     cells: int = cover_search.DEFAULT_CELLS,
 ) -> Fields:
-    group, size = (options.hardware or Hardware.for_one_call(1)).exact, (rows.w.shape[1], cells)
     kept = ("xi", "status") if options.sweeping else None
-    fields = run(kernel, settings, rows, group, size, kept, advance=options.advance)
+    fields = _padded_run(kernel, options, rows, settings, cells, kept)
     return fields | {"status": _NAMES[fields["status"]]}
+
+
+def _padded_run(
+    kernel: Callable[..., Fields],
+    options: Options,
+    rows: Rows,
+    settings: tuple[Any, ...],
+    cells: int,
+    kept: tuple[str, ...] | None,
+) -> Fields:
+    """Impossible symbols cost no risk, so they can fill a row out to a width that is shared."""
+    group, k = _hardware(options, rows).exact, rows.w.shape[1]
+    width = group.width_for(k)
+    padded = rows._replace(w=np.pad(rows.w, [(0, 0), (0, width - k)]))
+    fields = run(kernel, settings, padded, group, (width, cells), kept, advance=options.advance)
+    return {name: each[:, :k] if name in _BY_SYMBOL else each for name, each in fields.items()}
+
+
+def _hardware(options: Options, rows: Rows) -> Hardware:
+    return options.hardware or Hardware.for_one_call(len(rows.w), batch_rows=1)
 
 
 def _finite(values: Any, dtype: type) -> Any:
@@ -124,11 +150,6 @@ def _paper(row: Any, tuned: bool) -> Fields:
     return paper_search.search(Problem.of(*row[:3]), row.rho, row.varpi, tuned)
 
 
-def _prepare_cells(row: Any, max_cells: int) -> Any:
-    given = Problem.of(*row[:3]), row.rho, row.varpi, row.equal_cells == 1
-    return cells_search.search.prepare(given, max_cells)
-
-
 def _prepare_cover(row: Any, *settings: Any) -> Any:
     return cover_search.explore.prepare((Problem.of(*row[:3]), row.rho), *settings)
 
@@ -138,7 +159,6 @@ def _cover_course(given: Any, *settings: Any) -> Course:
     return course.then(lambda descent: cover_search.conclude(descent, *given[:2])[0])
 
 
-_cells = Stepped(_prepare_cells, cells_search.search.course, cells_search.search.steps)
 _cover = Stepped(_prepare_cover, _cover_course, cover_search.explore.steps)
 
 

@@ -39,20 +39,20 @@ def real_float64() -> Iterator[None]:
         yield
 
 
-def as_float64(value: ArrayLike) -> Array:
-    """Convert an argument of a traceable function, which float32 would silently spoil."""
+def require_float64_device() -> None:
     require_own_jax()
-    if jax.dtypes.canonicalize_dtype(jnp.float64) != jnp.float64:
-        raise RuntimeError(
-            "jaxbound's traceable functions need float64: call "
-            "jax.config.update('jax_enable_x64', True) first, or put "
-            "`with jax.enable_x64(True):` outside every jit, vmap and grad"
-        )
     if not has_float64(default_device()):
         raise RuntimeError(
             "jaxbound's traceable functions need real float64, which this device lacks: put "
             "`with jax.default_device('cpu'):` outside every jit, vmap and grad"
         )
+
+
+def as_float64(value: ArrayLike) -> Array:
+    """Convert an argument of a kernel, which float32 would silently spoil."""
+    require_float64_device()
+    if not jax.enable_x64.value:
+        raise RuntimeError("a float64 kernel was traced with x64 off")
     refuse_masked(value, "an argument")
     wide = jnp.asarray(value, dtype=jnp.float64)
     if not isinstance(value, jax.Array) or value.dtype not in (jnp.float32, jnp.bfloat16):

@@ -4,8 +4,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._numerics import margins, precision
+from jaxbound._numerics import margins
 from jaxbound._numerics.divergence import as_pmfs, kl, log_ratio, normalised, positive_or_one
+from jaxbound._numerics.masks import refuse_unlike_labels
+from jaxbound._programs.any_precision import Kernel
 
 
 def pythagorean_gap(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
@@ -53,8 +55,10 @@ def in_halfspace(p: ArrayLike, w_star: ArrayLike, w: ArrayLike) -> Array:
     return pythagorean_gap(p, w_star, w) >= 0
 
 
-def _union_bound(log_count: Array, w_star: ArrayLike, w: ArrayLike, n: Array) -> Array:
-    """Return min(1, count·exp(−N·D(w*‖w))), rounded up."""
+def _union_bound(w_star: Array, w: Array, n: Array, of_every_type: bool) -> Array:
+    """Return min(1, count·exp(−N·D(w*‖w))), rounded up, for a count of 1 or of (N + 1)^k."""
+    k = jnp.sum(normalised(w).live).astype(n.dtype)
+    log_count = k * jnp.log(n + 1) if of_every_type else 0.0
     divergence = kl(w_star, w)
     finite = ~jnp.isinf(divergence)
     moves = jnp.abs(jnp.subtract(*as_pmfs(w_star, w)))
@@ -65,6 +69,11 @@ def _union_bound(log_count: Array, w_star: ArrayLike, w: ArrayLike, n: Array) ->
     exponent = log_count * (1 + margins.TERM_ERROR) - n * least + margins.TERM_ERROR
     # The floor keeps a far tail from being flushed to 0.
     return jnp.where(finite, jnp.exp(jnp.clip(exponent, -708.0, 0.0)), 0.0)
+
+
+def _bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike, of_every_type: bool) -> Array:
+    refuse_unlike_labels(w_star, w)
+    return Kernel(_union_bound, (of_every_type,), (1, 1, 0), is_bound=True)(w_star, w, n)
 
 
 def halfspace_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
@@ -80,16 +89,12 @@ def halfspace_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
     Returns:
         The probability, rounded up.
 
-    Raises:
-        RuntimeError: Without float64, which `jax.enable_x64(True)` turns on.
-
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.halfspace_bound([0.8, 0.2], [0.5, 0.5], 10):.6f}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.halfspace_bound([0.8, 0.2], [0.5, 0.5], 10):.6f}")
         0.145519
     """
-    return _union_bound(precision.as_float64(0.0), w_star, w, precision.as_float64(n))
+    return _bound(w_star, w, n, of_every_type=False)
 
 
 def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
@@ -106,15 +111,9 @@ def sanov_bound(w_star: ArrayLike, w: ArrayLike, n: ArrayLike) -> Array:
     Returns:
         The probability, rounded up, and at most 1.
 
-    Raises:
-        RuntimeError: Without float64, which `jax.enable_x64(True)` turns on.
-
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.sanov_bound([0.8, 0.2], [0.5, 0.5], 100):.4g}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.sanov_bound([0.8, 0.2], [0.5, 0.5], 100):.4g}")
         4.344e-05
     """
-    n = precision.as_float64(n)
-    k = jnp.sum(normalised(w).live, axis=-1).astype(n.dtype)
-    return _union_bound(k * jnp.log(n + 1), w_star, w, n)
+    return _bound(w_star, w, n, of_every_type=True)

@@ -1,22 +1,39 @@
-"""The tightest batched radius, as a differentiable function."""
+"""The tightest batched radius as a differentiable function, and the estimate behind its slopes."""
 
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._numerics.precision import default_device
-from jaxbound._questions.traceable import Traced, checked_weights
+from jaxbound._numerics.precision import default_device, round_up
+from jaxbound._programs.any_precision import Kernel
+from jaxbound._questions.traceable import PROBLEM_AXES, Traced, symbols_of
 from jaxbound._tuning import trend
 from jaxbound._tuning.cover import search as cover_search
 from jaxbound._tuning.problem import Problem
 from jaxbound._tuning.sharp.search import search
 from jaxbound._tuning.sharp.sizes import Sizes
 
+# Only with more symbols can `sharp` run out of work, so only there is the cover worth compiling.
+_WIDEST_WITHOUT_COVER = 128
+
 
 def _solve(w: Array, n: Array, delta: Array, sizes: Sizes) -> tuple[Array, Array]:
-    settings = cover_search.DEFAULT_CELLS, int(cover_search.default_steps(w.size))
-    nothing = jnp.asarray(jnp.nan)
-    cover = cover_search.search(Problem.of(w, n, delta), nothing, *settings)[0]
-    return jnp.minimum(search(w, n, delta, sizes)["xi"], cover["xi"]), nothing
+    problem, nothing = Problem.of(w, n, delta), jnp.asarray(jnp.nan)
+    xi = jnp.minimum(search(w, n, delta, sizes)["xi"], problem.radius(_in_closed_form(problem)))
+    if w.size > _WIDEST_WITHOUT_COVER:
+        settings = cover_search.DEFAULT_CELLS, int(cover_search.default_steps(w.size))
+        xi = jnp.minimum(xi, cover_search.search(problem, nothing, *settings)[0]["xi"])
+    return xi, nothing
+
+
+def _in_closed_form(problem: Problem) -> Array:
+    """Return a valid N·ξ that needs no search. docs/sharp.md has the proofs."""
+    degrees, level = problem.k - 1, -problem.log_delta
+    by_moments = round_up(degrees + jnp.sqrt(2 * degrees * level) + level)
+    strays = round_up(jnp.min(jnp.where(problem.live, problem.rest, jnp.inf)))
+    with_no_stray = round_up(strays / (1 - strays / problem.n))
+    is_certain = (strays <= problem.delta) & (strays <= 0.5)
+    least = jnp.minimum(by_moments, jnp.where(is_certain, with_no_stray, jnp.inf))
+    return jnp.minimum(least, problem.trivial)
 
 
 def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -33,17 +50,37 @@ def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         delta: The risk, in (0, 1].
 
     Returns:
-        ξ in nats, of shape (...).
-
-    Raises:
-        RuntimeError: Without float64, which `jax.enable_x64(True)` turns on.
+        ξ in nats, of shape (...), in JAX's default float and rounded up.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.sharp_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.sharp_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
         0.0047
     """
-    w = checked_weights(w)
-    sizes = Sizes.of(w.shape[-1], default_device().platform)
+    sizes = Sizes.of(symbols_of(w), default_device().platform)
     return Traced(_solve, (sizes,), trend.truth)(w, n, delta)
+
+
+def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+    """Estimate the least ξ with P{D(ŵ‖w) > ξ} ≤ δ. This is NOT a bound: it can be too small.
+
+    It is the saddle-point estimate whose slopes are the gradient of `sharp_xi`, and is much quicker
+    to compile and to run. Descend on it under `jit`, `vmap`, `scan` and `grad`, and then prove the
+    result with `sharp_xi` or `jaxbound.tune`. w is (..., k), and n and delta broadcast against
+    (...). Other input that `jaxbound.tune` would refuse gives NaN.
+
+    Args:
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws, any real from 1.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        An estimate of ξ in nats, of shape (...), in JAX's default float.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(f"{jb.smooth_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
+        0.0046
+    """
+    symbols_of(w)
+    return Kernel(trend.estimate, core_axes=PROBLEM_AXES)(w, n, delta)

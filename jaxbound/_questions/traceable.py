@@ -9,14 +9,15 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._errors import InputError
-from jaxbound._execution.runner import PROGRAMS_PER_KERNEL
 from jaxbound._inputs import checked_k
 from jaxbound._limits import MAX_ROWS
-from jaxbound._numerics.precision import as_float64
+from jaxbound._programs.any_precision import Kernel, shape_of
 from jaxbound._tuning import trend
 from jaxbound._tuning.needed import where_needed
 
 _Arguments = tuple[Array, Array, Array]
+# The axes that w, n and δ have in one problem.
+PROBLEM_AXES = (1, 0, 0)
 
 
 class Traced(NamedTuple):
@@ -30,28 +31,19 @@ class Traced(NamedTuple):
     settings: tuple[Hashable, ...]
     trend: trend.Trend
 
-    def __call__(self, w: Array, n: ArrayLike, delta: ArrayLike) -> Array:
-        n, delta = as_float64(n), as_float64(delta)
-        return _program(self, w.shape, n.shape, delta.shape)(w, n, delta)
+    def __call__(self, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+        return Kernel(_of_one_problem, (self,), PROBLEM_AXES, is_bound=True)(w, n, delta)
 
 
-def checked_weights(w: ArrayLike) -> Array:
-    if isinstance(w, Mapping) or (weights := as_float64(w)).ndim == 0:
+def symbols_of(w: ArrayLike) -> int:
+    if isinstance(w, Mapping) or not (shape := shape_of(w)):
         raise InputError("w must be an array of weights, with the symbols along its last axis")
-    checked_k(weights.shape[-1])
-    return weights
+    checked_k(shape[-1])
+    return shape[-1]
 
 
-@functools.lru_cache(PROGRAMS_PER_KERNEL)
-def _program(traced: Traced, *shapes: tuple[int, ...]) -> Callable[..., Array]:
-    """JAX frees compiled code with its function, so each of the `shapes` has its own."""
-
-    def broadcast(w: Array, n: Array, delta: Array) -> Array:
-        one = functools.partial(_radius, traced)
-        with jax.numpy_rank_promotion("allow"):
-            return jnp.vectorize(one, signature="(k),(),()->()")(w, n, delta)
-
-    return jax.jit(broadcast)
+def _of_one_problem(w: Array, n: Array, delta: Array, traced: Traced) -> Array:
+    return _radius(traced, w, n, delta)
 
 
 def _between(traced: Traced, w: Array, n: Array, delta: Array) -> tuple[Array, Array]:

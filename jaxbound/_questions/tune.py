@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from jaxbound._methods import Method, Options, methods_of
 from jaxbound._methods.stages import at_most
 from jaxbound._numerics import ArrayLike, BySymbol
 from jaxbound._progress import GIVEN_UP
-from jaxbound.results import TuneResult
+from jaxbound.results import Stage, TuneResult
 
 
 def tune(
@@ -27,7 +28,7 @@ def tune(
     n: ArrayLike,
     delta: ArrayLike,
     *,
-    stages: str | Iterable[str] = ("paper", "paper_tuned", "cells", "cover"),
+    stages: str | Iterable[str] = ("paper", "paper_tuned", "cells", "cover", "sharp"),
     num_cells: int | None = None,
     steps: int | None = None,
     optimizer: optax.GradientTransformation | None = None,
@@ -36,6 +37,7 @@ def tune(
     tune_boundaries: bool = True,
     normalize: bool = False,
     progress: Progress | None = None,
+    on_stage: Callable[[str, Stage], object] | None = None,
 ) -> TuneResult:
     """Find a small ξ with a proof that P{D(ŵ‖w) > ξ} ≤ δ, for n i.i.d. draws from w.
 
@@ -47,8 +49,7 @@ def tune(
         n: The number of draws. It broadcasts against (...), as do delta, rho and varpi.
         delta: The risk, in (0, 1].
         stages: Which of "paper", "paper_tuned", "cells", "cover" and "sharp" to run. The cover
-            is the result and always runs, so "cover" asks for it alone. The tightest, "sharp", is
-            not run unless it is named, and is read from `stages["sharp"]`.
+            backs up the others and always runs, so "cover" asks for it alone.
         num_cells: The cover's cells for each symbol. The default, 8, grows below δ = 1e-5.
         steps: The cover's steps of descent. The default is 50, or 120 below 8 symbols.
         optimizer: An optax optimiser for the cover. Each new object is compiled anew.
@@ -57,19 +58,20 @@ def tune(
         tune_boundaries: False keeps the cells of "cells" equally wide in √n.
         normalize: Accept weights with any sum.
         progress: Called, from any thread, with the rows done in all stages and their total.
+        on_stage: Called with the name and the result of each stage, in order, as it ends.
 
     Returns:
-        A `TuneResult`, with the cover's `xi` and `certificate`, each stage, and the radii that
-        hold for every pmf.
+        A `TuneResult`, with the `xi` and `certificate` of the tightest stage that has one, each
+        stage, and the radii that hold for every pmf.
 
     Raises:
         ValueError: On bad input, naming the cause and the row.
 
     Example:
         >>> import jaxbound as jb
-        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01, stages="cover")
-        >>> bool(result.xi < result.baselines["guo_richardson"]), result.status
-        (True, 'ok')
+        >>> result = jb.tune([0.5, 0.3, 0.2], 1000, 0.01)
+        >>> print(f"{result.xi:.4f}", result.best, result.status)
+        0.0047 sharp ok
     """
     pmf = _inputs.checked_pmf(w, normalize)
     columns = {"n": _inputs.checked_n(n), "delta": _inputs.checked_delta(delta)}
@@ -83,19 +85,24 @@ def tune(
         raise InputError("optimizer must be an optax optimiser, such as optax.adam(0.03)")
     cells, equal = rows.filled(num_cells or np.nan), rows.filled(not tune_boundaries)
     rows = rows._replace(num_cells=cells, equal_cells=equal)
-    options = Options(
-        steps=steps, optimizer=optimizer, hardware=Hardware.for_one_call(), has_cover=True
-    )
-    found = _together(chosen, rows, options, progress)
-    problems = shaped({"w": rows.w, "n": rows.n.astype(np.int64), "delta": rows.delta}, shape)
+    hardware = Hardware.for_one_call(len(rows.w))
+    options = Options(steps=steps, optimizer=optimizer, hardware=hardware, has_cover=True)
+    problem = shaped({"n": rows.n.astype(np.int64), "delta": rows.delta, "w": rows.w}, shape)
+    found: dict[str, Fields] = {}
     tuned: dict[str, Any] = {}
-    for stage in chosen:
-        fields, behind = found[stage.name], {}
-        if stage.name == "sharp":
-            fields = at_most(fields, found["cover"])
-            behind["_covered"] = TuneResult(**problems, symbols=pmf.symbols, stages=dict(tuned))
-        tuned[stage.name] = getattr(results, stage.result)(**shaped(fields, shape), **behind)
-    return TuneResult(**problems, symbols=pmf.symbols, stages=tuned)
+    with _under_way(chosen, rows, options, progress) as futures:
+        for stage in chosen:
+            fields = found[stage.name] = result_of(futures[stage.name])
+            kind, behind = getattr(results, stage.result), {}
+            if stage.name == "sharp":
+                fields, behind["_cover"] = at_most(fields, found["cover"]), tuned["cover"]
+                fields["trivial"] = fields["by_cover"] & found["cover"]["trivial"]
+            if issubclass(kind, results.CertifiedStage):
+                behind["_problem"] = tuple(problem.values())
+            tuned[stage.name] = kind(**shaped(fields, shape), **behind)
+            if on_stage is not None:
+                on_stage(stage.name, tuned[stage.name])
+    return TuneResult(**problem, symbols=pmf.symbols, stages=tuned)
 
 
 def _stages(stages: str | Iterable[str]) -> list[Method]:
@@ -105,20 +112,18 @@ def _stages(stages: str | Iterable[str]) -> list[Method]:
     return [method for name, method in known.items() if name in {*names, "cover"}]
 
 
-def _together(
+@contextlib.contextmanager
+def _under_way(
     stages: list[Method], rows: Rows, options: Options, progress: Progress | None
-) -> dict[str, Fields]:
-    """Run the last stage here and the others beside it, so that they compile at the same time."""
+) -> Iterator[dict[str, Future[Fields]]]:
+    """Run the last stage, which is the longest to compile, beside the others in their order."""
     advance, given_up = counting(progress, len(stages) * len(rows.w)), threading.Event()
-
-    def solve(stage: Method) -> tuple[str, Fields]:
-        return stage.name, stage.batch(stage, rows, options._replace(advance=advance))
-
+    options = options._replace(advance=advance)
     advance(0)
-    beside = ThreadPoolExecutor(1, initializer=GIVEN_UP.set, initargs=(given_up,))
+    pool = ThreadPoolExecutor(2, initializer=GIVEN_UP.set, initargs=(given_up,))
     try:
-        others = [beside.submit(solve, stage) for stage in stages[-2::-1]]
-        return dict([solve(stages[-1]), *map(result_of, others)])
+        order = [stages[-1], *stages[:-1]]
+        yield {stage.name: pool.submit(stage.batch, stage, rows, options) for stage in order}
     finally:
         given_up.set()
-        beside.shutdown(cancel_futures=True)
+        pool.shutdown(cancel_futures=True)

@@ -8,7 +8,7 @@ import optax
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._inputs import check_cover_settings
-from jaxbound._questions.traceable import Traced, checked_weights
+from jaxbound._questions.traceable import Traced, symbols_of
 from jaxbound._tuning import trend
 from jaxbound._tuning.cover.objective import evaluate
 from jaxbound._tuning.cover.search import COLD, DEFAULT_CELLS, default_steps, search
@@ -51,18 +51,14 @@ def tuned_xi(
         optimizer: An optax optimiser. Each new object is compiled anew.
 
     Returns:
-        ξ in nats, of shape (...).
-
-    Raises:
-        RuntimeError: Without float64, which `jax.enable_x64(True)` turns on.
+        ξ in nats, of shape (...), in JAX's default float and rounded up.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.tuned_xi([0.5, 0.3, 0.2], 1000, 0.01):.3f}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.tuned_xi([0.5, 0.3, 0.2], 1000, 0.01):.3f}")
         0.008
     """
-    w = checked_weights(w)
-    check_cover_settings(w.shape[-1], num_cells, steps)
-    settings = (num_cells, int(default_steps(w.shape[-1])) if steps is None else steps, optimizer)
+    k = symbols_of(w)
+    check_cover_settings(k, num_cells, steps)
+    settings = (num_cells, int(default_steps(k)) if steps is None else steps, optimizer)
     return Traced(_solve, settings, trend.chernoff)(w, n, delta)

@@ -63,7 +63,8 @@ def sweep(
             columns are "pmf" and any of the arguments from n to num_cells.
         n: The numbers of draws: one, many, or a LIST such as "10:1e6:50". So are the next five.
         delta: The risks, in (0, 1].
-        method: "cover" by default. Any stage of `tune`, published bound, "radius" or its routes.
+        method: Any stage of `tune`, published bound, "radius" or its routes. The default is
+            "sharp", or "cover" if `rho` or `num_cells` is fixed. A stored sweep keeps its own.
         out: A folder to store the sweep in. The same call resumes it.
         rho: Values to fix ϱ at. None or NaN is tuned.
         varpi: Values to fix ϖ at, in "paper_tuned" and "cells".
@@ -179,12 +180,13 @@ def _completed(
 ) -> tuple[Run, float]:
     """Solve whatever is missing, and write the table. Also return the seconds that both took."""
 
-    def prepare() -> Solver:
+    def prepare(stored: dict[str, Any]) -> Solver:
         if out is not None and not (isinstance(out, str | os.PathLike) and os.fspath(out)):
             raise InputError(f"out must be the path of a folder, not {out!r}")
         tables.check_format(format, has_folder=out is not None)
         checked = Settings(**settings).checked()
-        solver = Solver(read(), checked, Hardware.of(devices, batch_rows))
+        given = read().with_methods(stored)
+        solver = Solver(given, checked, Hardware.of(devices, batch_rows, given.rows))
         # With no rows to look at, a caller would not see that all are bad.
         if collect is None:
             solver.require_a_good_row()

@@ -44,7 +44,7 @@ NAMES, FIXABLE = SWEEP_AXES[2:], SWEEP_AXES[5:]
 
 def from_argument(name: str, value: Any) -> Column:
     """Read one value, many, or a LIST as the command line takes it."""
-    if name == "method":
+    if name == "method" and value is not None:
         names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
         methods = [_method_name(each) for each in _listed(name, names)]
         return from_fields(name, methods)
@@ -97,7 +97,7 @@ def _spelled(field: Any) -> str:
 def _read_field(name: str, text: str) -> tuple[Any, str]:
     try:
         if name == "method":
-            return _method_name(text or "cover"), ""
+            return text and _method_name(text), ""
         if text in ("", "NA"):
             return math.nan, "" if name in FIXABLE else f"{_KINDS[name].title} is missing"
         # No comma of these can group thousands.

@@ -55,11 +55,34 @@ class Problems:
             raise InputError("the sweep is empty: there are no pmfs")
         if self.rows > MAX_ROWS:
             raise InputError(f"the sweep has {self.rows:,} rows, and the limit is {MAX_ROWS:,}")
-        for name in FIXABLE:
-            fixed = name in self.axes and not np.isnan(self.axes[name].values).all()
-            if fixed and not any(name in method.fixable for method in self.methods):
+
+    def with_methods(self, stored: dict[str, Any]) -> "Problems":
+        """Give a method to each row that names none. `stored` is a folder's inputs, or is empty."""
+        every, found = self.paired | self.axes, self
+        fixed = {name for name in FIXABLE if not np.isnan(every[name].values).all()}
+        if "" in every["method"].values:
+            # `sharp` has nothing to fix.
+            needs_cover = fixed.intersection(methods_of("sweep")["cover"].fixable)
+            found = self._filled(["cover" if needs_cover else "sharp"])
+            if stored:
+                # A manifest lists only the first rows' methods, so the digest decides.
+                tried = map(self._filled, (stored["method"], ["sharp"], ["cover"]))
+                found = next(
+                    (p for p in tried if p.describe()["sha256"] == stored["sha256"]), found
+                )
+        for name in sorted(fixed.intersection(self.axes)):
+            if not any(name in method.fixable for method in found.methods):
                 users = [user for user, its in methods_of("sweep").items() if name in its.fixable]
                 raise InputError(f"{name} affects only the methods {', '.join(users)}")
+        return found
+
+    def _filled(self, names: list[str]) -> "Problems":
+        if "method" in self.axes:
+            axes = self.axes | {"method": columns.from_fields("method", names)}
+            return dataclasses.replace(self, axes=axes)
+        values, faults = self.paired["method"]
+        column = Column(np.where(values == "", names[0], values), faults)
+        return dataclasses.replace(self, paired=self.paired | {"method": column})
 
     @functools.cached_property
     def _shape(self) -> tuple[int, ...]:
@@ -195,7 +218,6 @@ def _joined(
             continue
         if value is None and name in ("n", "delta"):
             raise InputError(f"the sweep needs {name}")
-        value = "cover" if name == "method" and value is None else value
         column = columns.from_argument(name, value)
         count = len(column.values)
         if paired and isinstance(value, pd.Series):

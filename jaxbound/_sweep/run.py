@@ -38,12 +38,13 @@ class _Step(NamedTuple):
 
 class Run:
     def __init__(
-        self, prepare: Callable[[], Solver], out: str | os.PathLike[str] | None, format: str
+        self, prepare: Callable[..., Solver], out: str | os.PathLike[str] | None, format: str
     ) -> None:
         if jax.process_count() > 1:
             require_own_jax()
         self.cluster, self._out, self._format = Cluster(), out, format
-        self.solver = self._everywhere(prepare)
+        stored = self.cluster.lead(lambda: store.inputs_of(out))
+        self.solver = self._everywhere(lambda: prepare(stored))
         self.rows = self.solver.problems.rows
         self.resumed = 0  # How many rows an earlier run had stored.
         self.tally = Tally()

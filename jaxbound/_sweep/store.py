@@ -120,6 +120,15 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
         yield folder
 
 
+def inputs_of(path: Any) -> dict[str, Any]:
+    """Return the methods and the digest of the sweep that is stored here, if one is."""
+    # Whatever is wrong with the folder is reported when it is claimed.
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        inputs = _read_manifest(Path(os.path.expanduser(path)))[0]["inputs"]
+        return {"method": list(inputs["method"]) or [""], "sha256": inputs["sha256"]}
+    return {}
+
+
 def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     """Say whether the folder holds this sweep already. Refuse it if it holds something else."""
     name = repr(str(path))

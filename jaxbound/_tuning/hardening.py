@@ -42,6 +42,14 @@ class Hardened(NamedTuple, Generic[Candidate]):
         return {"xi": self.xi, "status": status, "trivial": self.trivial}
 
 
+def harden_one(
+    prove: Callable[[Candidate, Problem], Array], candidate: Candidate, problem: Problem
+) -> Hardened[Candidate]:
+    """It is stacked twice, so that it too is read from a buffer."""
+    stacked = jax.tree.map(lambda leaf: jnp.stack([leaf, leaf]), candidate)
+    return harden_best(prove, stacked, jnp.array([0.0, jnp.inf]), problem)
+
+
 def harden_best(
     prove: Callable[[Candidate, Problem], Array],
     candidates: Candidate,

@@ -10,8 +10,6 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
-from jaxbound._tuning.descent import soft_and_hard_maximum
-
 # The shape and scale of a gamma variable that is added to S.
 Gamma = tuple[Any, Any]
 _NONE = (0.0, 1.0)
@@ -52,10 +50,14 @@ class Tilted(NamedTuple):
     sum_variance: Array
     slope: Array
 
+    @property
+    def least_log_moment(self) -> Array:
+        """Return about what `log_moment` is at the best β, where the surplus is 0."""
+        return self.log_moment - self.surplus**2 / (2 * self.sum_variance)
+
     def rate(self, base: "Tilted") -> Array:
         """Return −ln of Chernoff's bound at `mean`, with the best β. `base` has no tilt."""
-        least = self.log_moment - self.surplus**2 / (2 * self.sum_variance)
-        return self.lam * self.mean - least + base.log_moment
+        return self.lam * self.mean - self.least_log_moment + base.least_log_moment
 
     @property
     def log_excess(self) -> Array:
@@ -66,11 +68,11 @@ class Tilted(NamedTuple):
 def tilted(points: Points, lam: Array, beta: Array, gamma: Gamma = _NONE) -> Tilted:
     (gaps, phi, log_mass), (shape, scale) = points, gamma
     logs = log_mass + lam * phi + beta * gaps
-    log_totals = soft_and_hard_maximum(logs, axis=1)[0]
-    mass = jnp.exp(logs - log_totals[:, None])
-    a, b, aa, ab, bb = (
-        jnp.sum(mass * each, axis=1) for each in (phi, gaps, phi * phi, phi * gaps, gaps * gaps)
-    )
+    top = jnp.max(jax.lax.stop_gradient(logs), axis=1)
+    # Each sum is compiled apart, so these are taken as one.
+    powers = jnp.stack([jnp.ones_like(phi), phi, gaps, phi * phi, phi * gaps, gaps * gaps])
+    sums = jnp.sum(powers * jnp.exp(logs - top[:, None])[None], axis=2)
+    log_totals, (a, b, aa, ab, bb) = top + jnp.log(sums[0]), sums[1:] / sums[:1]
     parts = jnp.stack([log_totals, a, b, aa - a * a, ab - a * b, bb - b * b])
     log_moment, mean, surplus, variance, cross, sum_variance = jnp.sum(parts, axis=1)
     sum_variance += 1e-9

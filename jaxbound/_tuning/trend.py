@@ -3,11 +3,14 @@
 The truth is a sawtooth in w and N, and so is every proved radius. These follow its trend.
 """
 
+import functools
 import math
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.scipy.special import ndtri
 from jaxtyping import Array
 
@@ -17,6 +20,7 @@ from jaxbound._tuning import saddle
 from jaxbound._tuning.problem import Problem
 
 Trend = Callable[[Problem], Array]
+_Given = tuple[saddle.Points, Array]
 _Score = Callable[[saddle.Tilted, saddle.Tilted], Array]
 
 _POINTS, _NEWTON_STEPS, _MOST_LAM = 192, 40, 8.0
@@ -39,7 +43,7 @@ def _points(problem: Problem) -> saddle.Points:
     gaps = jnp.where(is_large, x * (2 * root + x), index - mean)
     log_weights = jnp.where(is_large, jnp.log(2 * step * (root + x)), 0.0)
     counts = jnp.where(is_large, (root + x) ** 2, index)
-    phi = jnp.where(is_large, rough_deviance(gaps, mean), deviance(counts, mean))
+    phi = rough_deviance(gaps, mean)
     log_weights -= jnp.minimum(phi / fading, 4.0) ** 8
     return saddle.Points.of(counts, gaps, phi, log_weights, problem.live)
 
@@ -68,32 +72,64 @@ def _normal_score(now: saddle.Tilted, base: saddle.Tilted) -> Array:
 
 def _quantile(problem: Problem, score: _Score, target: Array) -> Array:
     """Return the tilted mean of S at which the score is `target`, and the sum's mean is N."""
-    points = _points(problem)
-    given = points, saddle.tilted(points, jnp.zeros(()), jnp.zeros(())), target
-    held = jax.lax.stop_gradient(given)
+    return _mean_at_root(score, (_points(problem), target))
 
-    def newton(_: int, now: saddle.Tilted) -> saddle.Tilted:
-        miss = jnp.where(now.lam == 0, 0.5, held[2] - score(now, held[1]))
-        slope = jnp.maximum(now.lam * now.variance / _signed_root(now, held[1]), now.variance**0.5)
-        lam = jnp.minimum(now.lam + jnp.clip(miss / slope, -0.5, 0.5), _MOST_LAM)
-        return saddle.tilted(held[0], *saddle.moved(now, lam))
 
-    def state(tilt: Array, points: saddle.Points, base: saddle.Tilted, target: Array) -> Array:
-        now = saddle.tilted(points, tilt[0], tilt[1])
-        return jnp.stack([score(now, base) - target, now.surplus, now.mean])
+def _state(score: _Score, tilt: Array, given: _Given) -> Array:
+    """Return two numbers that are 0 at the root, and then the tilted mean of S."""
+    points, target = given
+    both = jax.vmap(saddle.tilted, (None, 0, 0))(points, *(tilt[:, None] * np.eye(1, 2)))
+    now, base = (saddle.Tilted(*(each[at] for each in both)) for at in range(2))
+    return jnp.stack([score(now, base) - target, now.surplus, now.mean])
 
-    found = jax.lax.fori_loop(0, _NEWTON_STEPS, newton, held[1])
-    tilt = jnp.stack([found.lam, found.beta])
-    (a, b), (c, d), by_tilt = jax.jacfwd(state)(tilt, *held)
+
+def _linearised(score: _Score, tilt: Array, given: _Given) -> tuple[Array, Array]:
+    """Return how the tilt and the mean move, if the first two of `_state` are to be raised."""
+    (a, b), (c, d), by_tilt = jax.jacfwd(_state, 1)(score, tilt, given)
     inverse = jnp.array([[d, -b], [-c, a]]) / (a * d - b * c)
+    return inverse, jnp.sum(by_tilt[:, None] * inverse, axis=0)
 
-    # Each step that is not held makes one more derivative that of the implicit function.
-    def unheld(tilt: Array, _: None) -> tuple[Array, Array]:
-        now = state(tilt, *given)
-        step = inverse @ now[:2]
-        return tilt - step, now[2] - by_tilt @ step
 
-    return jax.lax.scan(unheld, tilt, length=2)[1][-1]
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _root(score: _Score, given: _Given) -> Array:
+    """Return λ and β, by Newton's method."""
+    points, target = given
+
+    def newton(step: Array, so_far: Any) -> tuple[saddle.Tilted, saddle.Tilted]:
+        """The step before the first finds the law with no tilt."""
+        now, base = so_far
+        miss = jnp.where(step == 0, 0.5, target - score(now, base))
+        slope = jnp.maximum(now.lam * now.variance / _signed_root(now, base), now.variance**0.5)
+        # Steps of two sizes cannot lead back to λ = 0, where the score says nothing.
+        lam = jnp.minimum(now.lam + jnp.clip(miss / slope, -0.47, 0.5), _MOST_LAM)
+        now = saddle.tilted(points, *jnp.where(step < 0, 0.0, jnp.stack(saddle.moved(now, lam))))
+        return now, jax.tree.map(functools.partial(jnp.where, step < 0), now, base)
+
+    blank = saddle.Tilted(*jnp.zeros(len(saddle.Tilted._fields)))
+    found, _ = jax.lax.fori_loop(-1, _NEWTON_STEPS, newton, (blank, blank))
+    return jnp.stack([found.lam, found.beta])
+
+
+@_root.defjvp
+def _implicit_root(score: _Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    tilt = _root(score, *primals)
+    change = jax.jvp(functools.partial(_state, score, tilt), primals, tangents)[1]
+    return tilt, -_linearised(score, tilt, *primals)[0] @ change[:2]
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _mean_at_root(score: _Score, given: _Given) -> Array:
+    return _state(score, _root(score, given), given)[2]
+
+
+@_mean_at_root.defjvp
+def _by_multipliers(score: _Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    """Lagrange's multipliers stand in for the root's slopes, and leave much less to compile."""
+    tilt = _root(score, *primals)
+    state, change = jax.jvp(functools.partial(_state, score, tilt), primals, tangents)
+    multipliers = _linearised(score, tilt, *primals)[1]
+    multipliers = jnp.where(jnp.isfinite(multipliers), multipliers, 0.0)
+    return state[2], change[2] - jnp.sum(multipliers * change[:2])
 
 
 def _likeliest(problem: Problem) -> Array:
@@ -105,6 +141,18 @@ def _largest(problem: Problem) -> Array:
     return problem.n * jnp.log(problem.n / rarest)
 
 
+def estimate(w: Array, n: Array, delta: Array) -> Array:
+    """Return the trend of the least valid ξ, for any real n from 1."""
+    problem = Problem.of(w, n, delta)
+    smooth, least, most = truth(problem), _likeliest(problem), _largest(problem)
+    # Where every draw is the commonest symbol but for a chance of δ, that one outcome decides.
+    commonest = jnp.max(jnp.where(problem.live, problem.mean, 0.0))
+    is_certain = n * jnp.log(commonest / n) >= jnp.log1p(-delta)
+    t = jnp.where(is_certain, least, jnp.minimum(jnp.maximum(smooth, least), most))
+    whole = Problem.of(*jax.lax.stop_gradient((w, jnp.floor(n), delta)))
+    return jnp.where(whole.trivial > 0, t / n, 0.0) * jnp.where(whole.well_posed, 1.0, jnp.nan)
+
+
 def slopes(trend: Trend, t: Array, w: Array, n: Array, delta: Array) -> tuple[Array, ...]:
     """Return the slopes in w, n and δ of a proved t = N·ξ.
 
@@ -112,20 +160,12 @@ def slopes(trend: Trend, t: Array, w: Array, n: Array, delta: Array) -> tuple[Ar
     Where the trend is too far from t to describe it, they are 0.
     """
 
-    def with_slopes(estimate: Trend) -> tuple[Array, tuple[Array, ...]]:
-        return jax.value_and_grad(lambda *given: estimate(Problem.of(*given)), (0, 1, 2))(
-            w, n, delta
-        )
+    def nearest(*given: Array) -> Array:
+        problem = Problem.of(*given)
+        smooth, least, most = trend(problem), _likeliest(problem), _largest(problem)
+        described = jnp.where(jnp.abs(smooth - t) < 0.5 * t + 2, smooth, 0.0)
+        return jnp.where(t <= 1.001 * least, least, jnp.where(t >= 0.999 * most, most, described))
 
-    (smooth, found), (least, at_least), (most, at_most) = map(
-        with_slopes, (trend, _likeliest, _largest)
-    )
-    describes = jnp.abs(smooth - t) < 0.5 * t + 2
-
-    def chosen(found: Array, at_least: Array, at_most: Array) -> Array:
-        slope = jnp.where(t >= 0.999 * most, at_most, jnp.where(describes, found, 0.0))
-        slope = jnp.where(t <= 1.001 * least, at_least, slope)
-        return jnp.where(jnp.isfinite(slope) & (t > 0), slope, 0.0)
-
-    by_w, by_n, by_delta = map(chosen, found, at_least, at_most)
+    found = jax.grad(nearest, (0, 1, 2))(w, n, delta)
+    by_w, by_n, by_delta = (jnp.where(jnp.isfinite(each) & (t > 0), each, 0.0) for each in found)
     return jnp.where(w > 0, by_w, 0.0), by_n, jnp.minimum(by_delta, 0.0)

@@ -1,18 +1,13 @@
-"""The paper's construction with ϱ, ϖ and the cells tuned to w. Traceable, in float64."""
+"""The paper's construction with ϱ, ϖ and the cells tuned to w. Traceable."""
 
 import sys
 
-import jax
-import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._numerics.precision import as_float64
-from jaxbound._tuning import box
-from jaxbound._tuning.cells.harden import proved_threshold
-from jaxbound._tuning.cells.objective import Params, evaluate, start
+from jaxbound._programs.any_precision import Kernel
+from jaxbound._tuning import box, by_hand
+from jaxbound._tuning.cells.objective import Params
 from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
-from jaxbound._tuning.hardening import harden_best
-from jaxbound._tuning.problem import Problem
 
 __all__ = ["Params", "certify", "harden", "initial_params", "objective"]
 # Pickles from 0.1.0 name the modules that held `Params` and its box then.
@@ -34,23 +29,26 @@ def initial_params(
         A `Params`, which is a pytree that optax can update.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     params = jb.cells.initial_params(*problem)
-        ...     print(params.box.side_logits.shape)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> params = jb.cells.initial_params(*problem)
+        >>> print(params.box.side_logits.shape)
         (2, 3)
     """
-    free = as_float64(jnp.nan)
-    return jax.jit(start, static_argnums=1)(Problem.of(w, n, delta), max_cells, free, free)
+    return Kernel(by_hand.cells_at_the_start, (max_cells,))(w, n, delta)
 
 
 def objective(
-    params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike, temperature: ArrayLike = 0.01
+    params: Params,
+    w: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    temperature: ArrayLike = 0.01,
+    whole: ArrayLike = False,
 ) -> Array:
     """Return the smooth stand-in for ξ that the descent minimises. It is not a bound.
 
-    It is this, with soft maxima and a box of real counts:
+    It is this, with soft maxima:
     N·ξ = Σ_y (ln m_y + e_y) + ln(1/(ϱδ)), where symbol y has m_y cells and none has an extent
     above e_y. docs/mathematics.md has the theorem.
 
@@ -60,21 +58,20 @@ def objective(
         n: The number of draws.
         delta: The risk, in (0, 1].
         temperature: How soft each maximum is, in units of N·ξ.
+        whole: Whether to round the box and the numbers of cells, as hardening does. Then only the
+            widths have a gradient. It may be traced.
 
     Returns:
         An estimate of ξ in nats, with a gradient in every argument.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     params = jb.cells.initial_params(*problem)
-        ...     print(jb.cells.objective(params, *problem) < 0.02)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> params = jb.cells.initial_params(*problem)
+        >>> print(jb.cells.objective(params, *problem) < 0.02)
         True
     """
-    problem = Problem.of(w, n, delta)
-    whole = jnp.asarray(False)
-    return jax.jit(evaluate)(params, problem, as_float64(temperature), whole).smooth / problem.n
+    return by_hand.objective(params, w, n, delta, temperature, whole)
 
 
 def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tuple[Array, Array]:
@@ -90,19 +87,13 @@ def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tupl
         A ξ with P{D(ŵ‖w) > ξ} ≤ δ, and what `certify` takes. Neither has a gradient.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     xi, boundaries = jb.cells.harden(jb.cells.initial_params(*problem), *problem)
-        ...     print(xi < 0.02)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> xi, boundaries = jb.cells.harden(jb.cells.initial_params(*problem), *problem)
+        >>> print(xi < 0.02)
         True
     """
-    params, problem = jax.lax.stop_gradient((params, Problem.of(w, n, delta)))
-    boundaries = jax.jit(evaluate)(params, problem, as_float64(1.0), jnp.asarray(True)).counts
-    # Hardening reads its candidates from a stack of two or more.
-    stacked, estimates = jnp.stack([boundaries] * 2), jnp.array([0.0, jnp.inf])
-    hardened = jax.jit(harden_best, static_argnums=0)(proved_threshold, stacked, estimates, problem)
-    return hardened.xi, hardened.candidate
+    return by_hand.harden(params, w, n, delta)
 
 
 def certify(boundaries: ArrayLike, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -122,11 +113,9 @@ def certify(boundaries: ArrayLike, w: ArrayLike, n: ArrayLike, delta: ArrayLike)
         A ξ with P{D(ŵ‖w) > ξ} ≤ δ, in nats.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     boundaries = [[0, 1, 2, 3, 4, 5, 6]] * 2
-        ...     print(f"{jb.cells.certify(boundaries, [1, 1], 5, 0.1):.4f}")
+        >>> import jaxbound as jb
+        >>> boundaries = [[0, 1, 2, 3, 4, 5, 6]] * 2
+        >>> print(f"{jb.cells.certify(boundaries, [1, 1], 5, 0.1):.4f}")
         1.1772
     """
-    problem = Problem.of(w, n, delta)
-    return problem.radius(proved_threshold(as_float64(boundaries), problem))
+    return by_hand.radius(boundaries, w, n, delta)

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from jaxbound._errors import InputError, LostProcessError
 from jaxbound._text import printable
-from jaxbound.cli import _interrupt, _parser
+from jaxbound.cli import _interrupt, _parser, _runtime
 from jaxbound.cli._interrupt import INTERRUPTED
 from jaxbound.cli._streams import Stream, hold_closed_descriptors
 
@@ -69,17 +69,11 @@ def _run(arguments: Sequence[str], out: Stream, notes: Stream) -> int:
         # That is how --help and --version end.
         out.require_written()
         raise
-    # --help would spend a fifth of its time on this import.
-    from jaxbound.cli import _runtime
-
     _runtime.take_gpu_memory_as_needed()
-    if args.command not in ("verify", "plot"):
-        _runtime.use_compilation_cache()
     name = args.command.replace("-", "_")
     module = "_brackets" if name in ("radius", "tail", "sample_size") else f"_{name}"
     command = getattr(importlib.import_module(f"jaxbound.cli.{module}"), f"run_{name}")
-    with _runtime.healing_the_cache():
-        status = command(args)
+    status = command(args)
     out.require_written()
     notes.require_written()
     return status or 0

@@ -282,7 +282,7 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("--rho", metavar="R", help="fix rho at this value in (0, 1)")
     add("--varpi", metavar="V", help="fix varpi at this value in (0, 1)")
     add("--certificate", metavar="FILE", help="write a certificate, as JSON")
-    add("--certify", choices=("cover", "sharp"), help="which stage's (default: cover)")
+    add("--certify", choices=("cells", "cover", "sharp"), help="whose (default: the tightest)")
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
 
 
@@ -310,7 +310,7 @@ def _sweep(command: argparse.ArgumentParser) -> None:
     for flag, meaning in (
         ("-n", "the numbers of draws"),
         ("--delta", "the risks, in (0, 1]"),
-        ("--method", f"{', '.join(list_methods('sweep'))} (default: cover)"),
+        ("--method", f"{', '.join(list_methods('sweep'))} (default: sharp)"),
         ("--rho", "fix rho at each of these"),
         ("--varpi", "fix varpi at each of these"),
         ("--num-cells", "the cover's cells for each symbol"),

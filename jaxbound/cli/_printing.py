@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,16 @@ def print_report(
     pmf_name: str, problem: dict[str, Any], rows: list[list[str]], findings: list[str]
 ) -> None:
     """Print a heading, a table with its names on the left and its notes on the right, and prose."""
+    print_heading(pmf_name, problem)
+    print(_shown("\n".join([*aligned(rows), "", *findings])))
+
+
+def print_heading(pmf_name: str, problem: dict[str, Any]) -> None:
     pmf_name = pmf_name.strip()
     if len(pmf_name) > _LONGEST_NAME:
         pmf_name = "..." + pmf_name[-_LONGEST_NAME:]
     givens = ", ".join(f"{name} = {value}" for name, value in problem.items())
-    table = aligned([[_shown(field) for field in row] for row in rows])
-    print(_shown("\n".join([f"{printable(pmf_name)}: {givens}", "", *table, "", *findings])))
+    print_lines([f"{pmf_name}: {givens}", ""])
 
 
 def how_proved(result: Any) -> str:
@@ -50,11 +55,12 @@ def how_proved(result: Any) -> str:
 
 
 def print_lines(lines: list[str]) -> None:
-    print(_shown("\n".join(map(printable, lines))))
+    print(_shown("\n".join(map(printable, lines))), flush=True)
 
 
-def aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def aligned(rows: list[list[str]], widths: Sequence[int] = ()) -> list[str]:
+    rows = [[_shown(field) for field in row] for row in rows]
+    widths = widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), note]).rstrip()
         for name, *numbers, note in rows

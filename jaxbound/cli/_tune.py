@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import math
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from jaxbound._errors import InputError
 from jaxbound._files.output import check_outputs, picture_format, write_picture, write_whole
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
-from jaxbound.cli._arguments import read_delta, read_draws, read_numbers, read_pmf
-from jaxbound.cli._printing import print_json, print_lines, print_report
+from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
+from jaxbound.cli._printing import aligned, print_heading, print_json, print_lines
 from jaxbound.results import (
     CellsStage,
+    CertifiedStage,
     CoverStage,
     PaperStage,
     RadiusResult,
@@ -23,6 +23,9 @@ from jaxbound.results import (
     Stage,
     TuneResult,
 )
+
+# Each row is printed as its stage ends, so the columns cannot be fitted to them.
+_WIDTHS = (14, 11, 11, 7)
 
 
 def run_tune(args: argparse.Namespace) -> None:
@@ -35,74 +38,79 @@ def run_tune(args: argparse.Namespace) -> None:
     options |= {"num_cells": args.num_cells, "steps": args.steps}
     if args.certify and args.certificate is None:
         raise InputError("--certify needs --certificate FILE")
-    options["stages"] = (
-        args.certify or "cover" if args.cover_only else jaxbound.list_methods("tune")
-    )
+    stages = jaxbound.list_methods("tune")
+    options["stages"] = args.certify or "cover" if args.cover_only else stages
 
-    with progress_bar("compiling and tuning") as progress:
-        result = jaxbound.tune(pmf, n, delta, normalize=True, progress=progress, **options)
-
-    if args.certificate is not None:
-        certified = result.stages["sharp"] if args.certify == "sharp" else result
-        write_whole(args.certificate, certified.certificate.to_json().encode())
-    if args.plot is not None:
-        write_picture(args.plot, jaxbound.plot.summary(result))
     bracket = None
     if not args.no_bracket:
         with progress_bar("bracketing the truth"):
-            bracket = result.bracket
+            bracket = jaxbound.radius(pmf, n, delta, normalize=True)
+    if not args.json:
+        print_heading(args.pmf, {"k": live_symbols(pmf), "N": n, "δ": delta})
+        _print_row("bound", "ξ", "N·ξ", *(["/truth"] if bracket else []), "")
+        options["on_stage"] = lambda name, stage: _print_radius(name, stage.xi, n, bracket, stage)
+    with progress_bar("compiling and tuning") as progress:
+        result = jaxbound.tune(pmf, n, delta, normalize=True, progress=progress, **options)
+    if bracket and result.xi < bracket.xi:
+        bracket = result.bracket
+
+    certified = result.stages[args.certify] if args.certify else result
+    if args.certificate is not None:
+        write_whole(args.certificate, certified.certificate.to_json().encode())
+    if args.plot is not None:
+        write_picture(args.plot, jaxbound.plot.summary(result))
     if args.json:
         print_json(_as_json(result, bracket))
-    else:
-        _print_table(result, bracket, args.pmf)
-        if args.certify == "sharp":
-            print_lines([f"The certificate is for ξ = {rounded_up(float(certified.xi))}."])
+        return
+    for name, radius in result.baselines.items():
+        _print_radius(name, radius, n, bracket)
+    print_lines(["", *_findings(result, bracket, float(certified.xi))])
 
 
 def _as_json(result: TuneResult, bracket: RadiusResult | None) -> dict[str, Any]:
     fields = {name: getattr(result, name) for name in ("xi", "status", "k", "n", "delta")}
     fields["symbols"] = list(result.symbols or ())
     fields["stages"] = {name: _stage_fields(stage) for name, stage in result.stages.items()}
-    fields |= {"baselines": result.baselines, "best": result.best}
+    fields |= {"baselines": result.baselines, "tightest": result.tightest, "best": result.best}
     return fields | {"bracket": bracket and dataclasses.asdict(bracket)}
 
 
 def _stage_fields(stage: Stage) -> dict[str, Any]:
     names = (field.name for field in dataclasses.fields(stage) if field.name != "history")
     fields = {name: getattr(stage, name) for name in names if not name.startswith("_")}
-    if isinstance(stage, SharpStage):
-        fields["trivial"] = stage.trivial
     if isinstance(stage, CellsStage):
         fields["num_cells"] = stage.num_cells
         fields["boundaries"] = [np.unique(row) for row in stage.boundaries]
     return fields
 
 
-def _print_table(result: TuneResult, bracket: RadiusResult | None, pmf_name: str) -> None:
-    """Print every stage and baseline, with each radius rounded up, and then the bracket."""
-    n, xi, best = int(result.n), float(result.xi), str(result.best)
-    radii = {name: float(radius) for name, radius in result.radii.items()}
-    rows = [["bound", "ξ", "N·ξ", "/cover", *(["/truth"] if bracket else []), ""]]
-    for name, radius in radii.items():
-        ratios = [_ratio(radius, xi), *([_ratio_to_truth(radius, bracket)] if bracket else [])]
-        note = _describe(result.stages[name]) if name in result.stages else _origin(name)
-        rows.append([name, rounded_up(radius), rounded_up(radius, n), *ratios, note])
-    findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {result.delta}"]
-    if rounded_up(radii[best]) != rounded_up(xi):
+def _print_row(*fields: str) -> None:
+    print_lines(aligned([list(fields)], _WIDTHS))
+
+
+def _print_radius(
+    name: str, xi: Any, n: int, bracket: RadiusResult | None, stage: Stage | None = None
+) -> None:
+    ratio = [_ratio_to_truth(float(xi), bracket)] if bracket else []
+    note = _describe(stage) if stage else _origin(name)
+    _print_row(name, rounded_up(float(xi)), rounded_up(float(xi), n), *ratio, note)
+
+
+def _findings(result: TuneResult, bracket: RadiusResult | None, certified: float) -> list[str]:
+    n, xi, best = int(result.n), rounded_up(float(result.xi)), str(result.best)
+    findings = [f"Proved: P{{D(ŵ‖w) > {xi}}} ≤ {result.delta}"]
+    if (least := rounded_up(float(result.radii[best]))) != xi:
         kind = "published bound" if best in jaxbound.published.__all__ else "bound"
-        kind = "stage" if best in result.stages else kind
-        findings.append(f"The {kind} {best} is smaller here: use ξ = {rounded_up(radii[best])}.")
-    if radii.get("sharp", math.inf) < radii[best]:
-        findings.append(
-            f"The tightest stage is sharp, which proves ξ = {rounded_up(radii['sharp'])}."
-        )
+        findings.append(f"The {kind} {best} is smaller here, with no certificate: ξ = {least}.")
+    if rounded_up(certified) != xi:
+        findings.append(f"The certificate is for ξ = {rounded_up(certified)}.")
     if bracket:
         lower, upper = float(bracket.lower), float(bracket.xi)
         findings.append(
             f"The truth, or least valid ξ, is from {rounded_down(lower)} to {rounded_up(upper)} "
             f"(N·ξ from {rounded_down(lower, n)} to {rounded_up(upper, n)}, by {bracket.method})."
         )
-    print_report(pmf_name, {"k": result.k, "N": n, "δ": result.delta}, rows, findings)
+    return findings
 
 
 def _origin(baseline: str) -> str:
@@ -114,9 +122,10 @@ def _ratio(radius: float, unit: float) -> str:
 
 
 def _ratio_to_truth(radius: float, bracket: RadiusResult) -> str:
+    upper = min(float(bracket.xi), radius)
     if bracket.status != "ok":
-        return f"≥{_ratio(radius, float(bracket.xi))}"
-    return _ratio(radius, float(bracket.xi) if bracket.lower > 0 else 0)
+        return f"≥{_ratio(radius, upper)}"
+    return _ratio(radius, upper if bracket.lower > 0 else 0)
 
 
 def _describe(stage: Stage) -> str:
@@ -128,6 +137,6 @@ def _describe(stage: Stage) -> str:
     if isinstance(stage, SharpStage):
         route = f"{stage.computed} frequencies" if stage.length else "an exact window"
         parts = ["the cover"] if stage.by_cover else [*parts, route]
-    if isinstance(stage, CellsStage | CoverStage | SharpStage) and stage.trivial:
+    if isinstance(stage, CertifiedStage) and stage.trivial:
         parts = ["the trivial bound"]
     return ", ".join(parts if stage.status == "ok" else [str(stage.status), *parts])

@@ -1,18 +1,16 @@
-"""The cover: anchors, shares, λ, β and the box, all tuned to w. Traceable, in float64."""
+"""The cover: anchors, shares, λ, β and the box, all tuned to w. Traceable."""
 
 import sys
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._numerics.precision import as_float64
-from jaxbound._tuning.box import BoxParams, place_box
-from jaxbound._tuning.cover.harden import Cover, proved_threshold
-from jaxbound._tuning.cover.objective import Params, evaluate
-from jaxbound._tuning.cover.search import DEFAULT_CELLS, harden_params
-from jaxbound._tuning.cover.start import start
-from jaxbound._tuning.problem import Problem
+from jaxbound._programs.any_precision import Kernel
+from jaxbound._tuning import by_hand
+from jaxbound._tuning.box import BoxParams
+from jaxbound._tuning.cover.harden import Cover
+from jaxbound._tuning.cover.objective import Params
+from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
 __all__ = ["BoxParams", "Cover", "Params", "certify", "harden", "initial_params", "objective"]
 # Pickles from 0.1.0 name the modules that held these classes then.
@@ -35,22 +33,26 @@ def initial_params(
         A `Params`, which is a pytree that optax can update.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     params = jb.cover.initial_params(*problem)
-        ...     print(params.box.side_logits.shape)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> params = jb.cover.initial_params(*problem)
+        >>> print(params.box.side_logits.shape)
         (2, 3)
     """
-    return jax.jit(start, static_argnums=1)(Problem.of(w, n, delta), num_cells, as_float64(jnp.nan))
+    return Kernel(by_hand.cover_at_the_start, (num_cells,))(w, n, delta)
 
 
 def objective(
-    params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike, temperature: ArrayLike = 0.01
+    params: Params,
+    w: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    temperature: ArrayLike = 0.01,
+    whole: ArrayLike = False,
 ) -> Array:
     """Return the smooth stand-in for ξ that the descent minimises. It is not a bound.
 
-    It is this, with soft maxima and a box of real counts:
+    It is this, with soft maxima:
     N·ξ = [Σ_y C_y + ln(1/(ϱδ))]/λ, where C_y is the most that λ·φ + β·(n − μ) − ln L_y is in the
     box. docs/mathematics.md has the theorem.
 
@@ -60,21 +62,20 @@ def objective(
         n: The number of draws.
         delta: The risk, in (0, 1].
         temperature: How soft each maximum is, in units of N·ξ.
+        whole: Whether to round the box, as hardening does. Then the box has no gradient, and the
+            cells settle into it. It may be traced.
 
     Returns:
         An estimate of ξ in nats, with a gradient in every argument.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     params = jb.cover.initial_params(*problem)
-        ...     print(jb.cover.objective(params, *problem) < 0.02)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> params = jb.cover.initial_params(*problem)
+        >>> print(jb.cover.objective(params, *problem) < 0.02)
         True
     """
-    problem = Problem.of(w, n, delta)
-    whole = jnp.asarray(False)
-    return jax.jit(evaluate)(params, problem, as_float64(temperature), whole).smooth / problem.n
+    return by_hand.objective(params, w, n, delta, temperature, whole)
 
 
 def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tuple[Array, Cover]:
@@ -90,18 +91,17 @@ def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tupl
         A ξ with P{D(ŵ‖w) > ξ} ≤ δ, and what `certify` takes. Neither has a gradient.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     xi, cover = jb.cover.harden(jb.cover.initial_params(*problem), *problem)
-        ...     print(xi < 0.02)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> xi, cover = jb.cover.harden(jb.cover.initial_params(*problem), *problem)
+        >>> print(xi < 0.02)
         True
     """
-    params, problem = jax.lax.stop_gradient((params, Problem.of(w, n, delta)))
-    box = jnp.stack(place_box(params.box, problem, jnp.asarray(True))[0])
-    stacked = jax.tree.map(lambda leaf: leaf[None], params)
-    hardened = jax.jit(harden_params)(stacked, box[None], jnp.zeros(1), problem)
-    return hardened.xi, hardened.candidate
+    xi, cover = by_hand.harden(params, w, n, delta)
+    if xi.dtype == jnp.float32:
+        # Rounding may have raised a symbol's shares to a sum above 1.
+        cover = cover._replace(shares=cover.shares * (1 - 2.0**-22))
+    return xi, cover
 
 
 def certify(cover: Cover, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -120,12 +120,10 @@ def certify(cover: Cover, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array
         A ξ with P{D(ŵ‖w) > ξ} ≤ δ, in nats.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     problem = [0.5, 0.3, 0.2], 1000, 0.01
-        ...     _, cover = jb.cover.harden(jb.cover.initial_params(*problem), *problem)
-        ...     print(jb.cover.certify(cover, *problem) < 0.02)
+        >>> import jaxbound as jb
+        >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
+        >>> _, cover = jb.cover.harden(jb.cover.initial_params(*problem), *problem)
+        >>> print(jb.cover.certify(cover, *problem) < 0.02)
         True
     """
-    problem = Problem.of(w, n, delta)
-    return problem.radius(proved_threshold(Cover(*map(as_float64, cover)), problem))
+    return by_hand.radius(Cover(*cover), w, n, delta)

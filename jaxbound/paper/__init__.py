@@ -1,4 +1,4 @@
-"""Section V of Tope & Morris (2021), as traceable float64 functions.
+"""Section V of Tope & Morris (2021), as traceable functions.
 
 docs/paper.md lists the misprints that are repaired here.
 """

@@ -5,8 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from jaxbound._numerics.divergence import in_sublevel_set, kl, positive_or_one
-from jaxbound._numerics.precision import as_float64
+from jaxbound._numerics.divergence import as_default_float, in_sublevel_set, kl, positive_or_one
 from jaxbound._questions.halfspace import in_halfspace
 
 # Octave j, from 2^(j − n_o) to twice that, is cut in steps of 2^(j/2 − n_o).
@@ -27,12 +26,12 @@ def in_shingle(p: ArrayLike, w_star: ArrayLike, w: ArrayLike, extent: ArrayLike)
         True or False for each row.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(jb.paper.in_shingle([0.82, 0.18], [0.8, 0.2], [0.5, 0.5], 0.05))
+        >>> import jaxbound as jb
+        >>> print(jb.paper.in_shingle([0.82, 0.18], [0.8, 0.2], [0.5, 0.5], 0.05))
         True
     """
-    return ~in_halfspace(p, w_star, w) & in_sublevel_set(p, w, kl(w_star, w) + as_float64(extent))
+    depth = kl(w_star, w) + as_default_float(extent)
+    return ~in_halfspace(p, w_star, w) & in_sublevel_set(p, w, depth)
 
 
 def gamma(k: ArrayLike, n: ArrayLike, delta_box: ArrayLike) -> Array:
@@ -47,12 +46,12 @@ def gamma(k: ArrayLike, n: ArrayLike, delta_box: ArrayLike) -> Array:
         γ, with the arguments' broadcast shape.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.paper.gamma(10, 1000, 0.005):.4f}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.paper.gamma(10, 1000, 0.005):.4f}")
         0.0644
     """
-    return jnp.sqrt(jnp.log(2 * as_float64(k) / as_float64(delta_box)) / (2 * as_float64(n)))
+    k, n, delta_box = map(as_default_float, (k, n, delta_box))
+    return jnp.sqrt(jnp.log(2 * k / delta_box) / (2 * n))
 
 
 def bounding_box(w: ArrayLike, gamma: ArrayLike) -> tuple[Array, Array]:
@@ -69,12 +68,11 @@ def bounding_box(w: ArrayLike, gamma: ArrayLike) -> tuple[Array, Array]:
         The lower sides, and the upper ones.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print("{:.4f} {:.4f}".format(*jb.paper.bounding_box(0.1, 0.05)))
+        >>> import jaxbound as jb
+        >>> print("{:.4f} {:.4f}".format(*jb.paper.bounding_box(0.1, 0.05)))
         0.0613 0.1387
     """
-    w, gamma = jnp.broadcast_arrays(as_float64(w), as_float64(gamma))
+    w, gamma = jnp.broadcast_arrays(as_default_float(w), as_default_float(gamma))
     reach = jnp.where(w > 0, gamma * jnp.sqrt(6 * positive_or_one(w)), 0.0)
     return jnp.maximum(w - reach, 0.0), jnp.minimum(w + reach, 1.0)
 
@@ -91,13 +89,12 @@ def trajectory(w: ArrayLike, gamma: ArrayLike, boundaries: ArrayLike) -> Array:
         ν·upper + (1 − ν)·lower, for each w and each boundary ν.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(jb.paper.trajectory(0.1, 0.05, [0, 0.5, 1]).round(4))
+        >>> import jaxbound as jb
+        >>> print(jb.paper.trajectory(0.1, 0.05, [0, 0.5, 1]).round(4))
         [0.0613 0.1    0.1387]
     """
     lower, upper = bounding_box(w, gamma)
-    nu = jnp.expand_dims(as_float64(boundaries), range(lower.ndim))
+    nu = jnp.expand_dims(as_default_float(boundaries), range(lower.ndim))
     return nu * upper[..., None] + (1 - nu) * lower[..., None]
 
 
@@ -115,13 +112,12 @@ def extent_ratio(w: ArrayLike, gamma: ArrayLike, boundaries: ArrayLike) -> Array
         g, for each w.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     print(f"{jb.paper.extent_ratio(0.5, 1e-6, [0, 0.25, 0.5, 1]):.3f}")
+        >>> import jaxbound as jb
+        >>> print(f"{jb.paper.extent_ratio(0.5, 1e-6, [0, 0.25, 0.5, 1]):.3f}")
         12.000
     """
-    w, gamma = jnp.broadcast_arrays(as_float64(w), as_float64(gamma))
-    nu = as_float64(boundaries)
+    w, gamma = jnp.broadcast_arrays(as_default_float(w), as_default_float(gamma))
+    nu = as_default_float(boundaries)
     lower, upper = bounding_box(w, gamma)
     # A cell's width cancels from the ratio, which leaves only its lower end.
     starts = jnp.where(nu[1:] > nu[:-1], nu[:-1], 0.0)
@@ -148,13 +144,12 @@ def cell_boundaries(
         The boundaries 0 = ν_0 < ν_1 < … = 1, padded with ones, and how many there are.
 
     Example:
-        >>> import jax, jaxbound as jb
-        >>> with jax.enable_x64(True):
-        ...     boundaries, count = jb.paper.cell_boundaries(16, 0.25)
-        ...     print([round(nu, 6) for nu in boundaries.tolist()[:count]])
+        >>> import jaxbound as jb
+        >>> boundaries, count = jb.paper.cell_boundaries(16, 0.25)
+        >>> print([round(nu, 6) for nu in boundaries.tolist()[:count]])
         [0.0, 0.015625, 0.0625, 0.125, 0.25, 0.5, 0.853553, 1.0]
     """
-    n, varpi = jax.lax.stop_gradient((as_float64(n), as_float64(varpi)))
+    n, varpi = jax.lax.stop_gradient((as_default_float(n), as_default_float(varpi)))
     # Both ceilings are taken exactly: a computed log2 can miss a power of two.
     n_c = jnp.sum(2.0 ** (2.0 ** np.arange(7)) < n)
     n_o = 1 - jnp.frexp(varpi)[1].astype(n_c.dtype)

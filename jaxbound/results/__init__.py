@@ -23,6 +23,7 @@ from jaxbound.results._tables import ColumnResult, TablesResult
 from jaxbound.results._tests import CompareResult, FitResult, PowerResult
 from jaxbound.results._tuning import (
     CellsStage,
+    CertifiedStage,
     CoverStage,
     PaperStage,
     SharpStage,
@@ -32,6 +33,7 @@ from jaxbound.results._tuning import (
 
 __all__ = [
     "CellsStage",
+    "CertifiedStage",
     "ColumnResult",
     "CompareResult",
     "ConfidenceResult",

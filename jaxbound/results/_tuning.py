@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from jaxbound._certificates.cover import cover_of, cover_of_cells
 from jaxbound._execution.rows import by_row
 from jaxbound._methods import Options, brackets, closed_forms
 from jaxbound._numerics import Counts, Flags, Floats, Texts
 from jaxbound.certificate import Certificate, CoverParameters, SharpParameters
 from jaxbound.results._answers import RadiusResult
 from jaxbound.results._result import Result
+
+_CERTIFIED = ("cover", "sharp", "cells")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -44,17 +47,40 @@ class PaperStage(Stage):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class CellsStage(Stage):
-    """The paper's construction, with cells tuned to w.
+class CertifiedStage(Stage):
+    """A stage whose radius `jaxbound.verify` can check.
 
     Attributes:
         trivial: Whether the trivial bound was the smaller, and is `xi`.
+    """
+
+    trivial: Flags
+    _problem: tuple[Counts, Floats, Floats] = dataclasses.field(repr=False)
+
+    @functools.cached_property
+    def certificate(self) -> Any:
+        """The `Certificate` of `xi`, or for a batch an object array of them."""
+        return _for_each_row(self._certificate, self.xi)
+
+    def _certificate(self, row: tuple[int, ...]) -> Certificate:
+        n, delta, w = (each[row] for each in self._problem)
+        claim = Certificate(float(self.xi[row]), int(n), float(delta), w, None)
+        return claim if self.trivial[row] else dataclasses.replace(claim, **self._evidence(row))
+
+    def _evidence(self, row: tuple[int, ...]) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class CellsStage(CertifiedStage):
+    """The paper's construction, with cells tuned to w.
+
+    Attributes:
         varpi: ϖ, the scale of the cells.
         boundaries: Of shape (k, most cells + 1). Cell i holds the counts from boundaries[i] up
             to, but not including, boundaries[i + 1]. It may be empty.
     """
 
-    trivial: Flags
     varpi: Floats
     boundaries: Counts = dataclasses.field(repr=False)
 
@@ -63,13 +89,15 @@ class CellsStage(Stage):
         """How many cells each symbol has."""
         return np.count_nonzero(np.diff(self.boundaries, axis=-1), axis=-1)
 
+    def _evidence(self, row: tuple[int, ...]) -> dict[str, Any]:
+        return {"cover": cover_of_cells(self.boundaries[row])}
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class CoverStage(Stage):
+class CoverStage(CertifiedStage):
     """The cover, with the parameters of its theorem.
 
     Attributes:
-        trivial: Whether the trivial bound was the smaller, and is `xi`.
         lam: λ, the tilt on N·D.
         beta: β, the tilt on the sum of the counts.
         lo: The least count of each symbol in the box.
@@ -78,7 +106,6 @@ class CoverStage(Stage):
         shares: Each cell's weight. A cell whose share is 0 is unused.
     """
 
-    trivial: Flags
     lam: Floats
     beta: Floats
     lo: Counts = dataclasses.field(repr=False)
@@ -86,9 +113,12 @@ class CoverStage(Stage):
     anchors: Floats = dataclasses.field(repr=False)
     shares: Floats = dataclasses.field(repr=False)
 
+    def _evidence(self, row: tuple[int, ...]) -> dict[str, Any]:
+        return {"cover": cover_of(*(getattr(self, name)[row] for name in CoverParameters._fields))}
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class SharpStage(Stage):
+class SharpStage(CertifiedStage):
     """The tightest stage, with its plan. `history` has the ξ that is proved after each attempt.
 
     Attributes:
@@ -122,25 +152,17 @@ class SharpStage(Stage):
     stretch: Floats
     threshold: Floats
     step: Floats
-    _covered: "TuneResult" = dataclasses.field(repr=False)
+    _cover: CoverStage = dataclasses.field(repr=False)
 
-    @property
-    def trivial(self) -> Flags:
-        """Whether the trivial bound was the smallest, and is `xi`."""
-        return self.by_cover & self._covered.stages["cover"].trivial
-
-    @functools.cached_property
-    def certificate(self) -> Any:
-        """The `Certificate` of `xi`, or for a batch an object array of them."""
-        return _for_each_row(self._certificate, self.xi)
-
-    def _certificate(self, row: tuple[int, ...]) -> Certificate:
-        cover = self._covered._certificate(row)
+    def _evidence(self, row: tuple[int, ...]) -> dict[str, Any]:
         if self.by_cover[row]:
-            return cover
+            return self._cover._evidence(row)
         values = (getattr(self, name)[row] for name in SharpParameters._fields)
-        plan = SharpParameters._make(each if each.ndim else each.item() for each in values)
-        return dataclasses.replace(cover, xi=float(self.xi[row]), cover=None, sharp=plan)
+        return {"sharp": SharpParameters._make(v if v.ndim else v.item() for v in values)}
+
+
+def _least(radii: dict[str, Floats]) -> Texts | str:
+    return np.array(list(radii), object)[np.argmin(list(radii.values()), axis=0)]
 
 
 def _for_each_row(make: Callable[[tuple[int, ...]], Certificate], like: Floats) -> Any:
@@ -171,19 +193,24 @@ class TuneResult(Result):
     stages: dict[str, Any]
 
     @property
+    def tightest(self) -> Texts | str:
+        """The name of the least of "cover", "sharp" and "cells" that ran. The first wins a tie."""
+        return _least({name: self.stages[name].xi for name in _CERTIFIED if name in self.stages})
+
+    @property
     def xi(self) -> Floats:
-        """The cover's radius, in nats."""
-        return self._cover.xi
+        """The radius of the `tightest` stage, in nats."""
+        return self._of_the_tightest("xi")
 
     @property
     def status(self) -> Texts | str:
-        """The cover's status."""
-        return self._cover.status
+        """The status of the `tightest` stage."""
+        return self._of_the_tightest("status")
 
     @property
     def history(self) -> Floats:
         """The cover's descent."""
-        return self._cover.history
+        return self.stages["cover"].history
 
     @property
     def k(self) -> Counts:
@@ -202,37 +229,32 @@ class TuneResult(Result):
 
     @property
     def best(self) -> Texts | str:
-        """The name of the least of `radii` but "sharp". The cover wins a tie."""
-        radii = {"cover": self.xi} | self.radii
-        radii.pop("sharp", None)
-        return np.array(list(radii), object)[np.argmin(list(radii.values()), axis=0)]
+        """The name of the least of `radii`. The `tightest` stage wins a tie."""
+        least = _least(self.radii)
+        is_beaten = np.min(list(self.radii.values()), axis=0) < self.xi
+        return np.where(is_beaten, least, self.tightest).astype(object)[()]
 
     @functools.cached_property
     def bracket(self) -> RadiusResult:
         """The truth from both sides, as `jaxbound.radius` finds it, and never above `xi`."""
         columns = {"n": np.asarray(self.n, float), "delta": self.delta, "cover": self.xi}
         answer = functools.partial(brackets.radius_of_row, brackets.AUTO, Options())
-        return RadiusResult(*by_row(answer, self.w, None, **columns))
+        xi, lower, method, status = by_row(answer, self.w, None, **columns)
+        method = np.where(method == "cover", self.tightest, method).astype(object)[()]
+        return RadiusResult(xi, lower, method, status)
 
     @functools.cached_property
     def certificate(self) -> Any:
         """The `Certificate` of `xi`, or for a batch an object array of them."""
-        return _for_each_row(self._certificate, self.xi)
+        names = np.asarray(self.tightest)
+        return _for_each_row(lambda row: self.stages[names[row]]._certificate(row), self.xi)
 
-    @property
-    def _cover(self) -> CoverStage:
-        cover: CoverStage = self.stages["cover"]
-        return cover
-
-    def _certificate(self, row: tuple[int, ...]) -> Certificate:
-        stage, cover = self._cover, None
-        if not stage.trivial[row]:
-            used = np.any(stage.shares[row] > 0, axis=0)
-            anchors, shares = stage.anchors[row][:, used], stage.shares[row][:, used]
-            lam, beta = float(stage.lam[row]), float(stage.beta[row])
-            cover = CoverParameters(stage.lo[row], stage.hi[row], anchors, shares, lam, beta)
-        claim = float(stage.xi[row]), int(self.n[row]), float(self.delta[row])
-        return Certificate(*claim, self.w[row], cover)
+    def _of_the_tightest(self, field: str) -> Any:
+        names, found = self.tightest, np.array(getattr(self.stages["cover"], field))
+        found = found.astype(object) if field == "status" else found
+        for name, stage in self.stages.items():
+            np.copyto(found, getattr(stage, field), where=names == name)
+        return found[()]
 
     def _columns(self) -> dict[str, Any]:
         names = ("k", "n", "delta", "xi", "status", "best")

@@ -17,6 +17,7 @@ from jaxtyping import Array
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
 from jaxbound._numerics import Complexes, Counts, Floats, margins, precision
+from jaxbound._programs.program import PLAIN, Program
 from jaxbound._progress import stop_if_given_up
 
 _BLOCK = 2**14
@@ -34,15 +35,13 @@ class _Step(NamedTuple):
     shift: Counts
 
 
-@functools.partial(jax.jit, donate_argnums=0)
-def _write_leaves(buffer: Array, at: Array, polar: Array) -> Array:
+def _with_leaves(buffer: Array, at: Array, polar: Array) -> Array:
     mass, angle = polar
     block = jax.lax.complex(mass * jnp.cos(angle), mass * jnp.sin(angle))
     return jax.lax.dynamic_update_slice(buffer, block, (at,))
 
 
-@functools.partial(jax.jit, static_argnums=3, donate_argnums=0)
-def _write_nodes(buffer: Array, at: Array, rows: Array, length: int) -> tuple[Array, Array]:
+def _with_nodes(length: int, buffer: Array, at: Array, rows: Array) -> tuple[Array, Array]:
     """Convolve pairs of vectors. Also return the first entry of each result's window."""
 
     def spectrum(start: Array, width: Array) -> Array:
@@ -57,9 +56,16 @@ def _write_nodes(buffer: Array, at: Array, rows: Array, length: int) -> tuple[Ar
     return jax.lax.dynamic_update_slice(buffer, block.ravel(), (at,)), firsts
 
 
-@jax.jit
-def _read(buffer: Array, at: Array) -> Array:
+def _block(buffer: Array, at: Array) -> Array:
     return jax.lax.dynamic_slice(buffer, (at,), (_BLOCK,))
+
+
+@functools.cache
+def _write_nodes(length: int) -> Program:
+    return Program(_with_nodes, length, aim=PLAIN, donated=(0,))
+
+
+_write_leaves, _read = Program(_with_leaves, aim=PLAIN, donated=(0,)), Program(_block, aim=PLAIN)
 
 
 class Convolution:
@@ -159,7 +165,7 @@ class Convolution:
             firsts = []
             for row in range(0, used, each):
                 at = free + row * length
-                buffer, first = _write_nodes(buffer, at, rows[row : row + each], length)
+                buffer, first = _write_nodes(length)(buffer, at, rows[row : row + each])
                 firsts.append(first)
             start[nodes] = free + np.arange(nodes.size) * length + shift
             stride[nodes] = nodes.size * length

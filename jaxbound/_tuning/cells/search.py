@@ -14,6 +14,7 @@ from jaxbound._tuning.descent import (
     Course,
     Descent,
     Evaluation,
+    Schedule,
     Stepped,
     adam,
     as_reported,
@@ -25,13 +26,12 @@ from jaxbound._tuning.problem import Problem
 DEFAULT_MAX_CELLS = 12
 _STEPS = 120
 _OPTIMIZER = adam(0.1, _STEPS, b1=0.9, b2=0.99)
-_PROGRESS = np.linspace(0.0, 1.0, _STEPS + 1)
 # Rounding moves N·ξ by as much as tuning does, so whole counts are tried all along the way. The
 # real optimum seldom rounds best, so the last steps go back to the best and tune only its widths.
-_SETTLES_AFTER = 0.8
-_WHOLE_STEPS = (np.arange(_STEPS + 1) % 2 == 0) | (_PROGRESS >= _SETTLES_AFTER)
+_SETTLES_AT, _INDICES = 96, np.arange(_STEPS + 1)
+_SCHEDULE = Schedule(_STEPS, _STEPS, lambda at: (at % 2 == 0) | (at >= _SETTLES_AT), _SETTLES_AT)
 # No whole counts attain a real step's estimate, so the history repeats the whole step before it.
-_LAST_WHOLE_STEP = np.maximum.accumulate(np.where(_WHOLE_STEPS, np.arange(_STEPS + 1), 0))
+_LAST_WHOLE_STEP = np.where(_INDICES < _SETTLES_AT, _INDICES // 2 * 2, _INDICES)
 _HOT, _COLD = 0.02, 0.002
 
 
@@ -40,9 +40,10 @@ def default_max_cells(delta: Any) -> Any:
     return DEFAULT_MAX_CELLS * 2 ** np.digitize(delta, (1e-20, 1e-100))
 
 
-def _prepare(given: tuple[Problem, Array, Array, Array], max_cells: int) -> tuple[Any, ...]:
-    problem, rho, varpi, _ = given
-    return *given, start(problem, max_cells, rho, varpi)
+def _prepare(row: Any, max_cells: int) -> tuple[Any, ...]:
+    problem = Problem.of(row.w, row.n, row.delta)
+    params = start(problem, max_cells, row.rho, row.varpi)
+    return problem, row.rho, row.varpi, row.equal_cells == 1, params
 
 
 def _course(given: tuple[Any, ...], max_cells: int) -> Course:
@@ -58,13 +59,17 @@ def _course(given: tuple[Any, ...], max_cells: int) -> Course:
     scale = Params(box_scale, unless(~jnp.isnan(varpi), 1.0), unless(equal, 1.0))
     rounded = jax.tree.map(lambda _: True, params)._replace(log_widths=False)
     shape = (problem.mean.size, max_cells + 1)
-    course = descend(loss, params, scale, rounded, _OPTIMIZER, _WHOLE_STEPS, shape, _SETTLES_AFTER)
+    course = descend(loss, params, scale, rounded, _OPTIMIZER, _SCHEDULE, shape)
     return course.then(lambda descent: _conclude(descent, problem, rho, varpi))
 
 
-# From (problem, ϱ, ϖ, equal) to the fields of a `CellsStage`. It tunes ϱ and ϖ where they are NaN,
-# and the boundaries unless the cells are to stay equal.
-search = Stepped(_prepare, _course, lambda max_cells: _STEPS + 1)
+def _length(max_cells: int) -> int:
+    return _STEPS + 1
+
+
+# From one of `Rows` to the fields of a `CellsStage`. It tunes ϱ and ϖ where they are NaN, and the
+# boundaries unless the cells are to stay equal.
+search = Stepped(_prepare, _course, _length)
 
 
 def _conclude(

@@ -15,6 +15,7 @@ from jaxbound._tuning.descent import (
     Course,
     Descent,
     Evaluation,
+    Schedule,
     Stepped,
     adam,
     as_reported,
@@ -25,7 +26,7 @@ from jaxbound._tuning.problem import Problem
 
 DEFAULT_CELLS = 8
 _RISKS, _CELLS_BY_RISK = (1e-5, 1e-15, 1e-50), np.array([DEFAULT_CELLS, 12, 20, 32])
-_LEARNING_RATE = 0.04
+_LEARNING_RATE, _MOST_STEPS = 0.04, 120
 # For this part of the steps the box is real. Then it is rounded, and the cells settle into it.
 _RELAXED_PART = 0.35
 HOT, COLD = 0.05, 0.0015
@@ -38,9 +39,9 @@ def default_cells(delta: Any) -> Any:
     return _CELLS_BY_RISK[np.digitize(delta, _RISKS)]
 
 
-def default_steps(k: Any, few: int = 120, many: int = 50) -> Any:
+def default_steps(k: Any, few: int = _MOST_STEPS, many: int = 50) -> Any:
     """Return enough steps. With few symbols the box matters, and takes longer to settle."""
-    return np.where(k < 8, few, many)
+    return (jnp if isinstance(k, jax.Array) else np).where(k < 8, few, many)
 
 
 def harden_params(
@@ -66,25 +67,31 @@ def _prepare(given: tuple[Problem, Array], cells: int, *_: Any) -> tuple[Problem
 def _course(
     given: tuple[Problem, Array, Params],
     cells: int,
-    steps: int,
+    steps: int | None,
     optimizer: optax.GradientTransformation | None = None,
 ) -> Course:
+    """With no `steps`, the problem takes its default, in a program that serves any."""
     problem, rho, params = given
+    taken = default_steps(problem.k).astype(float) if steps is None else steps
 
     def loss(params: Params, progress: Array, whole: Array) -> Evaluation:
         return evaluate(params, problem, HOT * (COLD / HOT) ** progress, whole)
 
-    progress = np.linspace(0.0, 1.0, steps + 1)
     box = jax.tree.map(lambda _: True, params.box)
     rounded = jax.tree.map(lambda _: False, params)._replace(box=box)
     scale = step_scale(params, ~jnp.isnan(rho))
-    optimizer = adam(_LEARNING_RATE, steps) if optimizer is None else optimizer
-    whole_steps = (progress == 0) | (progress >= _RELAXED_PART)
-    return descend(loss, params, scale, rounded, optimizer, whole_steps, (2, problem.mean.size))
+    optimizer = adam(_LEARNING_RATE, taken) if optimizer is None else optimizer
+    relaxed = jnp.ceil(_RELAXED_PART * taken).astype(int)
+    schedule = Schedule(taken, _length(cells, steps) - 1, lambda index: index >= relaxed)
+    return descend(loss, params, scale, rounded, optimizer, schedule, (2, problem.mean.size))
+
+
+def _length(cells: int, steps: int | None, *_: Any) -> int:
+    return (_MOST_STEPS if steps is None else steps) + 1
 
 
 # From a problem and its ϱ to a `Descent`, in float32 or float64.
-explore = Stepped(_prepare, _course, lambda cells, steps, *_: steps + 1)
+explore = Stepped(_prepare, _course, _length)
 
 
 def conclude(descent: Descent[Params], problem: Problem, rho: Array) -> Solution:

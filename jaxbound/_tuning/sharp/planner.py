@@ -191,7 +191,7 @@ def _tilt(
 
     def log_moment_of(tilt: saddle.Tilted) -> Array:
         widening = (math.tau * tilt.sum_variance + 1) / (math.tau * base.sum_variance + 1)
-        return tilt.log_moment - base.log_moment - jnp.log(widening) / 2
+        return tilt.log_moment - base.least_log_moment - jnp.log(widening) / 2
 
     log_moments = log_moment_of(both)
     near, far = (jax.tree.map(lambda leaf, at=at: leaf[at], both) for at in range(2))
