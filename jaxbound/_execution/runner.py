@@ -18,6 +18,8 @@ from jaxbound._programs.program import PROGRAMS_PER_KERNEL, SPEED, START, SWEEP,
 from jaxbound._tuning.descent import Stepped
 
 _BY_ROW = PartitionSpec("rows")
+# A descent that is compiled to start soon is weighed as this many, so that a long one is optimised.
+_UNOPTIMISED_COST = 32
 
 
 def run(
@@ -45,10 +47,10 @@ def run(
     stride = each * len(devices)
     mesh = Mesh(np.array(devices), ("rows",)) if len(devices) > 1 else None
     steps = kernel.steps(*settings) if isinstance(kernel, Stepped) else 0
-    is_long = legs.is_long(steps, each * size[0], size[1], devices[0].platform)
     aim = SPEED if kept is None else SWEEP
     if group.is_one_off and size[0] <= WIDEST_QUICK_ROW:
-        aim = START
+        aim, steps = START, steps * _UNOPTIMISED_COST
+    is_long = legs.is_long(steps, each * size[0], size[1], devices[0].platform)
     shapes = stride, *(leaf.shape[1:] for leaf in leaves)
     key = (settings, kept, devices, mesh, aim, is_long, shapes)
     program = group.programs.setdefault((kernel, key), _recent_programs(kernel)(*key))
@@ -89,7 +91,7 @@ def _program(
         given = part, kernel, settings, by_row, kept, mesh
         return Program(_on_rows, *given, devices=devices, **{"aim": aim} | options)
 
-    if not (is_long or (aim == START and isinstance(kernel, Stepped))):
+    if not is_long:
         return compiled(_whole, 1, kept)
     # The loop is a small part of the code and most of the work, so it is always optimised.
     go_on = compiled(legs.leg, 2, None, aim=SPEED if aim == START else aim, donated=(1,))
