@@ -35,18 +35,16 @@ def _float64():
 def _compile_once_for_all_workers(tmp_path_factory, worker_id):
     """Compiling is most of the tests' time. The folder is new for each run, unless JAX has one."""
     folder = tmp_path_factory.getbasetemp()
+    shared = jax.config.jax_compilation_cache_dir or str(
+        (folder if worker_id == "master" else folder.parent) / "compiled"
+    )
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    shared = folder if worker_id == "master" else folder.parent
-    if not jax.config.jax_compilation_cache_dir:
-        jax.config.update("jax_compilation_cache_dir", str(shared / "compiled"))
-
-
-@pytest.fixture(autouse=True)
-def _no_cache_at_home(monkeypatch, tmp_path_factory):
-    """A command sets these for its process, and must not pass them on to the next test."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp()))
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", "")
-    monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
+    jax.config.update("jax_compilation_cache_dir", shared)
+    # jaxbound's own programs go there too, and none to the home folder.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
+        patch.setenv("XDG_CACHE_HOME", shared)
+        yield
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
-"""Curves along one axis of a sweep. No curve ever holds two methods."""
+"""Curves along one axis of a sweep. No curve ever pools two methods, or two sizes of alphabet."""
 
 import itertools
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,6 +14,7 @@ from jaxbound.plot import _rows, _style, _ticks
 
 _MOST_CURVES, _MOST_MARKERS = 2 * len(_style.PALETTE), 30
 _STROKES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"))
+_MOST_LOOKS = len(_STROKES) * len(_style.PALETTE)
 
 
 def curves(
@@ -21,7 +23,7 @@ def curves(
     """Draw "xi" or "n_xi" along x, with a curve for each combination of the other axes.
 
     Where they are too many, the axes with the most values are pooled into a median and a range.
-    Methods are never pooled.
+    Methods are never pooled, and nor are pmfs with different numbers of symbols.
 
     Args:
         rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
@@ -41,7 +43,7 @@ def curves(
         2
     """
     drawn = _rows.drawable(rows, value, x)
-    apart, pooled = pooling(drawn, _rows.varying(drawn, (x,)))
+    apart, pooled = pooling(drawn, _rows.varying(drawn, (x,)), x)
     lines = draw(drawn, [ax], x, value, apart, pooled)
     if pooled:
         ax.set_title(pooling_note(pooled), fontsize="medium")
@@ -50,13 +52,21 @@ def curves(
     return ax
 
 
-def pooling(drawn: pd.DataFrame, axes: list[str]) -> tuple[list[str], list[str]]:
+def pooling(drawn: pd.DataFrame, axes: list[str], x: str) -> tuple[list[str], list[str]]:
     """Split axes into those whose values get a curve each, and those that are pooled."""
-    apart, pooled = list(axes), []
-    while set(apart) - {"method"} and len(drawn[apart].drop_duplicates()) > _MOST_CURVES:
-        pooled.append(max((a for a in apart if a != "method"), key=lambda a: drawn[a].nunique()))
-        apart.remove(pooled[-1])
-    return apart, pooled
+    free, pooled = [axis for axis in axes if axis != "method"], []
+    while True:
+        apart = [axis for axis in axes if axis not in pooled]
+        if drawn.groupby([*apart, x], dropna=False)["k"].nunique().max() > 1:
+            apart.insert(0, "k")
+        if not (free and is_crowded(drawn, apart)):
+            return apart, pooled
+        pooled.append(max(free, key=lambda axis: drawn[axis].nunique()))
+        free.remove(pooled[-1])
+
+
+def is_crowded(drawn: pd.DataFrame, apart: list[str]) -> bool:
+    return bool(apart) and len(drawn[apart].drop_duplicates()) > _MOST_CURVES
 
 
 def pooling_note(pooled: list[str]) -> str:
@@ -75,12 +85,13 @@ def draw(
     places, ticks = _ticks.numbered(drawn[x]) if x in _rows.TEXT_AXES else (drawn[x], [])
     panel = pd.factorize(drawn["method"])[0] if len(panels) > 1 else 0
     drawn = drawn.assign(place=places, panel=panel)
+    drawn = drawn.sort_values("k", kind="stable") if "k" in apart else drawn
     series = list(drawn.groupby(apart, sort=False, dropna=False)) if apart else [((), drawn)]
     lines, shade = [], min(0.2, 0.5 / len(series))
     looks = _looks(pd.DataFrame([whole[apart].iloc[0] for _, whole in series]))
     # Names have no order, so at each of them the series stand side by side.
     shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.6 / len(series) * bool(ticks)
-    for (_, whole), (colour, (dashes, marker)), shift in zip(series, looks, shifts, strict=False):
+    for (_, whole), (colour, (dashes, marker)), shift in zip(series, looks, shifts, strict=True):
         for place, part in whole.groupby("panel"):
             spread = part.groupby("place")["value"].agg(["min", "median", "max"])
             spread.index += shift
@@ -107,18 +118,26 @@ def draw(
 
 
 def name_curves(owner: Any, lines: list[tuple[Line2D, str]], **where: Any) -> None:
-    """Give a figure or axes its legend."""
+    """Give a figure or axes its legend. Of very many curves, it names some that span them."""
+    if len(lines) > _MOST_LOOKS:
+        lines = [lines[at] for at in np.linspace(0, len(lines) - 1, _MOST_CURVES).astype(int)]
     box = owner.legend([line for line, _ in lines], [""] * len(lines), handlelength=3, **where)
     # Given to `legend`, a label that starts with an underscore may be dropped.
     for text, (_, label) in zip(box.get_texts(), lines, strict=True):
         text.set(text=label, parse_math=False, fontsize="small")
 
 
-def _looks(keys: pd.DataFrame) -> list[tuple[str, tuple[str, str]]]:
+def _looks(keys: pd.DataFrame) -> list[tuple[Any, tuple[str, str]]]:
     """Give each series a colour and a stroke: a colour for each method, where they suffice."""
     if "method" in keys and (others := [axis for axis in keys if axis != "method"]):
         colours = pd.factorize(keys["method"])[0]
         strokes = keys.groupby(others, sort=False, dropna=False).ngroup()
         if colours.max() < len(_style.PALETTE) and strokes.max() < len(_STROKES):
             return [(_style.PALETTE[c], _STROKES[s]) for c, s in zip(colours, strokes, strict=True)]
-    return [(colour, stroke) for stroke, colour in itertools.product(_STROKES, _style.PALETTE)]
+    if len(keys) > _MOST_LOOKS:
+        # Only k can keep so many apart. It has an order, so it gets a scale of colours.
+        shades = mpl.colormaps[_style.COLOUR_MAP](keys["k"].rank(method="dense", pct=True) * 0.9)
+        strokes = pd.factorize(keys.get("method", keys["k"] * 0))[0] % len(_STROKES)
+        return [(shade, _STROKES[s]) for shade, s in zip(shades, strokes, strict=True)]
+    looks = itertools.product(_STROKES, _style.PALETTE)
+    return [(colour, stroke) for stroke, colour in looks][: len(keys)]

@@ -18,6 +18,7 @@ from jaxbound._numerics import ArrayLike
 _COLOURS = {"blue": "#0072B2", "orange": "#E69F00", "green": "#009E73", "red": "#D55E00"}
 _COLOURS |= {"pink": "#CC79A7", "sky": "#56B4E9", "black": "#000000"}
 BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = PALETTE = tuple(_COLOURS.values())
+_COLOURS["grey"] = "#8C8C8C"
 COLOUR_MAP = "viridis"
 GRID = "0.9"
 # An axis that spans this factor is drawn in the logarithm.

@@ -50,9 +50,11 @@ def sweep_summary(rows: pd.DataFrame, x: str | None = None, y: str | None = None
 def _of_curves(rows: pd.DataFrame, x: str, values: list[str]) -> Figure:
     drawn = _rows.drawable(rows, "xi", x)
     others = _rows.varying(drawn, (x,))
-    apart, pooled = _curves.pooling(drawn, [axis for axis in others if axis != "method"])
-    # A panel for each method is worth its room only if it saves some pooling.
-    if len(pooled) < len(_curves.pooling(drawn, others)[1]):
+    apart, pooled = _curves.pooling(drawn, [axis for axis in others if axis != "method"], x)
+    together, all_pooled = _curves.pooling(drawn, others, x)
+    # A panel for each method is worth its room only if it saves some pooling, or a tangle of k.
+    is_tangled = {"k", "method"} <= set(together) and _curves.is_crowded(drawn, together)
+    if len(pooled) < len(all_pooled) or is_tangled:
         return _by_method(rows, x, values, apart, pooled)
     figure = _figure(2.5 + 5 * len(values), 5)
     for value, ax in zip(values, figure.subplots(1, len(values), squeeze=False)[0], strict=True):
