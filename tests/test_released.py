@@ -1,11 +1,8 @@
 """Whatever a release offered is still there. Additions pass, and changes and removals do not."""
 
 import importlib.util
-import subprocess
-import sys
 from pathlib import Path
 
-import pytest
 import surface
 
 STORED = Path(__file__).parent / "stored"
@@ -34,13 +31,3 @@ def test_every_released_fact_still_holds():
     assert len(released) > 1000
     current = set(surface.facts(verify))
     assert [fact for fact in released if LOOSENED.get(fact, fact) not in current] == []
-
-
-@pytest.mark.parametrize("stage", ["cover", "cells"])
-def test_parameters_that_the_release_pickled_load_in_a_new_process(stage):
-    box = b"cjaxbound._kernels.box\nBoxParams\n"
-    pickled = b"(cjaxbound.%b._objective\nParams\n%bt." % (stage.encode(), box)
-    script = f"""import pickle, jaxbound as jb
-assert pickle.loads({pickled}) == (jb.{stage}.Params, jb.cover.BoxParams)
-assert pickle.loads(b"cjaxbound.cover._harden\\nCover\\n.") is jb.cover.Cover"""
-    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,17 +1,13 @@
 """The paper's construction with ϱ, ϖ and the cells tuned to w. Traceable."""
 
-import sys
-
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._programs.any_precision import Kernel
-from jaxbound._tuning import box, by_hand
+from jaxbound._tuning import by_hand
 from jaxbound._tuning.cells.objective import Params
 from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
 
 __all__ = ["Params", "certify", "harden", "initial_params", "objective"]
-# Pickles from 0.1.0 name the modules that held `Params` and its box then.
-sys.modules |= {"jaxbound.cells._objective": sys.modules[__name__], "jaxbound._kernels.box": box}
 
 
 def initial_params(

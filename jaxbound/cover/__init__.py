@@ -1,7 +1,5 @@
 """The cover: anchors, shares, λ, β and the box, all tuned to w. Traceable."""
 
-import sys
-
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
@@ -13,9 +11,6 @@ from jaxbound._tuning.cover.objective import Params
 from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
 __all__ = ["BoxParams", "Cover", "Params", "certify", "harden", "initial_params", "objective"]
-# Pickles from 0.1.0 name the modules that held these classes then.
-_FORMER_HOMES = ("jaxbound.cover._objective", "jaxbound.cover._harden", "jaxbound._kernels.box")
-sys.modules.update(dict.fromkeys(_FORMER_HOMES, sys.modules[__name__]))
 
 
 def initial_params(
