@@ -7,6 +7,7 @@ import argparse
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 from audit_findings import ORACLE_ERROR, table
 from audit_questions import LOOKS, answered
@@ -20,7 +21,7 @@ from audit_radii import (
     enumerated,
     sampled,
 )
-from timing import machine, write_report
+from timing import RESULTS, machine, write_report
 
 QUESTIONS_PER_SEED = 3
 
@@ -28,7 +29,9 @@ QUESTIONS_PER_SEED = 3
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=10_000, help="how many to enumerate")
-    seeds = range(-(-parser.parse_args().problems // PROBLEMS_PER_SEED))
+    parser.add_argument("--out", type=Path, default=RESULTS, help="in place of results/")
+    args = parser.parse_args()
+    seeds = range(-(-args.problems // PROBLEMS_PER_SEED))
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         exact, wrong = table(list(pool.map(enumerated, seeds)))
         large, also_wrong = table(list(pool.map(sampled, LARGE)))
@@ -50,7 +53,9 @@ def main() -> int:
         f"oracle's own error of {ORACLE_ERROR:g}. Ratios are to the truth, or for `tail` to the "
         "exact tail, where that is not 0 and the bound is finite. The huge ones come from nearly "
         "certain outcomes, whose truth is nearly 0. Forced `fourier` and `coupling` run with an "
-        f"effort of {FORCED_EFFORT}, and where they decline, a uniform bound stands in.",
+        f"effort of {FORCED_EFFORT}, and where they decline, a uniform bound stands in. A "
+        "batch, a sweep, a row alone and a caller's `jit` each have their own compiler options. "
+        "In float32, the problem is the one that float32 holds, and δ is at least 1e-37.",
         "",
         *exact,
         "",
@@ -73,7 +78,7 @@ def main() -> int:
         "",
         *asked,
     ]
-    write_report("audit", lines)
+    write_report("audit", lines, args.out)
     return int(violations > 0)
 
 

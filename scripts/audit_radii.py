@@ -3,9 +3,10 @@
 import collections
 import logging
 
+import jax
 import numpy as np
 from audit_findings import ORACLE_ERROR, Findings, judged
-from enumeration import ExactLaw, small_problems
+from enumeration import ExactLaw, outcomes, small_problems
 from poisson_limit import Floats
 from scipy import stats
 from timing import simulated
@@ -31,6 +32,8 @@ FORCED_EFFORT = 0.003
 # The least radius that the oracle tells from 0.
 ORACLE_ZERO = 1e-17
 PROBLEMS_PER_SEED = 250
+# These many problems of each seed go alone too, since a one-off row has its own compiler options.
+ALONE_PER_SEED = 25
 
 
 def problems(seed: int) -> tuple[Floats, Floats, Floats]:
@@ -41,13 +44,60 @@ def problems(seed: int) -> tuple[Floats, Floats, Floats]:
     return w, n, delta
 
 
+def judged_radii(laws: list[ExactLaw], delta: Floats, radii: dict[str, Floats]) -> Findings:
+    truths = np.array([law.truth(risk) for law, risk in zip(laws, delta, strict=True)])
+    found: Findings = {}
+    for name, each in radii.items():
+        risks = np.array([law.tail(xi) for law, xi in zip(laws, each, strict=True)])
+        found[name] = judged(~(risks <= delta) | ~(each >= 0), each, truths)
+    return found
+
+
+def alone(w: Floats, n: Floats, delta: Floats) -> Findings:
+    tuned = [jb.tune(*problem) for problem in zip(w, n, delta, strict=True)]
+    radii = {f"{name}, alone": np.array([each.radii[name] for each in tuned]) for name in STAGES}
+    radii["sharp, in a short sweep"] = jb.sweep(w, n, delta, paired=True, progress=False).xi.values
+    return judged_radii([*map(ExactLaw, w, n)], delta, radii)
+
+
+def _proved_in_a_trace(w: jax.Array, n: jax.Array, delta: jax.Array) -> dict[str, jax.Array]:
+    radii = {"sharp_xi": jb.sharp_xi(w, n, delta), "tuned_xi": jb.tuned_xi(w, n, delta)}
+    for name, stage in (("cells", jb.cells), ("cover", jb.cover)):
+        radii[f"{name}.harden"] = stage.harden(stage.initial_params(w, n, delta), w, n, delta)[0]
+    return radii | {"paper.xi": jb.paper.xi((w > 0).sum(dtype=n.dtype), n, delta)}
+
+
+_proved_in_traces = jax.jit(jax.vmap(_proved_in_a_trace))
+
+
+def in_float32(*problem: Floats) -> Findings:
+    """Judge the traceable bounds with JAX's defaults, for the numbers as float32 holds them."""
+    w, n, delta = (each.astype(np.float32) for each in problem)
+    delta = np.maximum(delta, np.float32(1e-37))
+    towards = w * np.linspace(0.2, 3, w.shape[1], dtype=np.float32)
+    with jax.enable_x64(False):
+        radii = _proved_in_traces(w, n, delta)
+        chances = np.float64(jax.jit(jb.halfspace_bound)(towards, w, n))
+    wide = {f"{name}, in float32": np.float64(xi) for name, xi in radii.items()}
+    found = judged_radii([*map(ExactLaw, w, n)], np.float64(delta), wide)
+    exact = np.array([*map(_beyond_the_halfspace, np.float64(towards), np.float64(w), n)])
+    wrong = ~(chances >= exact * (1 - ORACLE_ERROR))
+    return found | {"halfspace_bound, in float32": judged(wrong, chances, exact, least=0)}
+
+
+def _beyond_the_halfspace(towards: Floats, w: Floats, n: float) -> float:
+    counts, _, chances = outcomes(w, n)
+    touching, pmf = (each[w > 0] / each.sum() for each in (towards, w))
+    return chances[(counts / n - touching) @ np.log(touching / pmf) > 0].sum()
+
+
 def enumerated(seed: int) -> Findings:
     logging.getLogger("jaxbound").setLevel(logging.ERROR)
     w, n, delta = problems(seed)
-    tuned = jb.tune(w, n, delta, stages=STAGES)
+    tuned = jb.tune(w, n, delta)
     uppers = {name: tuned.stages[name].xi for name in STAGES}
     for precision in ("float64", "float32"):
-        rows = jb.sweep(w, n, delta, paired=True, precision=precision, progress=False)
+        rows = jb.sweep(w, n, delta, "cover", paired=True, precision=precision, progress=False)
         uppers[f"cover, swept in {precision}"] = rows["xi"].to_numpy()
     uppers["sharp, swept"] = jb.sweep(w, n, delta, "sharp", paired=True, progress=False).xi.values
     uppers |= {name: jb.radius(w, n, delta, method=name).xi for name in UNIFORM}
@@ -73,15 +123,14 @@ def enumerated(seed: int) -> Findings:
     for name in set(UNIFORM) & set(jb.list_methods("tail")):
         upper = jb.tail(w, n, thresholds, method=name).upper
         found[f"tail, {name}"] = judged(~(upper >= tails * (1 - ORACLE_ERROR)), upper, tails, 0)
-    for name, radii in uppers.items():
-        risks = np.array([law.tail(xi) for law, xi in zip(laws, radii, strict=True)])
-        found[name] = judged(~(risks <= delta) | ~(radii >= 0), radii, truths)
-    for name, stage in (("cover", tuned), ("sharp", tuned.stages["sharp"])):
-        verdicts = [(not jb.verify(each), np.nan) for each in stage.certificate]
+    for name in ("cells", "cover", "sharp"):
+        verdicts = [(not jb.verify(each), np.nan) for each in tuned.stages[name].certificate]
         found[f"certificates of {name}, in `jb.verify`"] = verdicts
-    above = tuned.stages["sharp"].xi > tuned.xi
-    found["sharp is at most the cover"] = judged(above, tuned.stages["sharp"].xi, tuned.xi)
-    return {name: found[name] for name in [*uppers, *sorted(found.keys() - uppers)]}
+    sharp, cover = uppers["sharp"], uppers["cover"]
+    found["sharp is at most the cover"] = judged(sharp > cover, sharp, cover)
+    few = (each[:ALONE_PER_SEED] for each in (w, n, delta))
+    radii = judged_radii(laws, delta, uppers) | alone(*few) | in_float32(w, n, delta)
+    return radii | dict(sorted(found.items()))
 
 
 def sampled(case: tuple[str, int]) -> Findings:

@@ -1,4 +1,4 @@
-"""Write results/speed-PLATFORM.md: time and memory of the bracket and the cover, and start-up.
+"""Write results/speed-PLATFORM.md: time and memory of the bracket and the cover.
 
 It needs Linux or macOS, and runs unchanged on a GPU.
 """
@@ -6,12 +6,7 @@ It needs Linux or macOS, and runs unchanged on a GPU.
 import functools
 import importlib.util
 import logging.handlers
-import os
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable
 
 import jax
 import numpy as np
@@ -69,34 +64,6 @@ def changing_rows() -> list[str]:
     return rows
 
 
-def command(*arguments: str, cache: str | None = None) -> None:
-    """Run the command with this compilation cache, or with an empty one."""
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": cache or empty}
-        line = [sys.executable, "-m", "jaxbound", *arguments]
-        subprocess.run(line, env=environment, check=True, stdout=subprocess.DEVNULL)
-
-
-def start_up_rows() -> list[str]:
-    with tempfile.TemporaryDirectory() as cache:
-        rows: dict[str, Callable[[], object]] = {
-            "`jaxbound tune`, cold | 10 s": lambda: command("tune"),
-            "`jaxbound tune`, cached | 3 s": lambda: command("tune", cache=cache),
-            "`jaxbound radius benford -n 1000 --delta 0.01`, cached | ": lambda: command(
-                "radius", "benford", "-n", "1000", "--delta", "0.01", cache=cache
-            ),
-            "`jaxbound --help` | at once": lambda: command("--help"),
-            "`import jax, optax`, for scale | ": lambda: subprocess.run(
-                [sys.executable, "-c", "import jax, optax"], check=True
-            ),
-        }
-        times = medians(list(rows.values()), rounds=5)
-    return [
-        f"| {row} | {seconds:.2f} s | {seconds / times[-1]:.1f} |"
-        for row, seconds in zip(rows, times, strict=True)
-    ]
-
-
 def memory_rows() -> list[str]:
     return [
         f"| {call.__name__} | {delta:g} "
@@ -139,7 +106,6 @@ def verify_rows() -> list[str]:
 def main() -> None:
     cases = read_cases(__doc__)
     # Child processes go first: on a GPU this one takes most of the memory once it computes.
-    start_up = start_up_rows()
     memory = memory_rows()
     changing = changing_rows()
     lines = [
@@ -192,12 +158,6 @@ def main() -> None:
         "| call | δ | resident |",
         "|---|---|---|",
         *memory,
-        "",
-        "## The whole command",
-        "",
-        "| command | target | time | ratio to the imports |",
-        "|---|---|---|---|",
-        *start_up,
     ]
     write_report(f"speed-{jax.devices()[0].platform}", lines)
 

@@ -24,14 +24,14 @@ _NAMED = [
 
 
 class Case(NamedTuple):
-    name: str
+    pmf: str
     w: Floats
     n: int
     delta: float
 
     @property
     def cells(self) -> str:
-        return f"{self.name} | {self.n:g} | {self.delta:g}"
+        return f"{Path(self.pmf).name} | {self.n:g} | {self.delta:g}"
 
 
 def sweep_problems(
@@ -43,12 +43,12 @@ def sweep_problems(
     return w, np.full(rows, n) if n else spread
 
 
-def read_cases(description: str | None) -> list[Case]:
-    """Return the named problems, and any that the command line adds."""
+def read_cases(description: str | None, named: int = len(_NAMED)) -> list[Case]:
+    """Return so many of the named problems, and any that the command line adds."""
     parser = argparse.ArgumentParser(description=description)
     fields = ("PMF", "N", "DELTA")
     parser.add_argument("--also", nargs=3, action="append", default=[], metavar=fields)
     return [
-        Case(Path(pmf).name, np.array([*jb.io.load_pmf(pmf).values()]), int(float(n)), float(delta))
-        for pmf, n, delta in _NAMED + parser.parse_args().also
+        Case(pmf, np.array([*jb.io.load_pmf(pmf).values()]), int(float(n)), float(delta))
+        for pmf, n, delta in _NAMED[:named] + parser.parse_args().also
     ]

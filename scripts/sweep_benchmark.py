@@ -25,11 +25,13 @@ import jaxbound as jb
 DELTA, SAMPLES = 0.01, 100_000
 OTHER_METHODS = ("cells", "guo_richardson", "radius")
 LEAST_SECONDS, ROWS_JUDGED, ROWS_FOR_RIVALS = 3.0, 3000, 40
+# A shorter sweep takes its rows one at a time, through other programs.
+FEWEST_IN_BATCHES = 35
 
 
-def sweep(w: Floats, n: Floats, **options: Any) -> tuple[Floats, float]:
+def sweep(w: Floats, n: Floats, method: str = "cover", **options: Any) -> tuple[Floats, float]:
     began = time.perf_counter()
-    rows = jb.sweep(w, n, DELTA, paired=True, progress=False, **options)
+    rows = jb.sweep(w, n, DELTA, method, paired=True, progress=False, **options)
     return rows["xi"].to_numpy(), time.perf_counter() - began
 
 
@@ -47,7 +49,7 @@ class Speed(NamedTuple):
 def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any) -> Speed:
     """Time a warm sweep, with enough rows to run for a while. Keep the faster of two runs."""
     jax.clear_caches()
-    rows = 2
+    rows = FEWEST_IN_BATCHES
     cold, seconds = (sweep(*sweep_problems(rows, k, n), **options)[1] for _ in range(2))
     compiling = max(cold - seconds, 0.0)
     while seconds < LEAST_SECONDS or rows < judged * 10 // k:
@@ -82,13 +84,13 @@ def rival_rows(ours: Speed, sharp: Speed) -> list[str]:
 
 
 def fresh_compilations(method: str) -> int:
-    """Count the programs that are compiled for new pmfs, after a sweep of two."""
+    """Count the programs that are compiled for new pmfs, after a short sweep."""
     events: list[str] = []
 
     def listen(event: str, duration_secs: float, **details: Any) -> None:
         events.append(event)
 
-    sweep(*sweep_problems(2), method=method)
+    sweep(*sweep_problems(FEWEST_IN_BATCHES), method=method)
     jax.monitoring.register_event_duration_secs_listener(listen)
     sweep(*sweep_problems(ROWS_JUDGED, seed=1), method=method)
     jax.monitoring.unregister_event_duration_listener(listen)
@@ -118,7 +120,7 @@ def growth_rows(most: int) -> list[str]:
     sizes += [(20 * most, "sanov", format) for format in formats]
     with tempfile.TemporaryDirectory() as cache:
         for method in ("cover", "sharp"):
-            command(5, method, "csv", cache)
+            command(FEWEST_IN_BATCHES, method, "csv", cache)
         runs = [command(*size, cache) for size in sizes]
     lines = []
     for place, (rows, method, format) in enumerate(sizes):
@@ -136,6 +138,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10**5, help="a multiple of 50, for the longest")
     # Child processes go first: on a GPU this one takes most of the memory once it computes.
     growth = growth_rows(parser.parse_args().rows)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = ""
     ours = speed(judged=ROWS_JUDGED)
     sharp = speed(method="sharp")
     compiled, rivals = fresh_compilations("sharp"), rival_rows(ours, sharp)
@@ -163,9 +166,10 @@ def main() -> None:
         "## Rows a second",
         "",
         f"The faster of two warm calls of `jb.sweep`, of {LEAST_SECONDS:g} s or so, from the input "
-        "to the hardened rows. Compiling is the first call's extra time. The last column is the "
-        f"largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for `none` and float32, "
-        "50 for the last three and 2000/k for the rest. The cover's target is 1.02.",
+        "to the hardened rows. Compiling is the first call's extra time, with no cache. The last "
+        f"column is the largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for "
+        "`none` and float32, 50 for the last three and 2000/k for the rest. The cover's target is "
+        "1.02.",
         "",
         "| change | rows a second | ratio | compiling | ξ/limit |",
         "|---|---|---|---|---|",
@@ -173,8 +177,8 @@ def main() -> None:
         f"| `sharp` | {sharp.cells(ours)} |",
         *varied,
         "",
-        f"After a sweep of two rows, `sharp` compiled {compiled} programs for {ROWS_JUDGED:,} new "
-        "pmfs and N.",
+        f"After a sweep of {FEWEST_IN_BATCHES} rows, `sharp` compiled {compiled} programs for "
+        f"{ROWS_JUDGED:,} new pmfs and N.",
         "",
         "## Rivals",
         "",
