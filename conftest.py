@@ -26,8 +26,10 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def _float64():
-    with jax.enable_x64(True):
+def _float64(request):
+    """The manual's examples run with JAX's defaults, as a reader has them."""
+    is_test = request.path.suffix != ".md"
+    with jax.enable_x64(is_test), jax.numpy_dtype_promotion("strict" if is_test else "standard"):
         yield
 
 

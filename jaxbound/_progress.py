@@ -53,7 +53,11 @@ def progress_bar(activity: str, *columns: Any) -> Iterator[Progress]:
         return
     first = progress.SpinnerColumn(), progress.TextColumn(activity), progress.BarColumn()
     shown = *first, *(columns or [progress.TimeElapsedColumn()])
-    with progress.Progress(*shown, console=console, transient=True) as bar:
+    # Rich prints what it redirects to its own stream, so output that is piped is left alone.
+    is_shared = bool(sys.stdout and sys.stdout.isatty())
+    with progress.Progress(
+        *shown, console=console, transient=True, redirect_stdout=is_shared
+    ) as bar:
         task = bar.add_task(activity, total=None)
         # Until something is done there is no rate to show, and a bar with no total pulses.
         yield lambda done, total: bar.update(task, completed=done, total=total if done else None)

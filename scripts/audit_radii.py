@@ -70,17 +70,17 @@ def _proved_in_a_trace(w: jax.Array, n: jax.Array, delta: jax.Array) -> dict[str
 _proved_in_traces = jax.jit(jax.vmap(_proved_in_a_trace))
 
 
-def in_float32(*problem: Floats) -> Findings:
+def in_float32(w: Floats, n: Floats, delta: Floats) -> Findings:
     """Judge the traceable bounds with JAX's defaults, for the numbers as float32 holds them."""
-    w, n, delta = (each.astype(np.float32) for each in problem)
-    delta = np.maximum(delta, np.float32(1e-37))
-    towards = w * np.linspace(0.2, 3, w.shape[1], dtype=np.float32)
+    towards = w * np.linspace(0.2, 3, w.shape[1])
+    narrow = [each.astype(np.float32) for each in (towards, w, n, np.maximum(delta, 1e-37))]
+    towards, w, n, delta = (each.astype(float) for each in narrow)
     with jax.enable_x64(False):
-        radii = _proved_in_traces(w, n, delta)
-        chances = np.float64(jax.jit(jb.halfspace_bound)(towards, w, n))
-    wide = {f"{name}, in float32": np.float64(xi) for name, xi in radii.items()}
-    found = judged_radii([*map(ExactLaw, w, n)], np.float64(delta), wide)
-    exact = np.array([*map(_beyond_the_halfspace, np.float64(towards), np.float64(w), n)])
+        radii = _proved_in_traces(*narrow[1:])
+        chances = np.asarray(jax.jit(jb.halfspace_bound)(*narrow[:3]), float)
+    wide = {f"{name}, in float32": np.asarray(xi, float) for name, xi in radii.items()}
+    found = judged_radii([*map(ExactLaw, w, n)], delta, wide)
+    exact = np.array([*map(_beyond_the_halfspace, towards, w, n)])
     wrong = ~(chances >= exact * (1 - ORACLE_ERROR))
     return found | {"halfspace_bound, in float32": judged(wrong, chances, exact, least=0)}
 

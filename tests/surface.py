@@ -117,7 +117,7 @@ def command_facts(verify=True):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for line in COMMANDS:
             yield from _outcome_facts(line)
-        proof = json.loads(Path("proof.json").read_text())
+        proof = json.loads(jb.tune([5, 3, 2], 1000, 0.01, stages="cover").certificate.to_json())
         Path("false.json").write_text(json.dumps(proof | {"xi": 1e-9}))
         for line in VERIFY_COMMANDS if verify else ():
             yield from _outcome_facts(line)

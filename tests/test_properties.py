@@ -71,5 +71,5 @@ def test_neither_changes_the_bracket(problem, order):
 @given(st.lists(problems, min_size=2, max_size=6))
 def test_a_batch_is_its_rows(batch):
     w, n, delta = map(np.array, zip(*batch, strict=True))
-    rows = jb.sweep(w, n, delta, paired=True, steps=STEPS, normalize=True)
+    rows = jb.sweep(w, n, delta, "cover", paired=True, steps=STEPS, normalize=True, batch_rows=4)
     assert rows.xi.tolist() == same([tuned(*problem).xi for problem in batch])

@@ -2,6 +2,7 @@
 
 import functools
 
+import audit_radii
 import numpy as np
 import pytest
 from enumeration import ExactLaw, small_problems
@@ -70,6 +71,17 @@ def test_tail(method, family):
     assert np.all(found.lower <= exact * (1 + ORACLE_ERROR))
     assert np.all(found.upper >= exact * (1 - ORACLE_ERROR))
     assert np.any((exact > 0) & (found.upper < 1))
+
+
+@pytest.mark.parametrize("audit", [audit_radii.alone, audit_radii.in_float32])
+def test_rows_alone_and_float32_programs(audit):
+    both = zip(problems("corners")[:3], problems("random")[:3], strict=True)
+    # At δ = 1 the oracle has no truth to compare with.
+    w, n, delta = (np.concatenate(parts)[2:] for parts in both)
+    for name, judged in audit(w, n, np.minimum(delta, 0.999)).items():
+        wrong, ratios = np.array(judged).T
+        assert not wrong.any(), name
+        assert np.nanmedian(ratios) < (1.01 if name.startswith("sharp") else np.inf), name
 
 
 @pytest.mark.parametrize("method", jb.list_methods("uniform_radius"))

@@ -40,7 +40,7 @@ def cover_of(lo: Any, hi: Any, anchors: Any, shares: Any, lam: Any, beta: Any) -
 
 def cover_of_cells(boundaries: Any) -> CoverParameters:
     """The paper's cells are a cover with λ = 1, β = 0 and equal shares, which proves no less."""
-    first, last = np.float64(boundaries[:, :-1]), np.float64(boundaries[:, 1:] - 1)
+    first, last = boundaries[:, :-1].astype(float), boundaries[:, 1:] - 1.0
     filled = last >= first
     # The anchor c has φ(first; c) = φ(last; c).
     stretch = np.where(filled, last - first, 0.0) / np.maximum(first, 1.0)

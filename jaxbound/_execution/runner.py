@@ -87,9 +87,9 @@ def _program(
 ) -> Any:
     """JAX frees compiled code with its function, so each of the `shapes` has its own."""
 
-    def compiled(part: Any, by_row: int, kept: Any, **options: Any) -> Program:
+    def compiled(part: Any, by_row: int, kept: Any, aim: str = aim, **options: Any) -> Program:
         given = part, kernel, settings, by_row, kept, mesh
-        return Program(_on_rows, *given, devices=devices, **{"aim": aim} | options)
+        return Program(_on_rows, *given, devices=devices, aim=aim, **options)
 
     if not is_long:
         return compiled(_whole, 1, kept)

@@ -125,7 +125,7 @@ def _in_float64(call: _Call, *arrays: Array) -> Any:
         transformed = transform(transformed, flags)
     found, tree = jax.tree.flatten(_broadcast(transformed, core_axes, [*map(_widened, arrays)]))
     narrow = (_narrowed(each, call.dtype, is_bound and not at) for at, each in enumerate(found))
-    return tree.unflatten(narrow)
+    return jax.tree.unflatten(tree, narrow)
 
 
 def _mapped(function: Callable[..., Any], batched: Sequence[bool]) -> Callable[..., Any]:
@@ -175,7 +175,7 @@ def _kept(call: _Call, *_: Any) -> Callable[..., Any]:
     return Program(_in_float64, call)
 
 
-def _jitted(call: _Call, *_: Any) -> Callable[..., Any]:
+def _jitted(call: _Call, *_: Any) -> jax.stages.Wrapped:
     return jax.jit(functools.partial(_in_float64, call))
 
 

@@ -61,15 +61,16 @@ class Program:
     def _load_or_compile(self, arrays: Any, devices: tuple[Device, ...], form: Hashable) -> Any:
         options = compiler_options(self._aim, devices[0].platform)
         name = _name_of((self._function, self._settings))
-        is_kept = name is not None and jax.config.jax_enable_compilation_cache
+        is_kept = name is not None and jax.config.values["jax_enable_compilation_cache"]
         if not (folder := cache.private_folder() if is_kept else None):
             return self._compile(arrays, options, "kernel")
         hardware = devices[0].device_kind, devices[0].client.platform_version
         key = repr((name, self._donated, options, form, hardware, _surroundings()))
         if data := cache.read(folder, key):
+            code, given, returned = pickle.loads(data)
             with contextlib.suppress(jax.errors.JaxRuntimeError):
                 return serialize_executable.deserialize_and_load(
-                    *pickle.loads(data), backend=devices[0].client, execution_devices=devices
+                    code, given, returned, backend=devices[0].client, execution_devices=devices
                 )
         # XLA cannot serialise code that it has run, or has read from JAX's own cache, and says so
         # only when that is loaded and run. Under a new name it is certain to compile afresh.

@@ -1,7 +1,5 @@
 """`jaxbound.certify`: from the parameters of a user's own descent to a certificate."""
 
-from typing import Any
-
 import jax
 import numpy as np
 
@@ -16,7 +14,9 @@ from jaxbound._tuning.cover.harden import Cover
 from jaxbound.certificate import Certificate
 
 
-def certify(params: Any, w: BySymbol, n: ArrayLike, delta: ArrayLike) -> Certificate:
+def certify(
+    params: by_hand.Params | Cover, w: BySymbol, n: ArrayLike, delta: ArrayLike
+) -> Certificate:
     """Prove a radius from your own parameters, and return the evidence that `verify` checks.
 
     Any parameters give a valid certificate. If they prove no less than the trivial radius, it is
@@ -39,7 +39,7 @@ def certify(params: Any, w: BySymbol, n: ArrayLike, delta: ArrayLike) -> Certifi
         >>> problem = [0.5, 0.3, 0.2], 1000, 0.01
         >>> certificate = jb.certify(jb.cover.initial_params(*problem), *problem)
         >>> print(f"{certificate.xi:.3f}", jb.verify(certificate).valid)
-        0.008 True
+        0.010 True
     """
     if not isinstance(params, by_hand.Params | Cover):
         kinds = "the Params of jaxbound.cells or jaxbound.cover, or a Cover"

@@ -80,7 +80,7 @@ def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
     Example:
         >>> import jaxbound as jb
         >>> print(f"{jb.smooth_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
-        0.0046
+        0.0048
     """
     symbols_of(w)
     return Kernel(trend.estimate, core_axes=PROBLEM_AXES)(w, n, delta)

@@ -1,6 +1,7 @@
 """The optax loop that every tuned stage runs."""
 
 import math
+import dataclasses
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -64,7 +65,9 @@ class Course(NamedTuple):
         return self.finish(self.advance(self.state, 0, self.state[1].size))
 
 
-class Stepped(NamedTuple):
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Stepped:
     """A kernel that is mostly one descent, so that the runner can take it in legs.
 
     Attributes:

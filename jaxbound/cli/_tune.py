@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -41,17 +42,24 @@ def run_tune(args: argparse.Namespace) -> None:
     stages = jaxbound.list_methods("tune")
     options["stages"] = args.certify or "cover" if args.cover_only else stages
 
-    bracket = None
-    if not args.no_bracket:
-        with progress_bar("bracketing the truth"):
-            bracket = jaxbound.radius(pmf, n, delta, normalize=True)
-    if not args.json:
-        print_heading(args.pmf, {"k": live_symbols(pmf), "N": n, "δ": delta})
-        _print_row("bound", "ξ", "N·ξ", *(["/truth"] if bracket else []), "")
-        options["on_stage"] = lambda name, stage: _print_radius(name, stage.xi, n, bracket, stage)
+    @functools.cache
+    def begun() -> RadiusResult | None:
+        """Bracket the truth, once `tune` has accepted its input, and while its stages compile."""
+        found = None if args.no_bracket else jaxbound.radius(pmf, n, delta, normalize=True)
+        if not args.json:
+            print_heading(args.pmf, {"k": live_symbols(pmf), "N": n, "δ": delta})
+            _print_row("bound", "ξ", "N·ξ", *(["/truth"] if found else []), "")
+        return found
+
+    def on_stage(name: str, stage: Stage) -> None:
+        bracket = begun()
+        if not args.json:
+            _print_radius(name, stage.xi, n, bracket, stage)
+
     with progress_bar("compiling and tuning") as progress:
-        result = jaxbound.tune(pmf, n, delta, normalize=True, progress=progress, **options)
-    if bracket and result.xi < bracket.xi:
+        options |= {"progress": progress, "on_stage": on_stage}
+        result = jaxbound.tune(pmf, n, delta, normalize=True, **options)
+    if (bracket := begun()) and result.xi < bracket.xi:
         bracket = result.bracket
 
     certified = result.stages[args.certify] if args.certify else result

@@ -54,13 +54,15 @@ def curves(
 
 def pooling(drawn: pd.DataFrame, axes: list[str], x: str) -> tuple[list[str], list[str]]:
     """Split axes into those whose values get a curve each, and those that are pooled."""
-    free, pooled = [axis for axis in axes if axis != "method"], []
+    free = [axis for axis in axes if axis != "method"]
+    pooled: list[str] = []
     while True:
         apart = [axis for axis in axes if axis not in pooled]
         if drawn.groupby([*apart, x], dropna=False)["k"].nunique().max() > 1:
             apart.insert(0, "k")
         if not (free and is_crowded(drawn, apart)):
-            return apart, pooled
+            differences = drawn.groupby([*apart, x], dropna=False)[pooled].nunique(dropna=False)
+            return apart, [axis for axis in pooled if differences[axis].max() > 1]
         pooled.append(max(free, key=lambda axis: drawn[axis].nunique()))
         free.remove(pooled[-1])
 

@@ -34,15 +34,12 @@ def test_json_and_certificate(run, tmp_path):
     status, out, _ = run(
         "5,3,2", "-n", "1e6", "--delta", "1/20", "--json", "--certificate", "c.json"
     )
-    report, result = (
-        strict_json(out),
-        jb.tune([5, 3, 2], 10**6, 0.05, stages=jb.list_methods("tune")),
-    )
+    report, result = strict_json(out), jb.tune([5, 3, 2], 10**6, 0.05)
     assert status == 0
     assert [report[key] for key in ("xi", "k", "n", "delta")] == [result.xi, 3, 10**6, 0.05]
     assert report["baselines"] == result.baselines
     assert list(report["stages"]) == ["paper", "paper_tuned", "cells", "cover", "sharp"]
-    assert report["best"] == "cover"
+    assert report["best"] == report["tightest"] == result.certificate.kind == "sharp"
     for name, stage in report["stages"].items():
         assert (stage["xi"], stage["status"]) == (result.stages[name].xi, "ok")
     assert report["stages"]["cells"].keys() >= {"rho", "varpi", "boundaries"}
@@ -51,13 +48,13 @@ def test_json_and_certificate(run, tmp_path):
 
 
 @pytest.mark.parametrize("more", [[], ["--cover-only"]])
-def test_certify_names_the_stage_of_the_certificate(run, tmp_path, more):
-    report = strict_json(
-        run("5,3,2", "--json", "--certificate", "c", "--certify", "sharp", *more)[1]
-    )
+@pytest.mark.parametrize(
+    ("stage", "kind"), [("cells", "cover"), ("cover", "cover"), ("sharp", "sharp")]
+)
+def test_certify_names_the_stage_of_the_certificate(run, tmp_path, stage, kind, more):
+    report = strict_json(run("5,3,2", "--json", "--certificate", "c", "--certify", stage, *more)[1])
     certificate = jb.Certificate.from_json((tmp_path / "c").read_text())
-    assert (certificate.kind, certificate.xi) == ("sharp", report["stages"]["sharp"]["xi"])
-    assert certificate.xi < 0.7 * report["xi"]
+    assert (certificate.kind, certificate.xi) == (kind, report["stages"][stage]["xi"])
     assert run("--certify", "sharp")[::2] == (
         2,
         "jaxbound: error: --certify needs --certificate FILE\n",
@@ -81,14 +78,16 @@ def test_the_table_rounds_every_radius_up(run):
 
 
 def test_the_table_says_when_a_published_bound_is_smaller(run):
-    assert "published bound guo_richardson is smaller" in run("1,1,1", "-n", "10")[1]
+    assert (
+        "published bound guo_richardson is smaller" in run("1,1,1", "-n", "10", "--cover-only")[1]
+    )
 
 
 def test_the_table_shows_each_radius_as_a_multiple_of_the_truth(run):
     truth, out = oracles.truth([5, 3, 2], 100, 0.01), run("5,3,2", "-n", "100")[1]
     rows = {line.split()[0]: line.split() for line in out.splitlines() if line}
     for name in ("paper", "cover", "agrawal"):
-        assert float(rows[name][4]) == pytest.approx(float(rows[name][1]) / truth, rel=0.005)
+        assert float(rows[name][3]) == pytest.approx(float(rows[name][1]) / truth, rel=0.005)
     lower, upper = map(float, re.search(r"is from (\S+) to (\S+)", out).groups())
     assert 0.9999 * truth < lower < truth < upper < 1.0001 * truth
     bracket = strict_json(run("5,3,2", "-n", "100", "--json")[1])["bracket"]
@@ -202,5 +201,6 @@ def test_the_whole_command_with_its_cache_a_progress_bar_and_an_ascii_pipe(tmp_p
     done = command("tune", XDG_CACHE_HOME=str(tmp_path), PYTHONIOENCODING="ascii", **terminal)
     assert done.returncode == 0
     assert done.stdout.startswith("benford: k = 9, N = 1000, delta = 0.01")
+    assert re.search(r"^cover .*\nsharp ", done.stdout, re.MULTILINE)
     assert "compiling and tuning" in done.stderr
     assert any((tmp_path / "jaxbound").iterdir())

@@ -29,11 +29,14 @@ with_signals = pytest.mark.skipif(os.name != "posix", reason="it sends SIGINT")
 def roots(row, steps, rounds):
     """Each step of this course takes so many square roots."""
 
-    def step(x, when):
-        x = jax.lax.fori_loop(0, rounds, lambda _, x: jnp.sqrt(x + when[0]), x)
-        return x, x.sum()
+    def step(index, state):
+        x = jax.lax.fori_loop(0, rounds, lambda _, x: jnp.sqrt(x + index.astype(float)), state[0])
+        return x, state[1].at[index].set(x.sum())
 
-    return Course(row, step, (np.linspace(0, 1, steps),), lambda *ended: ended)
+    def advance(state, first, end):
+        return jax.lax.fori_loop(jnp.asarray(first, int), jnp.asarray(end, int), step, state)
+
+    return Course((row, jnp.zeros(steps)), advance, lambda state: state)
 
 
 ROOTS = Stepped(lambda row, *_: row, roots, lambda steps, _: steps)
@@ -41,7 +44,7 @@ ROOTS = Stepped(lambda row, *_: row, roots, lambda steps, _: steps)
 
 def run(kernel, settings, rows=2):
     given = np.arange(3.0 * rows).reshape(rows, 3)
-    return runner.run(kernel, settings, given, Hardware.for_one_call().exact, (3, 8))
+    return runner.run(kernel, settings, given, Hardware.for_one_call(100).exact, (3, 8))
 
 
 def press():

@@ -18,14 +18,14 @@ def scaled(row, factor):
 
 
 def run(rows, factor, group=None, **options):
-    group = group or Hardware.for_one_call().exact
+    group = group or Hardware.for_one_call(MANY).exact
     return runner.run(scaled, (factor,), rows, group, (rows.shape[1], 8), **options)
 
 
 @pytest.mark.parametrize(("batch_rows", "reports"), [(None, [7]), (1, [1] * 7), (4, [4, 3])])
 def test_any_batch_gives_each_row_its_own_answer(batch_rows, reports):
     rows, heard = np.arange(21.0).reshape(7, 3), []
-    found = run(rows, 2, Hardware.for_one_call(batch_rows).exact, advance=heard.append)
+    found = run(rows, 2, Hardware.for_one_call(MANY, batch_rows).exact, advance=heard.append)
     assert found["total"].tolist() == (2 * rows.sum(axis=1)).tolist()
     assert np.array_equal(found["row"], rows)
     assert heard == reports
@@ -41,16 +41,16 @@ def test_groups_come_back_in_order_and_padded():
 def test_old_programs_are_freed(fresh):
     programs = []
     for index in range(MANY):
-        group = Hardware.for_one_call().exact
+        group = Hardware.for_one_call(MANY).exact
         width, factor = (20 + index, 1) if fresh == "shape" else (2, 10 + index)
         run(np.ones((1, width)), factor, group)
-        programs += [weakref.ref(program.__wrapped__) for program in group.programs.values()]
+        programs += [weakref.ref(program) for program in group.programs.values()]
     gc.collect()
     assert [program() is None for program in programs] == [True] * 3 + [False] * (MANY - 3)
 
 
 def test_a_running_sweep_keeps_all_of_its_programs(compilations):
-    group, counts = Hardware.of(None, 2).exact, []
+    group, counts = Hardware.of(None, 2, 3).exact, []
     for _ in range(2):
         for index in range(MANY):
             assert list(run(np.ones((3, 2)), 100 + index, group, kept=("total",))) == ["total"]

@@ -57,7 +57,7 @@ def exact(name):
         return [getattr(mp, name)(x) for x in ASSUMED[name][0].tolist()]
 
 
-@pytest.mark.parametrize("compiled_for", ["a caller's jit", "one call", "a sweep"])
+@pytest.mark.parametrize("compiled_for", ["a caller's jit", "a row alone", "one call", "a sweep"])
 def test_each_function_is_as_accurate_as_assumed(compiled_for):
     chosen = np.eye(WIDTH)[np.arange(COUNT) % WIDTH]
     rows = {name: (np.tile(x, (WIDTH, 1)).T, chosen) for name, (x, _) in ASSUMED.items()}
@@ -65,10 +65,8 @@ def test_each_function_is_as_accurate_as_assumed(compiled_for):
         found = jax.jit(jax.vmap(kernel))(rows)
     else:
         keys = tuple(jax.eval_shape(jax.vmap(kernel), rows))
-        kept, group = (
-            keys if compiled_for == "a sweep" else None,
-            Hardware.for_one_call(COUNT).exact,
-        )
+        kept = keys if compiled_for == "a sweep" else None
+        group = Hardware.for_one_call(1 if compiled_for == "a row alone" else COUNT).exact
         found = runner.run(kernel, (), rows, group, (WIDTH, 8), kept)
     for key, values in found.items():
         name = key.split()[0]

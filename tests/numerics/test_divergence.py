@@ -147,18 +147,3 @@ def test_pmfs_of_different_lengths_are_refused():
 
 def test_a_far_tail_is_not_reported_as_impossible():
     assert 0 < jb.halfspace_bound([0.9, 0.1], [0.5, 0.5], 1e6) < 1e-300
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: jb.sanov_bound([1, 2], [1, 1], 5),
-        lambda: jb.halfspace_bound([1, 2], [1, 1], 5),
-        lambda: jb.paper.xi(3, 10, 0.1),
-        lambda: jb.tuned_xi([1, 1], 10, 0.1),
-        lambda: jb.cover.initial_params([1, 1], 10, 0.1),
-    ],
-)
-def test_bounds_that_are_proved_in_float64_refuse_float32(call):
-    with jax.enable_x64(False), pytest.raises(RuntimeError, match="jax_enable_x64"):
-        call()

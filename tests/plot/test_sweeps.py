@@ -34,11 +34,19 @@ def test_a_curve_for_each_series_with_its_label_as_text(rows):
 
 
 def test_too_many_curves_are_pooled():
-    rows = jb.sweep([np.ones(k) for k in range(2, 23)], N, DELTA, "types")
+    rows = jb.sweep(["dirichlet:3:10", "dirichlet:12:10"], N, DELTA, "types")
     ax = jb.plot.curves(rows, Figure().add_subplot())
-    assert (len(ax.lines), ax.get_title()) == (2, "median and range over pmf")
-    assert np.array_equal(ax.lines[0].get_ydata(), jb.published.types(12, sorted(N), 0.1))
+    assert (len(ax.lines), ax.get_title()) == (4, "median and range over pmf")
+    assert np.array_equal(ax.lines[2].get_ydata(), jb.published.types(12, sorted(N), 0.1))
     assert len(jb.plot.curves(rows, Figure().add_subplot(), x="k").lines) == 6
+
+
+@pytest.mark.parametrize("sizes", [21, 40])
+def test_no_median_is_taken_across_alphabets(sizes):
+    ks = np.arange(2, 2 + sizes)
+    rows = jb.sweep([np.ones(k) for k in ks], N, 0.1, "types")
+    drawn = [line.get_ydata() for line in jb.plot.sweep_summary(rows).axes[0].lines]
+    assert np.array_equal(drawn, jb.published.types(ks[:, None], sorted(N), 0.1))
 
 
 def test_a_heat_map_shows_the_largest_radius_of_each_cell(rows):
@@ -54,8 +62,9 @@ def as_methods(rows, *names):
     return pd.concat(copies)
 
 
-def test_methods_are_never_pooled_though_they_have_the_most_values(rows):
+def test_methods_are_never_pooled_though_they_have_the_most_values():
     names = ["agrawal", "types", "sanov", "cover"]
+    rows = jb.sweep(["uniform:9", "benford"], N, DELTA, "agrawal")
     many, expected = as_methods(rows, *names), jb.published.agrawal(9, sorted(N), 0.001)
     ax = jb.plot.curves(many, Figure().add_subplot())
     assert ax.get_title() == "median and range over pmf"

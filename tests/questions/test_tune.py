@@ -14,7 +14,7 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._execution import hardware
-from jaxbound._methods.stages import backed_by
+from jaxbound._methods import stages
 
 W = [0.5, 0.3, 0.2]
 
@@ -28,7 +28,7 @@ def test_needs_no_jax_set_up_and_returns_numpy():
         result = jb.tune(W, 200, 0.05)
         assert jnp.zeros(1).dtype == jnp.float32
     assert (type(result.xi), result.status, result.k, result.n) == (np.float64, "ok", 3, 200)
-    assert list(result.stages) == ["paper", "paper_tuned", "cells", "cover"]
+    assert list(result.stages) == ["paper", "paper_tuned", "cells", "cover", "sharp"]
     assert list(result.baselines) == ["sanov", "types", "agrawal", "guo_richardson", "poisson"]
     assert result.history.shape == (121,)
     assert result.history[-1] < result.history[0]
@@ -37,7 +37,31 @@ def test_needs_no_jax_set_up_and_returns_numpy():
 
 def test_the_cover_alone_is_the_same_cover():
     assert list(cover().stages) == ["cover"]
-    assert cover().xi == jb.tune(W, 200, 0.05).xi
+    assert cover().xi == jb.tune(W, 200, 0.05).stages["cover"].xi
+
+
+def test_the_answer_is_the_tightest_stages():
+    w, n, delta = [W, W, [0, 1, 0]], [200, 3, 5], [0.05, 0.9, 0.5]
+    for chosen in (("cells", "sharp"), "cells"):
+        result = jb.tune(w, n, delta, stages=chosen)
+        assert result.xi.tolist() == np.min([s.xi for s in result.stages.values()], axis=0).tolist()
+        for row, name in enumerate(result.tightest):
+            assert result.certificate[row] == result.stages[name].certificate[row]
+            assert result.certificate[row].xi == result.xi[row]
+            assert result.status[row] == result.stages[name].status[row]
+        assert result.tightest[0] == result.best[0] == ("cover" if chosen == "cells" else "sharp")
+
+
+def test_each_stage_is_reported_before_the_next_ends(monkeypatch):
+    heard, told, cells = [], threading.Event(), stages.cells
+
+    def after_the_first_report(*given):
+        assert told.wait(60)
+        return cells(*given)
+
+    monkeypatch.setattr(stages, "cells", after_the_first_report)
+    result = jb.tune(W, 200, 0.05, on_stage=lambda *report: (heard.append(report), told.set()))
+    assert heard == list(result.stages.items())
 
 
 @pytest.mark.parametrize(
@@ -79,31 +103,30 @@ def test_impossible_symbols_cost_nothing_and_keep_their_place():
 
 def test_one_live_symbol_has_radius_zero():
     result = jb.tune([0, 7, 0], 1, 0.05)
-    assert [(stage.xi, stage.status) for stage in result.stages.values()] == [(0, "ok")] * 4
+    assert [(stage.xi, stage.status) for stage in result.stages.values()] == [(0, "ok")] * 5
     assert set(result.baselines.values()) == {0}
 
 
 def test_the_paper_needs_two_draws():
-    stages = jb.tune(W, 1, 0.05).stages
+    found = jb.tune(W, 1, 0.05).stages
     for name in ("paper", "paper_tuned"):
-        assert (stages[name].xi, stages[name].status) == (np.inf, "outside_domain")
+        assert (found[name].xi, found[name].status) == (np.inf, "outside_domain")
 
 
 def test_a_paper_radius_below_the_published_one_is_raised_to_it():
     fields = {"xi": np.array([1.0, 3.0]), "status": np.full(2, "ok", object)}
-    backed = backed_by(np.array([2.0, 2.0]), fields, np.array([3, 3]))
+    backed = stages.backed_by(np.array([2.0, 2.0]), fields, np.array([3, 3]))
     assert backed["xi"].tolist() == [2, 3]
     assert backed["status"].tolist() == ["unproved", "ok"]
 
 
-def test_rows_broadcast_across_chunks_and_numbers_of_cells(monkeypatch):
-    monkeypatch.setattr(hardware, "_CALL_SYMBOLS", 3)
+def test_rows_broadcast_across_chunks_and_numbers_of_cells():
     w, delta = np.array([[W], [[0.7, 0.3, 0]]]), [0.05, 1e-30, 1e-3]
     calls = []
     batch = jb.tune(w, 2000, delta, progress=lambda *call: calls.append(call))
     assert batch.xi.shape == batch.status.shape == batch.certificate.shape == (2, 3)
     assert batch.stages["cover"].anchors.shape == (2, 3, 3, 20)
-    assert calls[-1] == (24, 24)
+    assert calls[-1] == (30, 30)
     for i, j in np.ndindex(2, 3):
         single = jb.tune(w[i, 0], 2000, delta[j])
         assert batch.certificate[i, j] == single.certificate
@@ -112,24 +135,24 @@ def test_rows_broadcast_across_chunks_and_numbers_of_cells(monkeypatch):
 
 
 def test_an_interrupt_stops_every_stage(monkeypatch):
-    monkeypatch.setattr(hardware, "_CALL_SYMBOLS", 3)
-    jb.tune(W, 200, 0.05)
-    calls, caller = [], threading.current_thread()
+    monkeypatch.setattr(hardware, "_FEW_IN_A_CALL", 3000)
+    calls = []
 
-    def progress(done, total):
-        calls.append(done)
-        if done and threading.current_thread() is caller:
-            raise KeyboardInterrupt
+    def interrupt(name, stage):
+        raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        jb.tune(W, np.arange(100, 3100), 0.05, progress=progress)
-    assert max(calls) < 3000
+        jb.tune(
+            W, np.arange(100, 3100), 0.05, progress=lambda *c: calls.append(c), on_stage=interrupt
+        )
+    assert max(calls) < (3 * 3000, 5 * 3000)
 
 
 def test_new_values_do_not_recompile(compilations):
     jb.tune(W, 200, 0.05)
     before = len(compilations)
     jb.tune([1, 10, 100], 1e9, 1e-4, rho=0.3, varpi=0.01, tune_boundaries=False)
+    jb.tune([1, 2, 3, 4, 5, 6, 7], 30, 0.5)
     assert len(compilations) == before
 
 

@@ -42,7 +42,7 @@ def test_a_tuned_result_and_its_stages_have_frames():
     result = jb.tune(W, 200, 0.05)
     (row,) = result.to_frame().to_dict("records")
     assert row == {"k": 3, "n": 200, "delta": 0.05, "xi": result.xi, "status": "ok"} | {
-        "best": "cover",
+        "best": "sharp",
         **result.radii,
     }
     assert list(result.stages["cover"].to_frame()) == [

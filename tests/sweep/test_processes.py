@@ -68,8 +68,8 @@ def start(tmp_path):
         child.wait()
 
 
-def command(*more):
-    return "-m", "jaxbound", "sweep", *COVER, "--json", *more
+def command(*more, method="cover"):
+    return "-m", "jaxbound", "sweep", *COVER, "--method", method, "--json", *more
 
 
 def output(child):
@@ -107,7 +107,7 @@ def listening_hosts(child):
 
 @pytest.fixture(scope="module")
 def batch():
-    return jb.sweep("dirichlet:5:500:0.5", [5, 12, 25], [0.05, 1e-4], steps=12)
+    return jb.sweep("dirichlet:5:500:0.5", [5, 12, 25], [0.05, 1e-4], "cover", steps=12)
 
 
 def assert_agrees_and_is_valid(folder, batch):
@@ -127,7 +127,7 @@ def test_four_devices(start, tmp_path, batch):
 
 @pytest.mark.exhaustive
 def test_sharp_runs_on_four_devices_and_resumes(start, tmp_path):
-    line = command("--out", "o", "--method", "sharp", "--batch-rows", "8")
+    line = command("--out", "o", "--batch-rows", "8", method="sharp")
     assert json.loads(output(start(*line, devices=4)))["devices"] == "4 x cpu"
     first = jb.io.load_sweep(tmp_path / "o")
     min((tmp_path / "o" / "chunks").iterdir()).unlink()
@@ -214,6 +214,8 @@ def test_a_killed_run_resumes_with_the_same_rows(start, tmp_path):
     assert stored == {path: path.read_bytes() for path in stored}
     assert not list(tmp_path.glob("o/**/*.part"))
     with jax.default_device("cpu"):
-        whole = jb.sweep("dirichlet:5:500:0.5", "5,12,25,100:1e6:5", [0.05, 1e-4], steps=12)
+        whole = jb.sweep(
+            "dirichlet:5:500:0.5", "5,12,25,100:1e6:5", [0.05, 1e-4], "cover", steps=12
+        )
     pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o"), whole, check_exact=True)
     assert len(pd.read_csv(tmp_path / "o/results.csv")) == len(whole)

@@ -199,11 +199,20 @@ def test_a_folder_of_format_1_opens_and_resumes(tmp_path):
     pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=folder), stored)
 
 
-def test_an_unfinished_folder_of_format_1_resumes_by_the_command_that_began_it(tmp_path):
+@pytest.mark.parametrize("method", ["cover", None])
+def test_a_table_with_a_blank_method_goes_on_as_it_began(tmp_path, method):
+    table = pd.DataFrame({"pmf": ["3,2,1", "3,2,1"], "method": ["sanov", method]})
+    first = jb.sweep(table, 10, 0.1, out=tmp_path)
+    again = jb.store_sweep(table.assign(method=["sanov", None]), n=10, delta=0.1, out=tmp_path)
+    assert (again.resumed, first.asked[1]) == (2, method or "sharp")
+
+
+@pytest.mark.parametrize("methods", [["--method", "cover,radius,types"], []])
+def test_an_unfinished_folder_of_format_1_resumes_with_its_own_methods(tmp_path, methods):
     folder = shutil.copytree(STORED.with_name("sweep-1-unfinished"), tmp_path / "copy")
     before, stored = files(folder), jb.io.load_sweep(folder)
     line = "sweep --pmf 5,4,3,2,1 --pmf uniform:5 -n 20,1000 --delta 0.05 --rho 0.5 --steps 12"
-    assert main([*line.split(), "--method", "cover,radius,types", "--out", str(folder)]) == 0
+    assert main([*line.split(), *methods, "--out", str(folder)]) == 0
     rows = jb.io.load_sweep(folder)
     assert (len(stored), len(rows), set(rows.status)) == (7, 12, {"ok"})
     pd.testing.assert_frame_equal(rows.loc[stored.index], stored, check_exact=True)

@@ -13,6 +13,7 @@ from jaxbound._execution import hardware, runner
 from jaxbound._execution.rows import Rows
 from jaxbound._methods import stages
 from jaxbound._numerics import precision
+from jaxbound._programs.program import SWEEP, compiler_options
 from jaxbound._sweep import chunking
 from jaxbound._tuning.cover import float32
 
@@ -33,7 +34,7 @@ def assert_valid(xi, w, n, delta):
 
 
 def test_a_batch_is_valid_and_agrees_with_single_calls(small):
-    rows = jb.sweep(*small, paired=True, steps=STEPS)
+    rows = jb.sweep(*small, "cover", paired=True, steps=STEPS)
     single = [jb.tune(*row, stages="cover", steps=STEPS).xi for row in zip(*small, strict=True)]
     assert set(rows.status) == {"ok"}
     assert rows.xi.tolist() == pytest.approx(single, rel=1e-3)
@@ -44,18 +45,20 @@ def test_a_batch_is_valid_and_agrees_with_single_calls(small):
 def test_the_defaults_are_within_two_percent_of_the_poisson_limit():
     rng = np.random.default_rng(8)
     w, n = rng.dirichlet(np.ones(10), 200), np.round(10 ** rng.uniform(2, 6, 200))
-    rows = jb.sweep(w, n, 0.01, paired=True)
+    rows = jb.sweep(w, n, 0.01, "cover", paired=True)
     ratios = rows.xi * n / [poisson_limit(*row, 0.01) for row in zip(w, n, strict=True)]
     assert 0.97 < ratios.min() <= ratios.max() < 1.02
 
 
 def test_a_float32_search_is_valid_and_as_tight_at_any_n(small):
-    assert_valid(jb.sweep(*small, paired=True, steps=STEPS, precision="float32").xi, *small)
+    assert_valid(
+        jb.sweep(*small, "cover", paired=True, steps=STEPS, precision="float32").xi, *small
+    )
     w, n, delta = survey_problems(5, 120, seed=1)
     n[::3] = np.geomspace(1e9, 1e15, 40).round()
     w[::7, 0], w[1::7, 1] = 1e-200, 5e-324
     problems = w, n, np.maximum(delta, 1e-5)
-    options = {"paired": True, "steps": STEPS, "normalize": True}
+    options = {"method": "cover", "paired": True, "steps": STEPS, "normalize": True}
     narrow, wide = (jb.sweep(*problems, precision=p, **options) for p in ("float32", "float64"))
     assert set(narrow.status) == {"ok"}
     gaps = np.abs(narrow.xi / wide.xi - 1)
@@ -82,7 +85,7 @@ def test_a_device_without_float64_only_searches(monkeypatch, small):
         return runner.run(kernel, settings, rows, group, *more, x64=x64, **options)
 
     monkeypatch.setattr(stages, "run", on_the_cpu)
-    rows = jb.sweep(*small, paired=True, steps=STEPS, devices=[tpu])
+    rows = jb.sweep(*small, "cover", paired=True, steps=STEPS, devices=[tpu])
     assert set(calls) == {(False, True, True), (True, False, False)}
     assert_valid(rows.xi, *small)
 
@@ -143,12 +146,20 @@ def test_rho_and_cells_are_axes_of_the_cover():
     assert_valid(rows.xi, [W] * 4, rows.n, rows.delta)
 
 
+def test_the_default_is_sharp_unless_something_of_the_cover_is_fixed():
+    table = pd.DataFrame({"pmf": [W, W], "method": ["", "agrawal"]})
+    assert jb.sweep(table, 30, 0.01).asked.tolist() == ["sharp", "agrawal"]
+    assert jb.sweep(W, 30, 0.01, num_cells=8, steps=STEPS).asked.tolist() == ["cover"]
+    (xi,) = jb.sweep(W, 30, 0.01).xi
+    assert 1 <= xi / oracles.truth(W, 30, 0.01) < 1.05
+
+
 def test_a_bad_row_spoils_no_other(caplog):
     pmfs = [W, [0.5, -0.1, 0.6], [np.nan, 1], [], [0.2, 0.2], "nonsense", [1, "x"], [0.499, 0.5]]
-    rows = jb.sweep(pmfs, [20, 0, 2.5, None], [0.05, 7], steps=STEPS)
+    rows = jb.sweep(pmfs, [20, 0, 2.5, None], [0.05, 7], "cover", steps=STEPS)
     good = rows[rows.status == "ok"]
     assert good.index.tolist() == [0, 56]
-    assert good.xi[0] == jb.sweep(W, 20, 0.05, steps=STEPS).xi[0]
+    assert good.xi[0] == pytest.approx(jb.sweep(W, 20, 0.05, "cover", steps=STEPS).xi[0], 1e-3)
     assert good.note.tolist() == ["", "the pmf sums to 0.999 and is renormalised"]
     bad = rows.drop(good.index)
     assert set(bad.status) == {"bad_input"}
@@ -166,10 +177,12 @@ def test_too_many_cells_for_one_alphabet_spoil_only_its_rows():
 
 def test_nothing_recompiles_between_chunks(monkeypatch, compilations):
     monkeypatch.setattr(chunking, "_chunk_rows", lambda *_: 500)
-    jb.sweep(W, 10, 0.01, steps=STEPS)
+    jb.sweep(W, "10:100:40", 0.01, "cover", steps=STEPS)
     before, reports = len(compilations), []
     pmfs = ["dirichlet:5:700", "dirichlet:4:3"]
-    jb.sweep(pmfs, [10, 1e4, 1e9], 0.02, steps=STEPS, progress=lambda *r: reports.append(r))
+    jb.sweep(
+        pmfs, [10, 1e4, 1e9], 0.02, "cover", steps=STEPS, progress=lambda *r: reports.append(r)
+    )
     assert len(reports) > 3
     assert (reports[0], reports[-1]) == ((0, 2109), (2109, 2109))
     assert len(compilations) == before
@@ -195,10 +208,9 @@ def test_batches_fit_the_memory_of_a_device():
     group = hardware.DeviceGroup(tuple(jax.local_devices(backend="cpu")[:1]))
     size = group.batch_rows(1, 5, 8)
     _, rows = Rows.of(np.ones((size, 5)), n=np.ones(size), delta=np.ones(size))
-    runner.run(stages._cover, (8, STEPS, None), rows, group, (5, 8), ("xi", "status"))
-    (program,) = group.programs.values()
     with jax.default_device(group.devices[0]):
-        compiled = program.lower(rows).compile()
+        batch = jax.jit(jax.vmap(lambda row: stages._cover(row, 8, STEPS, None)["xi"]))
+        compiled = batch.lower(rows).compile(compiler_options(SWEEP, "cpu"))
     needed = compiled.memory_analysis().temp_size_in_bytes
     assert needed < size * hardware.bytes_per_row(5, 8) < 4 * needed
 

@@ -55,7 +55,7 @@ def tuned():
 def test_each_route_is_valid_and_within_3_percent(tuned):
     sharp, truth = tuned.stages["sharp"], jb.radius(*columns(ROUTES.values()), tolerance=0.005)
     assert np.all(sharp.xi >= truth.lower)
-    assert np.all(sharp.xi <= np.minimum(1.03 * truth.lower, tuned.xi))
+    assert np.all(sharp.xi <= np.minimum(1.03 * truth.lower, tuned.stages["cover"].xi))
     assert set(sharp.status) == {"ok"}
     assert (sharp.length > 0).tolist()[:7] == [False] * 4 + [True] * 3
     assert (sharp.step > 0).tolist()[:4] == [False, False, True, True]
@@ -63,11 +63,10 @@ def test_each_route_is_valid_and_within_3_percent(tuned):
     assert sharp.xi[0] == pytest.approx(ExactLaw([5, 3, 2], 60).truth(0.01), rel=1e-6)
 
 
-def test_what_a_released_program_reads_is_the_covers(tuned):
-    assert np.array_equal(tuned.xi, tuned.stages["cover"].xi)
-    assert {each.kind for each in tuned.certificate} <= {"cover", "trivial"}
-    assert "sharp" not in tuned.best
-    assert list(tuned.stages["sharp"].to_frame())[:4] == ["xi", "status", "rho", "by_cover"]
+def test_it_is_the_results_answer(tuned):
+    assert np.array_equal(tuned.xi, tuned.stages["sharp"].xi)
+    assert {each.kind for each in tuned.certificate} == {"sharp"}
+    assert list(tuned.stages["sharp"].to_frame())[:4] == ["xi", "status", "rho", "trivial"]
 
 
 def test_each_certificate_verifies_and_none_below_the_truth(tuned):
