@@ -47,3 +47,4 @@ from ._sweep.api import sweep as sweep
 from .certificate import Certificate as Certificate
 
 __version__: str
+_IMPORTED_AT: float

@@ -16,6 +16,7 @@ from jax.custom_batching import custom_vmap
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array
 
+from jaxbound._errors import InputError
 from jaxbound._numerics import precision
 from jaxbound._numerics.masks import refuse_masked
 from jaxbound._programs.program import PROGRAMS_PER_KERNEL, Program
@@ -26,7 +27,7 @@ _WITH_FLOAT64 = ("cpu", "cuda", "rocm")
 class Kernel(NamedTuple):
     """`function(*arguments, *settings)`, for one problem and in float64.
 
-    An argument is an array, or a named tuple of them.
+    An argument is an array, or one of jaxbound's named tuples of them.
 
     Attributes:
         core_axes: How many axes each array has in one problem. Any before those are broadcast.
@@ -44,17 +45,16 @@ class Kernel(NamedTuple):
     def __call__(self, *given: Any) -> Any:
         """Return the results in JAX's default float. No argument is rounded on its way in."""
         precision.require_float64_device()
-        leaves, tree = jax.tree.flatten(given, lambda x: not (x is given or hasattr(x, "_fields")))
+        leaves, tree = jax.tree.flatten(given, lambda x: not (x is given or _is_our_tuple(x)))
         arrays = [_carried(each) for each in leaves]
         if not self.has_slopes:
             arrays = [jax.lax.stop_gradient(each) if _is_traced(each) else each for each in arrays]
         call = _Call(self, tree, jax.dtypes.canonicalize_dtype(float).name)
-        traced = {each.dtype.name for each in arrays if isinstance(each, jax.core.Tracer)}
-        if traced and not (call.dtype == "float64" and traced <= {"float64", "int64"}):
+        if _is_traced(arrays):
             # Each problem has its own slopes, so they are taken beneath the broadcasting.
             one = call._replace(kernel=self._replace(core_axes=None))
             return _broadcast(functools.partial(_differentiable, one), self.core_axes, arrays)
-        return _run(call, arrays, _jitted)
+        return _run(call, arrays)
 
 
 class _Call(NamedTuple):
@@ -80,6 +80,10 @@ def shape_of(value: Any) -> tuple[int, ...]:
     return jnp.asarray(value).shape if _is_traced(value) else np.shape(value)
 
 
+def _is_our_tuple(value: Any) -> bool:
+    return isinstance(value, tuple) and type(value).__module__.startswith("jaxbound.")
+
+
 def _is_traced(value: Any) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value))
 
@@ -88,9 +92,23 @@ def _carried(value: Any) -> Any:
     """Leave a traced number as it is. Any other travels as the 8 bytes of its float64."""
     refuse_masked(value, "an argument")
     if _is_traced(value):
-        traced = jnp.asarray(value)
+        is_wide = isinstance(value, list | tuple) and jax.enable_x64.value
+        traced = jnp.asarray(jax.tree.map(precision.as_float64, value) if is_wide else value)
+        if not (is_wide or all(_is_held_by(traced.dtype, x) for x in jax.tree.leaves(value))):
+            raise InputError(
+                f"a list with traced numbers would be rounded to {traced.dtype}: "
+                "make it one array first, with jnp.array, and the result is for that array"
+            )
         return traced.astype(int) if traced.dtype == np.uint8 else traced
     return np.array(value, np.float64)[..., None].view(np.uint8)
+
+
+def _is_held_by(dtype: Any, value: Any) -> bool:
+    if isinstance(value, jax.core.Tracer):
+        return value.dtype == dtype
+    wide = np.asarray(value, np.float64)
+    with np.errstate(over="ignore"):
+        return np.array_equal(wide.astype(dtype).astype(np.float64), wide, equal_nan=True)
 
 
 def _widened(array: Array) -> Array:
@@ -155,12 +173,12 @@ def _broadcast(one: Callable[..., Any], core_axes: Sequence[int] | None, arrays:
     return one(*spread)
 
 
-def _run(call: _Call, arrays: Sequence[Any], traceable: Callable[..., Any]) -> Any:
+def _run(call: _Call, arrays: Sequence[Any]) -> Any:
     """Numbers that are at hand go to a program of our own, which is kept between runs."""
     made = _made_for(call.kernel.function)
     forms = tuple(jax.ShapeDtypeStruct(each.shape, each.dtype) for each in arrays)
     if _is_traced(arrays):
-        return made(traceable, call, forms)(*arrays)
+        return made(_exported, call, forms)(*arrays)
     with jax.enable_x64(True):
         return made(_kept, call, forms)(*map(np.asarray, arrays))
 
@@ -175,18 +193,15 @@ def _kept(call: _Call, *_: Any) -> Callable[..., Any]:
     return Program(_in_float64, call)
 
 
-def _jitted(call: _Call, *_: Any) -> jax.stages.Wrapped:
-    return jax.jit(functools.partial(_in_float64, call))
-
-
 def _exported(call: _Call, forms: Sequence[Any]) -> Callable[..., Any]:
     with jax.enable_x64(True):
-        exported = jax.export.export(_jitted(call), platforms=_WITH_FLOAT64)(*forms)
+        jitted = jax.jit(functools.partial(_in_float64, call))
+        exported = jax.export.export(jitted, platforms=_WITH_FLOAT64)(*forms)
     batchable = custom_vmap(exported.call)
 
     @batchable.def_vmap
     def on_a_batch(size: int, batched: Sequence[bool], *arrays: Array) -> tuple[Any, Any]:
-        found = _run(call.under(_mapped, batched), arrays, _exported)
+        found = _run(call.under(_mapped, batched), arrays)
         return found, jax.tree.map(lambda _: True, found)
 
     return jax.jit(batchable)
@@ -194,7 +209,7 @@ def _exported(call: _Call, forms: Sequence[Any]) -> Callable[..., Any]:
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _differentiable(call: _Call, *arrays: Array) -> Any:
-    return _run(call, arrays, _exported)
+    return _run(call, arrays)
 
 
 def _along_the_slopes(call: _Call, arrays: Sequence[Array], steps: Sequence[Any]) -> Any:
@@ -210,7 +225,8 @@ def _along_the_slopes(call: _Call, arrays: Sequence[Array], steps: Sequence[Any]
             total += jnp.sum(product, axis=tuple(range(value.ndim, slope.ndim)))
         return total
 
-    return found, jax.tree.map(change, found, slopes)
+    with jax.enable_x64(call.dtype == "float64"):
+        return found, jax.tree.map(change, found, slopes)
 
 
 _differentiable.defjvp(_along_the_slopes, symbolic_zeros=True)

@@ -17,8 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jaxlib
+import numpy as np
 from jax.experimental import serialize_executable
 
+import jaxbound
 from jaxbound._numerics.precision import Device, default_device
 from jaxbound._programs import cache
 
@@ -62,7 +65,7 @@ class Program:
         options = compiler_options(self._aim, devices[0].platform)
         name = _name_of((self._function, self._settings))
         is_kept = name is not None and jax.config.values["jax_enable_compilation_cache"]
-        if not (folder := cache.private_folder() if is_kept else None):
+        if not (folder := cache.private_folder() if is_kept and _is_as_imported() else None):
             return self._compile(arrays, options, "kernel")
         hardware = devices[0].device_kind, devices[0].client.platform_version
         key = repr((name, self._donated, options, form, hardware, _surroundings()))
@@ -124,14 +127,23 @@ def _name_of(parts: Any) -> str | None:
     return " ".join(names)
 
 
+def _sources() -> list[Path]:
+    files = Path(jaxbound.__file__).parent.rglob("*.*")
+    return sorted(path for path in files if path.suffix in (".py", ".csv"))
+
+
+def _is_as_imported() -> bool:
+    """After an upgrade under a live process, its old code must not be kept as the new source's."""
+    changes = [max(found.st_mtime, found.st_ctime) for found in map(Path.stat, _sources())]
+    return bool(changes) and max(changes) < jaxbound._IMPORTED_AT
+
+
 @functools.cache
 def _surroundings() -> str:
     """Digest all else that compiled code depends on: this source, the libraries, and the CPU."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.parent.rglob("*.*")):
-        if path.suffix in (".py", ".csv"):
-            digest.update(path.read_bytes())
-    versions = [importlib.metadata.version(name) for name in ("jax", "jaxlib", "optax", "numpy")]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, _sources())))
+    versions = [library.__version__ for library in (jax, jaxlib, np)]
+    versions.append(importlib.metadata.version("optax"))
     return repr((digest.hexdigest(), versions, sys.version, os.environ.get("XLA_FLAGS"), _cpu()))
 
 

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
+from jaxbound._numerics.margins import SHARE_MARGIN
 from jaxbound._numerics.precision import require_shape
 from jaxbound._programs.any_precision import Kernel
 from jaxbound._tuning.box import place_box
@@ -65,7 +66,10 @@ def _hardened(
     """Round the parameters to a `Cover`, or to the boundaries of `cells`, and prove from that."""
     problem, whole = Problem.of(w, n, delta), jnp.asarray(True)
     if isinstance(params, cover_harden.Cover):
-        return harden_one(cover_harden.proved_threshold, params, problem)
+        # The checker sums the shares exactly, and a file cannot hold the NaN of an unused row.
+        lowered = params._replace(shares=params.shares * (1 - SHARE_MARGIN))
+        found = harden_one(cover_harden.proved_threshold, lowered, problem)
+        return found._replace(candidate=cover.masked(found.candidate, problem))
     _require_fit(params, w.size)
     if isinstance(params, cells.Params):
         boundaries = cells.evaluate(params, problem, jnp.ones(()), whole).counts

@@ -1,7 +1,7 @@
 """The optax loop that every tuned stage runs."""
 
-import math
 import dataclasses
+import math
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 

@@ -50,6 +50,12 @@ def test_another_version_is_not_used(compiles, monkeypatch):
     assert [compiles(), compiles()] == [True, False]
 
 
+def test_nothing_is_kept_once_the_source_is_newer_than_the_import(compiles, folder, monkeypatch):
+    monkeypatch.setattr("jaxbound._IMPORTED_AT", os.stat(program.__file__).st_mtime - 1)
+    assert compiles()
+    assert not folder.exists()
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda data: b"", lambda data: data[:100], lambda data: data[:-9] + bytes(9)],

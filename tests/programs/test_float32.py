@@ -1,5 +1,7 @@
 """The traceable functions in a program with JAX's defaults. test_validity.py has enumeration."""
 
+import collections
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -60,6 +62,34 @@ def test_float64_may_be_turned_on_inside_a_jit():
 
     wide = in_float64(jb.halfspace_bound, TOWARDS, W, N)
     assert np.allclose(np.asarray(inside(TOWARDS, W, N)), wide, rtol=1e-13, atol=0)
+
+
+@pytest.mark.parametrize("widen", [lambda w: w, lambda w: w.astype(jnp.float64)])
+def test_and_then_differentiated_from_outside(widen):
+    def inside(w):
+        with jax.enable_x64(True):
+            return jb.halfspace_bound(TOWARDS[0], widen(w), 5).astype(jnp.float32)
+
+    found = jax.value_and_grad(jax.jit(inside))(W[0])
+    wide = in_float64(jax.value_and_grad(jb.halfspace_bound, 1), TOWARDS[0], W[0], 5)
+    assert np.allclose(np.hstack(found), np.hstack(wide), rtol=1e-5)
+
+
+def test_a_list_with_a_tracer_is_never_rounded():
+    def bound(x, constant):
+        return jax.jit(lambda x: jb.halfspace_bound([1, 1], [x, constant], 1))(x)
+
+    with pytest.raises(ValueError, match="one array first"):
+        bound(np.float32(1), 0.3)
+    wide = in_float64(jb.halfspace_bound, [1, 1], [1, 0.25], 1)
+    assert_next_float32_up(bound(np.float32(1), 0.25), wide)
+    with jax.enable_x64(True):
+        assert bound(np.float32(1), 1e-50) == pytest.approx(2e-25, rel=1e-6, abs=0)
+
+
+def test_a_named_tuple_is_a_row_of_weights():
+    row = collections.namedtuple("Row", "a b")(1.0, 2.0)
+    assert jb.halfspace_bound([1, 1], row, 5) == jb.halfspace_bound([1, 1], [1, 2], 5)
 
 
 def test_a_far_tail_is_not_flushed_to_0():

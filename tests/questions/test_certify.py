@@ -32,6 +32,14 @@ def test_any_parameters_give_a_valid_certificate(stage):
     assert kinds == {"cover", "trivial"}
 
 
+def test_a_cover_with_equal_shares_and_an_unused_row():
+    problem = [0.5, 0.5, 0], 1000, 0.01
+    _, cover = jb.cover.harden(jb.cover.initial_params(*problem, 10), *problem)
+    cover = cover._replace(shares=np.full((3, 10), 0.1), anchors=cover.anchors.at[2].set(np.nan))
+    certificate = jb.certify(cover, *problem)
+    assert (certificate.kind, jb.verify(certificate.to_json()).reason) == ("cover", "")
+
+
 @pytest.mark.parametrize(
     "problem", [PROBLEM, (W, 1e15, 1e-5), ([1, 0, 1e-12], 1e13, 0.3), (W, 6, 0.5)], ids=str
 )

@@ -105,7 +105,7 @@ def as_cover(params: Params, box: Float[Array, "2 k"], problem: Problem) -> Cove
     anchors = problem.mean[None] * jnp.exp(slopes + beta)
     shares = jax.nn.softmax(log_masses, axis=0) * (1 - margins.SHARE_MARGIN)
     lo, hi = NearBox(box[0], box[1]).counts(problem)
-    return _masked(Cover(lo, hi, anchors.T, shares.T, lam, beta), problem)
+    return masked(Cover(lo, hi, anchors.T, shares.T, lam, beta), problem)
 
 
 def box_alone(cover: Cover, problem: Problem) -> tuple[Cover, Array]:
@@ -118,14 +118,14 @@ def box_alone(cover: Cover, problem: Problem) -> tuple[Cover, Array]:
     estimate = problem.total(jnp.max(rough.rough_deviance(gaps, mean) + tilt * gaps, axis=0))
     anchors = jnp.broadcast_to(mean.T, cover.anchors.shape)
     alone = Cover(cover.lo, cover.hi, anchors, _first_only(anchors), lam, lam * tilt)
-    return _masked(alone, problem), estimate
+    return masked(alone, problem), estimate
 
 
 def _first_only(like: Array) -> Array:
     return jnp.broadcast_to(np.eye(1, like.shape[1]), like.shape)
 
 
-def _masked(cover: Cover, problem: Problem) -> Cover:
+def masked(cover: Cover, problem: Problem) -> Cover:
     """Give each impossible symbol the box {0} and L = 1."""
     live = problem.live
     return cover._replace(
