@@ -178,7 +178,12 @@ def _run(call: _Call, arrays: Sequence[Any]) -> Any:
     made = _made_for(call.kernel.function)
     forms = tuple(jax.ShapeDtypeStruct(each.shape, each.dtype) for each in arrays)
     if _is_traced(arrays):
-        return made(_exported, call, forms)(*arrays)
+        with jax.disable_jit(False):
+            found = made(_exported, call, forms)(*arrays)
+        # `shard_map` would take an exported call's results for the same on every device. A choice
+        # that depends on the arguments, between two equal values, tells it otherwise.
+        either = functools.reduce(jnp.logical_or, (jnp.any(each) for each in arrays))
+        return jax.tree.map(lambda each: jnp.where(either, each, each), found)
     with jax.enable_x64(True):
         return made(_kept, call, forms)(*map(np.asarray, arrays))
 

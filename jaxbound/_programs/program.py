@@ -56,10 +56,12 @@ class Program:
         leaves, tree = jax.tree.flatten(arrays)
         devices = self._devices or (default_device(),)
         form = devices, tree, jax.enable_x64.value, *map(jax.typeof, leaves)
-        with self._lock:
-            if form not in self._compiled:
-                self._compiled[form] = self._load_or_compile(arrays, devices, form)
-        return self._compiled[form](*arrays)
+        # A user who steps through a loop of their own still needs this as one program.
+        with jax.disable_jit(False):
+            with self._lock:
+                if form not in self._compiled:
+                    self._compiled[form] = self._load_or_compile(arrays, devices, form)
+            return self._compiled[form](*arrays)
 
     def _load_or_compile(self, arrays: Any, devices: tuple[Device, ...], form: Hashable) -> Any:
         options = compiler_options(self._aim, devices[0].platform)

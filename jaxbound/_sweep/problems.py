@@ -66,10 +66,9 @@ class Problems:
             found = self._filled(["cover" if needs_cover else "sharp"])
             if stored:
                 # A manifest lists only the first rows' methods, so the digest decides.
-                tried = map(self._filled, (stored["method"], ["sharp"], ["cover"]))
-                found = next(
-                    (p for p in tried if p.describe()["sha256"] == stored["sha256"]), found
-                )
+                tried = [*map(self._filled, (stored["method"], ["sharp"], ["cover"]))]
+                same = (each for each in tried if each.describe()["sha256"] == stored["sha256"])
+                found = next(same, tried[0])
         for name in sorted(fixed.intersection(self.axes)):
             if not any(name in method.fixable for method in found.methods):
                 users = [user for user, its in methods_of("sweep").items() if name in its.fixable]

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
+from jaxbound._errors import InputError
 from jaxbound._numerics.margins import SHARE_MARGIN
 from jaxbound._numerics.precision import require_shape
 from jaxbound._programs.any_precision import Kernel
@@ -93,6 +94,8 @@ def _radius(evidence: Any, w: Array, n: Array, delta: Array) -> Array:
 def _require_fit(params: Params, k: int) -> None:
     """Parameters for another alphabet could otherwise broadcast."""
     require_shape("rho_logit", params.box.rho_logit, ())
+    if (symbols := params.box.side_logits.shape[1:]) != (k,):
+        raise InputError(f"w must have the shape {symbols} for these parameters, not ({k},)")
     require_shape("side_logits", params.box.side_logits, (2, k))
     table = (*params[-1].shape[:1], k)
     for name, value in zip(params._fields[1:], params[1:], strict=True):

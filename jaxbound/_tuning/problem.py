@@ -47,7 +47,7 @@ class Problem(NamedTuple):
     def of(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> "Problem":
         """Describe n draws from the pmf w/Σw at the risk delta."""
         w, n, delta = precision.as_float64(w), precision.as_float64(n), precision.as_float64(delta)
-        precision.require_shape("w", w, (w.size,))
+        precision.require_shape("w", w, w.shape[-1:] or (1,))
         precision.require_shape("n", n, ())
         precision.require_shape("delta", delta, ())
         return _describe(w, n, delta)

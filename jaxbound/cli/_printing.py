@@ -69,6 +69,7 @@ def aligned(rows: list[list[str]], widths: Sequence[int] = ()) -> list[str]:
 
 def _shown(text: str) -> str:
     """Spell out the symbols where standard output is not UTF-8, as in a Windows pipe."""
-    if (sys.stdout.encoding or "").lower() == "utf-8":
+    beneath_any_bar = getattr(sys.stdout, "rich_proxied_file", sys.stdout)
+    if (beneath_any_bar.encoding or "").lower() == "utf-8":
         return text
     return text.translate(_PLAIN).encode("ascii", "backslashreplace").decode()

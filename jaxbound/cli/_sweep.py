@@ -28,9 +28,10 @@ def _print_summary(summary: dict[str, Any]) -> None:
     if summary["resumed"]:
         lines.append(f"{summary['resumed']:,} were stored already.")
     if solved := summary["rows"] - summary["resumed"]:
+        rate = summary["rows_per_second"]
         hosts = f" in each of {summary['processes']} processes" * (summary["processes"] > 1)
         lines.append(
             f"{solved:,} took {summary['seconds']:.1f} s on {summary['devices']}{hosts}: "
-            f"{summary['rows_per_second']:,.0f} rows a second, with compiling and writing."
+            f"{rate:,.{2 if rate < 10 else 0}f} rows a second, with compiling and writing."
         )
     _printing.print_lines(lines)

@@ -25,7 +25,7 @@ def initial_params(
         num_cells: The cells for each symbol.
 
     Returns:
-        A `Params`, which is a pytree that optax can update.
+        A `Params`, which is a pytree that optax can update. It has no gradient.
 
     Example:
         >>> import jaxbound as jb
@@ -34,7 +34,7 @@ def initial_params(
         >>> print(params.box.side_logits.shape)
         (2, 3)
     """
-    return Kernel(by_hand.cover_at_the_start, (num_cells,))(w, n, delta)
+    return Kernel(by_hand.cover_at_the_start, (num_cells,), has_slopes=False)(w, n, delta)
 
 
 def objective(

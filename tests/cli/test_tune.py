@@ -95,6 +95,12 @@ def test_the_table_shows_each_radius_as_a_multiple_of_the_truth(run):
     assert "truth" not in run("5,3,2", "-n", "100", "--no-bracket")[1]
 
 
+def test_rows_that_are_printed_above_the_bar_keep_their_symbols(run, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setattr("jaxbound.cli._streams.Stream.isatty", lambda _: True, raising=False)
+    assert "λ = " in run("5,3,2", "--cover-only")[2]
+
+
 def test_one_live_symbol(run):
     assert "> 0} ≤ 0.01" in run("0,1,0")[1]
 

@@ -92,6 +92,23 @@ def test_a_named_tuple_is_a_row_of_weights():
     assert jb.halfspace_bound([1, 1], row, 5) == jb.halfspace_bound([1, 1], [1, 2], 5)
 
 
+def test_shard_map_knows_that_the_results_differ_by_device():
+    def total(w):
+        own = jb.halfspace_bound(TOWARDS[0], w, 5)
+        return jax.lax.psum(own.sum(), "rows")
+
+    mesh = jax.sharding.Mesh(jax.devices()[:1], ("rows",))
+    sharded = jax.shard_map(total, mesh=mesh, in_specs=jax.P("rows"), out_specs=jax.P())
+    plain = jax.grad(lambda w: jb.halfspace_bound(TOWARDS[0], w, 5).sum())(W)
+    assert np.allclose(jax.jit(jax.grad(sharded))(W), plain, rtol=1e-5)
+
+
+def test_it_works_where_jit_is_disabled():
+    with jax.disable_jit():
+        value, slope = jax.value_and_grad(jb.halfspace_bound, 2)(TOWARDS[0], W[0], 7.0)
+        assert (value, slope < 0) == (jb.halfspace_bound(TOWARDS[0], W[0], 7.0), True)
+
+
 def test_a_far_tail_is_not_flushed_to_0():
     assert jax.jit(jb.halfspace_bound)(jnp.array([0.9, 0.1]), jnp.ones(2), 1000) > 0
 

@@ -65,7 +65,7 @@ def test_the_manuals_loop_reaches_what_tune_does_in_float32(stage):
     ("change", "cause"),
     [
         ({"params": {"rho": 0.5}}, "not dict"),
-        ({"w": [1, 1]}, "must have the shape"),
+        ({"w": [1, 1]}, "for these parameters"),
         ({"w": [W, W]}, "one problem"),
         ({"n": 10.5}, "whole number"),
         ({"delta": 0}, "delta must"),
