@@ -30,7 +30,7 @@ def problems():
 
 @pytest.fixture(scope="module")
 def tuned(problems):
-    return jb.tune(*problems)
+    return jb.tune(*problems, stages=("paper", "paper_tuned", "cells"))
 
 
 @pytest.mark.slow
@@ -53,12 +53,12 @@ def test_each_freedom_tightens(tuned):
 @pytest.mark.slow
 def test_the_cover_is_near_the_truth(problems, tuned):
     truths = np.array([oracles.truth(*problem) for problem in zip(*problems, strict=True)])
-    assert np.median(tuned.xi / truths) < 1.3
+    assert np.median(tuned.stages["cover"].xi / truths) < 1.3
 
 
 @pytest.mark.slow
 def test_certificates_hold_in_exact_arithmetic(tuned):
-    certificates = tuned.certificate[:120]
+    certificates = tuned.stages["cover"].certificate[:120]
     assert {certificate.kind for certificate in certificates} == {"cover", "trivial"}
     for certificate in certificates:
         assert oracles.certified_xi(certificate) <= certificate.xi
