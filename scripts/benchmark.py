@@ -77,8 +77,8 @@ def cover_rows() -> list[str]:
     small, huge = medians([lambda: cover(10, 1e3), lambda: cover(10, 1e12)], rounds=300)
     (simulated,) = medians([lambda: simulate(zipf(10), 1000, DELTA, 100_000)], rounds=10)
     rows = [
-        ("cover, k = 10, N = 1e3 | 5 ms", 10, small),
-        ("cover, k = 10, N = 1e12 | 5 ms", 10, huge),
+        ("cover, k = 10, N = 1e3 | ", 10, small),
+        ("cover, k = 10, N = 1e12 | ", 10, huge),
     ]
     for k, delta in ((100, DELTA), (1000, DELTA), (5000, DELTA), (5000, 1e-9)):
         (seconds,) = medians([functools.partial(cover, k, 4 * k, delta)], rounds=5)
@@ -136,7 +136,8 @@ def main() -> None:
         "## The cover, warm",
         "",
         '`jb.tune(w, n, delta, stages="cover")` for a Zipf pmf, from checking the input to the '
-        f"hardened result. δ = {DELTA} unless given. The ratios are to the first row.",
+        f"hardened result. δ = {DELTA} unless given. The ratios are to the first row. Up to 128 "
+        "symbols, one row runs code that is compiled to start soon, and is slower for it.",
         "",
         "| call | target | time | ratio | ratio for each symbol |",
         "|---|---|---|---|---|",

@@ -1,6 +1,6 @@
 """Write results/sweep-PLATFORM.md: certified rows a second, against two rivals, and peak memory.
 
-It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 14 minutes.
+It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 9 minutes.
 """
 
 import argparse
@@ -166,7 +166,8 @@ def main() -> None:
         "## Rows a second",
         "",
         f"The faster of two warm calls of `jb.sweep`, of {LEAST_SECONDS:g} s or so, from the input "
-        "to the hardened rows. Compiling is the first call's extra time, with no cache. The last "
+        "to the hardened rows. Compiling is the first call's extra time, with no cache on disk, "
+        "and is 0 where an earlier row's program serves. The last "
         f"column is the largest ratio to the Poisson limit, among {ROWS_JUDGED:,} rows for "
         "`none` and float32, 50 for the last three and 2000/k for the rest. The cover's target is "
         "1.02.",
