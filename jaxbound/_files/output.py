@@ -4,28 +4,46 @@ import contextlib
 import io
 import os
 import secrets
+import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from jaxbound._errors import InputError, OutputError
+from jaxbound._files.stacks import ROW_OF_STACK
+from jaxbound._files.text_file import SHEET
 
 DRAFTS = ".jaxbound-*.part"
 
 
-def check_outputs(paths: list[str], source: str) -> None:
-    """Refuse, before any work, outputs that cannot be written or would replace the input."""
-    taken = {os.path.realpath(source): "the input"}
+def check_outputs(paths: list[str], *sources: str) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace an input."""
+    taken = {_identity(file): "the input" for source in sources for file in _files_of(source)}
     for path in paths:
-        real = os.path.realpath(path)
-        if real in taken:
-            raise InputError(f"cannot write {path!r}: it is also {taken[real]}")
-        taken[real] = "another output"
+        real, identity = os.path.realpath(path), _identity(path)
+        if identity in taken:
+            raise InputError(f"cannot write {path!r}: it is also {taken[identity]}")
+        taken[identity] = "another output"
         if os.path.exists(real) and not os.path.isfile(real):
             raise InputError(f"cannot write {path!r}: it is not a regular file")
         if not os.path.isdir(os.path.dirname(real)):
             raise InputError(f"cannot write {path!r}: its folder does not exist")
+
+
+def _files_of(source: str) -> list[str | int]:
+    """A source may be a file, a sheet or a row of one, or standard input, whose descriptor is 0."""
+    parts = (form.fullmatch(source) for form in (SHEET, ROW_OF_STACK))
+    return [0] if source.strip() == "-" else [source, *(part[1] for part in parts if part)]
+
+
+def _identity(file: str | int) -> Hashable:
+    """Return what a file shares with every link to it, and every spelling of its name."""
+    try:
+        found = os.stat(file)
+    except OSError:
+        return file if isinstance(file, int) else os.path.realpath(file)
+    return found.st_dev, found.st_ino
 
 
 class Draft:
@@ -37,6 +55,9 @@ class Draft:
         self._path = self._target.with_name(DRAFTS.replace("*", secrets.token_hex(8)))
         with self._explained():
             self._file = self._path.open("wb")
+        # There may be no file to replace, or no modes on this file system.
+        with contextlib.suppress(OSError):
+            shutil.copymode(self._target, self._path)
 
     def __enter__(self) -> Self:
         return self

@@ -81,8 +81,7 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise InputError(f"--top must be 0 or more, not {args.top}")
     if args.plot is not None:
         picture_format(args.plot)
-        for source in filter(None, (args.counts, args.against, args.inputs)):
-            check_outputs([args.plot], source)
+        check_outputs([args.plot], *filter(None, (args.counts, args.against, args.inputs)))
 
 
 def _of_counts(args: argparse.Namespace, delta: float, looks: dict[str, Any]) -> _Answer:

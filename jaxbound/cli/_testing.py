@@ -24,8 +24,7 @@ def read_options(args: argparse.Namespace, *sources: str) -> dict[str, Any]:
         raise InputError(f"--top must be 0 or more, not {args.top}")
     if args.plot is not None:
         picture_format(args.plot)
-        for source in sources:
-            check_outputs([args.plot], source)
+        check_outputs([args.plot], *sources)
     return options | {"statistic": args.statistic, "pool": args.pool}
 
 

@@ -148,8 +148,7 @@ def _read_pmf(args: argparse.Namespace) -> Reading:
         raise InputError(f"--top must be 0 or more, not {args.top}")
     if args.plot is not None:
         picture_format(args.plot)
-        for source in (args.file, args.against):
-            check_outputs([args.plot], source)
+        check_outputs([args.plot], args.file, args.against)
         # After Ctrl-C there is no time to load it.
         importlib.import_module("jaxbound.plot")
     if args.against_samples:
