@@ -103,9 +103,8 @@ def _mapping(given: Mapping[Any, Any], title: str, lacking: float) -> SymbolValu
     numbering = tuple(given) if labels is None else None
     side = _side(values, labels, title, ranked=ranked, ordered=ordered, numbering=numbering)
     maybe = getattr(given, "row_numbers", None)
-    return side._replace(
-        fixed=isinstance(given, Family), maybe_labels=maybe, is_counter=not ordered
-    )
+    side = side._replace(is_counter=not ordered, is_tally=not ordered)
+    return side._replace(fixed=isinstance(given, Family), maybe_labels=maybe)
 
 
 def _rows(rows: Sequence[Any], title: str, lacking: float) -> SymbolValues:
@@ -136,7 +135,7 @@ def lined_up(rows: Sequence[Any], title: str, lacking: float) -> SymbolValues:
         refuse_repeats(its, title)
     values = [[row.get(symbol, lacking) for symbol in symbols] for row in named]
     ordered = all(row.ordered and row.symbols == symbols for row in each)
-    return _side(values, symbols, title, ordered=ordered)
+    return _side(values, symbols, title, ordered=ordered, is_tally=any(r.is_tally for r in each))
 
 
 def _has_names(row: Any) -> bool:
@@ -153,8 +152,9 @@ def _series(given: Any, values: Any, name: Any, title: str) -> SymbolValues:
     categories = tuple(map(name_of, getattr(given.index, "categories", ())))
     in_order = labels == categories or _ascend(labels)
     tallied = name in ("count", "proportion", "n") and not in_order and _by_count(values)
+    is_tally = tallied or name == "count"
     order = categories if getattr(given.index, "ordered", False) else None
-    return _side(values, labels, title, ordered=not tallied, order=order)
+    return _side(values, labels, title, ordered=not tallied, order=order, is_tally=is_tally)
 
 
 def _ascend(symbols: Sequence[str]) -> bool:
@@ -206,7 +206,8 @@ def _or_listed(wide: SymbolValues, titles: Sequence[str], given: Iterable[Any]) 
     counts = columns.pop(numeric[0])
     symbols = tuple(map(name_of, zip(*columns, strict=True) if columns[1:] else columns[0]))
     tallied = (titles[numeric[0]] in tallies or titles[numeric[0]] == "n") and not _ascend(symbols)
-    return _side(counts, symbols, wide.title, ordered=not tallied)
+    is_tally = tallied or titles[numeric[0]] in ("count", "len")
+    return _side(counts, symbols, wide.title, ordered=not tallied, is_tally=is_tally)
 
 
 def _may_label(cells: Sequence[Any]) -> bool:

@@ -47,6 +47,7 @@ class SymbolValues(NamedTuple):
         rows: The labels of a table's rows, if they have any.
         may_be_columns: Whether the rows are a dict's values, which a frame takes for columns.
         may_be_list: Whether a batch may be a list of symbols and values. A match by name tells.
+        is_tally: Whether it was counted from draws, so that it is a sample and lists only those.
         is_counter: Whether it is a Counter, beside which a list of values is in sorted order.
     """
 
@@ -63,6 +64,7 @@ class SymbolValues(NamedTuple):
     may_be_columns: bool = False
     may_be_list: bool = False
     is_counter: bool = False
+    is_tally: bool = False
 
     @property
     def k(self) -> int:

@@ -14,7 +14,7 @@ from jaxbound._inputs.names import first_of_equals, name_of, whole_number
 from jaxbound._inputs.numbers import checked_whole
 from jaxbound._inputs.options import check_setting
 from jaxbound._inputs.symbols import ByColumn, SymbolValues, padded, refuse_repeats
-from jaxbound._inputs.weights import named_counts, named_pmf
+from jaxbound._inputs.weights import checked_unseen, named_counts, named_pmf
 from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS
 from jaxbound._numerics import Floats
 
@@ -28,14 +28,15 @@ _TITLE = "the counts"
 def checked_table(given: Any, unseen: Any, keep_sums: bool = False) -> SymbolValues:
     """The result's `ordered` is of its rows."""
     table = named_counts(_unpacked(given))
+    is_tally = table.is_tally
     table = _pivoted(table) if table.values.ndim == 1 else table._replace(ordered=True)
-    check_setting(unseen, "unseen", 0, MAX_SYMBOLS - table.k)
-    check_cells(table.values.shape[-2], table.k + int(unseen))
+    more = checked_unseen(table._replace(is_tally=is_tally), unseen)
+    check_cells(table.values.shape[-2], table.k + more)
     if not keep_sums and (table.symbols or table.rows):
         _refuse_margins(table)
     totals = np.maximum(table.values.sum(axis=(-2, -1)), table.values.ndim > 2)
     checked_whole(totals, "the total of the table", MAX_DRAWS)
-    return padded(table, table.k + int(unseen))
+    return padded(table, table.k + more)
 
 
 def _unpacked(given: Any) -> Any:
@@ -64,7 +65,7 @@ def _from_columns(titles: tuple[str, ...], columns: list[list[Any]]) -> SymbolVa
     if (last := place_of_counts(titles, columns, texts)) is not None:
         counts = columns.pop(last)
         pairs = tuple(map(name_of, zip(*columns, strict=True)))
-        return SymbolValues(np.array(counts), pairs, _TITLE, ordered=False)
+        return SymbolValues(np.array(counts), pairs, _TITLE, ordered=False, is_tally=True)
     words = [i for i, title in enumerate(titles) if whole_number(title) is None]
     is_run = [len(titles) > 2 and are_labels([*map(str, column)]) for column in columns]
     labels = texts or [

@@ -66,10 +66,21 @@ def named_counts(counts: Any, title: str = "the counts") -> SymbolValues:
 
 def with_unseen(counts: SymbolValues, unseen: Any) -> SymbolValues:
     """Add so many symbols that are possible, but that the counts do not list."""
-    check_setting(unseen, "unseen", 0, MAX_SYMBOLS - counts.k)
+    more = checked_unseen(counts, unseen)
     refuse_one_column(counts)
     refuse_a_list(counts)
-    return padded(counts, counts.k + int(unseen))
+    return padded(counts, counts.k + more)
+
+
+def checked_unseen(counts: SymbolValues, unseen: Any) -> int:
+    """None is 0 for counts that could have listed a symbol with no draws. A tally could not."""
+    if unseen is None and counts.is_tally:
+        raise InputError(
+            "a tally of draws cannot list the symbols that were not seen; say how many more are "
+            "possible with --unseen (unseen= in Python), which is 0 if there are none"
+        )
+    check_setting(0 if unseen is None else unseen, "unseen", 0, MAX_SYMBOLS - counts.k)
+    return int(unseen or 0)
 
 
 def named_reals(given: Any, name: str) -> SymbolValues:

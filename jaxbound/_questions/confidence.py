@@ -11,7 +11,7 @@ from jaxbound._status import Status
 from jaxbound.results import ConfidenceResult
 
 
-def confidence_radius(counts: BySymbol, delta: ArrayLike, *, unseen: int = 0) -> ConfidenceResult:
+def confidence_radius(counts: BySymbol, delta: ArrayLike, *, unseen: int | None = None) -> ConfidenceResult:
     """Return a ξ for these counts, so that D(ŵ‖w) ≤ ξ with a probability of at least 1 − δ.
 
     It holds whatever w is, and is never above `uniform_radius`. When every count is large it nears
@@ -22,7 +22,8 @@ def confidence_radius(counts: BySymbol, delta: ArrayLike, *, unseen: int = 0) ->
         counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame. A row
             of a batch that has no draws gets an infinite ξ, and the status "no_draws".
         delta: The risk, in (0, 1]. It broadcasts against (...).
-        unseen: How many more symbols are possible than the counts list.
+        unseen: How many more symbols are possible than the counts list. A tally needs it, even
+            if it is 0.
 
     Returns:
         A `ConfidenceResult`, whose `method` names the bound.

@@ -24,7 +24,7 @@ def entropy_interval(
     counts: BySymbol,
     delta: ArrayLike,
     *,
-    unseen: int = 0,
+    unseen: int | None = None,
     anytime: bool = False,
     horizon: float | None = None,
 ) -> QuantityResult:
@@ -38,7 +38,8 @@ def entropy_interval(
         counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame. A row
             of a batch that has no draws gets 0 to ln k, and the status "no_draws".
         delta: The risk, in (0, 1]. It broadcasts against (...).
-        unseen: How many more symbols are possible than the counts list.
+        unseen: How many more symbols are possible than the counts list. A tally needs it, even
+            if it is 0.
         anytime: Whether to hold at every N at once, so that you may look after each draw and
             stop when you like. The number of symbols must not change between looks.
         horizon: With `anytime`, the N at which to be tightest. It is no limit. Keep it and δ the
@@ -69,7 +70,7 @@ def divergence_interval(
     delta: ArrayLike,
     kind: str = "kl",
     *,
-    unseen: int = 0,
+    unseen: int | None = None,
     normalize: bool = False,
     anytime: bool = False,
     horizon: float | None = None,
@@ -90,6 +91,7 @@ def divergence_interval(
             weight of 0, no sample rules out an infinite D, so `upper` is infinite. So is `lower`,
             if that symbol was seen.
         unseen: How many more symbols are possible than either side lists. q gives them no weight.
+            A tally needs it, even if it is 0.
         normalize: Accept a q with any sum.
         anytime: Whether to hold at every N at once, so that you may look after each draw and
             stop when you like. q and the symbols must not change between looks.
@@ -113,7 +115,8 @@ def divergence_interval(
     ends, largest = _KINDS[kind]
     ends_of = functools.partial(ends, looks=checked_looks(anytime, horizon))
     sides = aligned(_inputs.named_counts(counts), _inputs.named_pmf(q, normalize))
-    seen, given = (_inputs.with_unseen(side, unseen) for side in sides)
+    seen = _inputs.with_unseen(sides[0], unseen)
+    given = _inputs.with_unseen(sides[1], unseen or 0)
     columns = {"q": np.empty(given.values.shape[:-1]), "delta": _inputs.checked_delta(delta)}
     shape, draws, (_, risks) = _inputs.broadcast_rows(seen.values, columns, "the counts")
     weights = np.broadcast_to(given.values, (*shape, given.k)).reshape(draws.shape)

@@ -21,7 +21,7 @@ def information_interval(
     delta: ArrayLike,
     inputs: BySymbol | None = None,
     *,
-    unseen: int = 0,
+    unseen: int | None = None,
     normalize: bool = False,
     anytime: bool = False,
     horizon: float | None = None,
@@ -42,7 +42,8 @@ def information_interval(
         inputs: The pmf of X, as counts, probabilities or percentages of shape (..., inputs). Where
             it and the table both name the inputs they are matched by name, and one that the table
             lacks was never sent.
-        unseen: How many more outputs are possible than the table has columns.
+        unseen: How many more outputs are possible than the table has columns. A tally of pairs
+            needs it, even if it is 0.
         normalize: Accept `inputs` with any sum.
         anytime: Whether to hold at every size of the table at once, so that you may look after
             each draw and stop when you like. A channel's inputs may then depend on its outputs.
@@ -83,7 +84,7 @@ def capacity_interval(
     table: BySymbol,
     delta: ArrayLike,
     *,
-    unseen: int = 0,
+    unseen: int | None = None,
     anytime: bool = False,
     horizon: float | None = None,
 ) -> QuantityResult:
@@ -98,7 +99,8 @@ def capacity_interval(
             never sent has a row of 0, and raises the upper end. A table of a batch that has no
             draws gets the widest interval, and the status "no_draws".
         delta: The risk, in (0, 1]. It broadcasts against (...).
-        unseen: How many more outputs are possible than the table has columns.
+        unseen: How many more outputs are possible than the table has columns. A tally of pairs
+            needs it, even if it is 0.
         anytime: Whether to hold at every size of the table at once, so that you may look after
             each draw and stop when you like. The inputs may then depend on past outputs.
             The table's rows and columns must not change between looks.

@@ -17,6 +17,8 @@ from jaxbound._numerics import ArrayLike, BySymbol, Floats, margins
 from jaxbound._numerics.largest_mean import largest_mean
 from jaxbound.results import IntervalResult
 
+_LIST_THEM = "give each possible symbol a value, and pass unseen=0"
+
 
 def mean_interval(
     counts: BySymbol,
@@ -25,6 +27,7 @@ def mean_interval(
     *,
     method: str = "ball",
     xi: ArrayLike | None = None,
+    unseen: int | None = None,
     anytime: bool = False,
     horizon: float | None = None,
 ) -> IntervalResult:
@@ -46,6 +49,8 @@ def mean_interval(
         xi: A radius in nats to use in place of the one that δ gives, so give one of the two. It
             broadcasts as δ does. With "ball", the interval has the mean of every w with
             D(ŵ‖w) ≤ ξ, and so has the risk of that ball, such as `confidence_radius`'s.
+        unseen: 0 says that the values list every possible symbol. A tally needs it, unless the
+            values name a symbol that it lacks.
         anytime: Whether to hold at every N at once, so that you may look after each draw and
             stop when you like. It needs delta, and the method "ball".
         horizon: With `anytime`, the N at which to be tightest. It is no limit. Keep it and δ the
@@ -76,7 +81,13 @@ def mean_interval(
             )
         radius = functools.partial(_anytime_radius, looks)
     seen, valued = _inputs.named_counts(counts), _inputs.named_reals(values, "the values")
+    listed = seen.k
     seen, valued = aligned(seen, valued, refuse_unknown=True)
+    # Values for the seen symbols alone may have been made from the tally itself.
+    if unseen is None and seen.is_tally and seen.k == listed:
+        raise InputError(f"a tally cannot list the symbols that were not seen; {_LIST_THEM}")
+    if unseen not in (None, 0):
+        raise InputError(f"an unseen symbol with no value could make the mean anything; {_LIST_THEM}")
     size = {"delta": _inputs.checked_delta(delta)} if xi is None else {"xi": _inputs.checked_xi(xi)}
     columns = {"values": np.empty(valued.values.shape[:-1]), **size}
     shape, draws, (_, given) = _inputs.broadcast_rows(seen.values, columns, "the counts")

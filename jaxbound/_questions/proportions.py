@@ -11,13 +11,14 @@ from jaxbound.results import ProportionsResult
 
 
 def proportion_intervals(
-    counts: BySymbol, delta: ArrayLike, *, unseen: int = 0
+    counts: BySymbol, delta: ArrayLike, *, unseen: int | None = None
 ) -> ProportionsResult:
     """Bound every probability of an unknown w at once, from the counts of i.i.d. draws.
 
     All the intervals hold together with a probability of at least 1 − δ, at every w and N. But for
     rounding, none is wider than Clopper and Pearson's with Bonferroni's correction. Two symbols
-    need no correction, and where the draws are few the upper ends need less.
+    need no correction, and where the draws are few the upper ends need less. A tally
+    has no known alphabet to correct for, so there each symbol takes its own share of the risk.
 
     Args:
         counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame. A row
@@ -25,6 +26,7 @@ def proportion_intervals(
         delta: The risk, in (0, 1]. It broadcasts against (...).
         unseen: How many more symbols are possible than the counts list. They come last, with
             counts of 0. A symbol that is neither listed nor counted here is taken to be impossible.
+            But left as None for a tally, the intervals hold whatever other symbols there are.
 
     Returns:
         A `ProportionsResult`, with `lower`, `upper` and `estimate` of shape (..., k + unseen).
@@ -38,7 +40,9 @@ def proportion_intervals(
         >>> print(poll.symbols[0], f"{poll.lower[0]:.4f} {poll.upper[0]:.4f}")
         red 0.4817 0.5582
     """
-    seen = _inputs.with_unseen(_inputs.named_counts(counts), unseen)
+    seen = _inputs.named_counts(counts)
+    ends = _ends_for_any_alphabet if unseen is None and seen.is_tally else _ends
+    seen = _inputs.with_unseen(seen, 0 if unseen is None else unseen)
     columns = {"delta": _inputs.checked_delta(delta)}
     shape, draws, (risks,) = _inputs.broadcast_rows(seen.values, columns, "the counts")
     _inputs.require_subnormals()
@@ -47,7 +51,7 @@ def proportion_intervals(
     lower, upper, estimate = (np.full(draws.shape, blank) for blank in (0.0, 1.0, np.nan))
     if (drawn := n > 0).any():
         estimate[drawn] = draws[drawn] / n[drawn, None]
-        lower[drawn], upper[drawn] = _ends(draws[drawn], n[drawn], risks[drawn])
+        lower[drawn], upper[drawn] = ends(draws[drawn], n[drawn], risks[drawn])
     lower, upper, estimate, draws = np.reshape([lower, upper, estimate, draws], (4, *shape, -1))
     symbols = tuple(map(str, seen.symbols or numbered(seen.k)))
     return ProportionsResult(lower, upper, estimate, symbols, draws.astype(np.int64))
@@ -69,6 +73,16 @@ def _ends(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
     lower, _ = binomial.least_share(x, n[sample], (delta / (2 * lower_ends))[sample])
     _, upper = binomial.least_share(n[sample] - x, n[sample], (delta / (2 * upper_ends))[sample])
     return lower[pair], upper[pair]
+
+
+def _ends_for_any_alphabet(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
+    """Let each end of symbol y fail with a chance of δ·w_y/2, which sums to δ over any symbols."""
+    x, n, delta = (each.ravel() for each in np.broadcast_arrays(draws, n[:, None], delta[:, None]))
+    least = np.maximum(x, 1) / (n + 1) * (1 - margins.SHARE_MARGIN)
+    risk = delta / 2 * least
+    lower, _ = binomial.least_share(np.maximum(x - 1, 0), np.maximum(n - 1, 1), risk)
+    _, upper = binomial.least_share(n - x, n, risk)
+    return lower.reshape(draws.shape), np.maximum(upper, least).reshape(draws.shape)
 
 
 def _most_upper_ends_at_risk(k: int, n: Floats, delta: Floats) -> Floats:

@@ -14,6 +14,7 @@ from jaxbound._files.output import check_outputs, picture_format, write_picture
 from jaxbound._files.pmf import is_name, read
 from jaxbound._inputs.matching import aligned, matched_by
 from jaxbound._inputs.tables import checked_table, with_inputs
+from jaxbound._inputs.weights import checked_unseen
 from jaxbound._progress import progress_bar
 from jaxbound._text import listed, printable, rounded_down, rounded_up, shortened
 from jaxbound.cli import _printing, _sides
@@ -24,6 +25,7 @@ from jaxbound.results import ProportionsResult, QuantityResult
 _LONGEST_SYMBOL = 24
 _TITLES = {"entropy": "entropy", "kl": "D(w‖q)", "tv": "total variation"}
 _TITLES |= {"information": "information", "capacity": "capacity"}
+_ANY_ALPHABET = "These hold whatever other symbols are possible; --unseen says how many there are."
 # In bits, an end is moved by more than the rounding of ln 2 and of the quotient.
 _PAST_ROUNDING = 2.0**-50
 
@@ -91,6 +93,8 @@ def _of_counts(args: argparse.Namespace, delta: float, looks: dict[str, Any]) ->
         ask = jaxbound.entropy_interval if args.of == "entropy" else jaxbound.proportion_intervals
         result, notes = ask(seen.values, delta, unseen=args.unseen, **looks), _sides.as_read(seen)
         counts = _inputs.named_counts(seen.values)
+        if counts.is_tally and args.unseen is None:
+            return _Answer(result, counts.values, [*notes, _ANY_ALPHABET])
     else:
         seen, pmf = _sides.read_sides(args)
         sides = _inputs.named_counts(seen.values), _inputs.named_pmf(pmf.values, args.normalize)
@@ -100,7 +104,7 @@ def _of_counts(args: argparse.Namespace, delta: float, looks: dict[str, Any]) ->
         ]
         _sides.refuse_another_encoding([seen, pmf], lacking)
         notes += [f"The pmf gives no weight to {listed(lacking)}."] * bool(lacking)
-        options: Any = {"unseen": args.unseen, "normalize": True} | looks
+        options: Any = {"unseen": checked_unseen(counts, args.unseen), "normalize": True} | looks
         result = jaxbound.divergence_interval(counts.values, q.values, delta, args.of, **options)
     every = _inputs.with_unseen(counts, args.unseen).values
     return _Answer(result, every, [*notes, _assumption(every, "symbols")])

@@ -184,7 +184,8 @@ def _interval(command: argparse.ArgumentParser) -> None:
     """Bound the entropy, the proportions or a channel's capacity, from counts.
 
     Find an interval that holds a function of the unknown pmf with a probability of at least
-    1 - delta. Every possible symbol must be listed, or counted in --unseen.
+    1 - delta. Every possible symbol must be listed, or counted in --unseen. Raw observations
+    need that flag, even if it is 0, for all but their proportions.
     """
     add = command.add_argument
     table = "For information and capacity, a table with a row for each input, such as '90,10;20,80'"
@@ -194,7 +195,7 @@ def _interval(command: argparse.ArgumentParser) -> None:
     add("--against", metavar="PMF", help=f"for kl and tv, the pmf to measure from: {_PMF}")
     add("--inputs", metavar="PMF", help="for information, the pmf of a channel's inputs")
     add("--delta", default="0.05", metavar="D", help=f"{_RISK} (default: 0.05)")
-    add("--unseen", type=int, default=0, metavar="U", help="possible symbols that are not listed")
+    add("--unseen", type=int, metavar="U", help="possible symbols that are not listed")
     add("--samples", action="store_true", help="COUNTS holds raw observations, or raw pairs")
     add("--top", type=int, default=20, metavar="K", help="symbols to list (default: 20; 0 for all)")
     add("--plot", metavar="FILE", help="draw the interval (.png, .pdf or .svg)")
