@@ -4,9 +4,13 @@ import logging
 
 log = logging.getLogger("jaxbound")
 
+# The exit status of a command that has no verdict, or of a sweep with bad rows.
+NO_VERDICT = 5
+
 DECIMAL_OPTION, POOL_OPTION, SYMBOLS_OPTION = "--decimal", "--pool", "--symbol-column"
 LAYOUT_OPTIONS = "the flags about tables, such as --column (column= in Python),"
 MISSING_REMEDY = "pass --missing keep to count it as a symbol, or --missing drop"
+EXACT_OPTION = "--exact-reference (exact_reference=True in Python)"
 NORMALIZE_OPTION = "--normalize (normalize=True in Python)"
 
 

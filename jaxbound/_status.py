@@ -16,7 +16,8 @@ class Status(enum.StrEnum):
         OUTSIDE_DOMAIN: The formula does not apply, and the bound says nothing.
         WIDE: The tolerance was out of reach with this effort.
         DECLINED: The route asked for does not apply, so a bound for every pmf stands in.
-        UNDECIDED: δ lies inside the p-value's bracket. There is no alarm.
+        UNDECIDED: δ lies inside the p-value's bracket, and p may well be below it. There is no
+            verdict, though `alarm` is False.
         EMPTY: No pmf on the possible symbols lies in the region.
         UNCONVERGED: The nearest pmf of the region was not found, so the bound may be loose.
         BAD_INPUT: A sweep's row could not be read. It has no bound, and its note says why.

@@ -14,7 +14,7 @@ from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
 from jaxbound._files.text_file import ENCODINGS, SHEET, Source, opened
 from jaxbound._inputs.names import name_of
-from jaxbound._inputs.symbols import Ranked, Unnamed
+from jaxbound._inputs.symbols import Ranked, Unnamed, refuse_repeats
 
 _MAX_BYTES, _MAX_SAMPLE_BYTES = 2**25, 2**28
 
@@ -96,6 +96,13 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
     if is_name(text):
         return named.named_pmf(text)
     fields = [field.strip() for field in text.split(";" if ";" in text else ",")]
+    symbols = None
+    if all("=" in field for field in fields):
+        symbols, _, texts = zip(*(field.rpartition("=") for field in fields), strict=True)
+        symbols, fields = tuple(map(str.strip, symbols)), [*map(str.strip, texts)]
+        refuse_repeats(symbols, "the list")
+    if any("=" in field for field in fields) or "" in (symbols or ()):
+        raise InputError(f"{source!r:.60} is not a file; in a list, name every value or none")
     if not any(values.is_numeral(field) or field.lower() == "nan" for field in fields):
         names = ", ".join(family.usage for family in named.FAMILIES.values())
         raise InputError(f"{source!r} is not a file, a list of numbers or a pmf's name ({names})")
@@ -103,7 +110,8 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
     for place, field in placed.items():
         if re.fullmatch(r"0\d+|.*\d\s+\d.*", field):
             raise InputError(f"{place} is {field!r}; use commas, and group no digits")
-    return Unnamed.of(values.parse_values(placed, layout.decimal))
+    weights = values.parse_values(placed, layout.decimal)
+    return dict(zip(symbols, weights, strict=True)) if symbols else Unnamed.of(weights)
 
 
 def _row_of(stack: Stack, name: str, index: int | None) -> dict[str, float]:

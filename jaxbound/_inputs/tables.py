@@ -12,7 +12,6 @@ from jaxbound._inputs import containers
 from jaxbound._inputs.matching import aligned
 from jaxbound._inputs.names import first_of_equals, name_of, whole_number
 from jaxbound._inputs.numbers import checked_whole
-from jaxbound._inputs.options import check_setting
 from jaxbound._inputs.symbols import ByColumn, SymbolValues, padded, refuse_repeats
 from jaxbound._inputs.weights import checked_unseen, named_counts, named_pmf
 from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS

@@ -1,11 +1,13 @@
 """The p-values of a batch of tests. Rows with the same null law share their work."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from jaxbound._bracket.estimate import estimated_tail
 from jaxbound._bracket.sharing import PValueSearch, TiedSearch, refine_together
 from jaxbound._execution.rows import Fields
 from jaxbound._laws.kl import KlStatistic, log_rearrangements
@@ -18,8 +20,10 @@ from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.log_space import exp_down, exp_up
 from jaxbound._status import Status
 
-# A bracket that holds δ is tried again, this many times finer.
-_FINER = 16
+# A bracket that holds δ is tried again with each of these factors on the effort, ever finer.
+_MORE_EFFORT, _FINER = (1, 4, 16), 16
+# A wide one is left if p is estimated at so many times δ, from windows so many nats below δ.
+_WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
 
 
 class PValues:
@@ -38,7 +42,7 @@ class PValues:
         self.parts = np.zeros(counts.shape)
         self.kl, self._value, self._log_upper, self._log_lower = np.zeros((4, len(counts)))
         self._method = np.full(len(counts), "enumeration", object)
-        self._wide = np.zeros(len(counts), bool)
+        self._wide, self._seems_calm = np.zeros((2, len(counts)), bool)
 
     def solve(self, law_of: Callable[[Floats, int], NullLaw], name: str, options: Options) -> None:
         order = np.lexsort((self._n, self._which))
@@ -93,20 +97,38 @@ class PValues:
         given: Any = {"ceiling": ceiling_of(law, statistic), "tolerance": options.tolerance}
         distinct = {key: kind(statistic, *key, **given) for key in dict.fromkeys(keys)}
         searches = [distinct[key] for key in keys]
-        refine = functools.partial(refine_together, Model(law, statistic), effort=options.effort)
-        refine(list(distinct.values()), advance=options.advance)
+        model = Model(law, statistic)
+        refine_together(model, list(distinct.values()), options.effort, options.advance)
         self._wide[rows] = [not (search.settled or search.underflows) for search in searches]
         self._record(rows, searches)
 
-        again = np.flatnonzero(self._undecided(rows) & ~self._wide[rows])
-        doubtful = list(dict.fromkeys(searches[place] for place in again))
-        for search in doubtful:
-            search.tighten(_FINER)
-        refine([search for search in doubtful if not search.settled], advance=lambda count: None)
-        self._record(rows[again], [searches[place] for place in again])
+        self._settle(model, rows, searches, options)
         if kind is TiedSearch:
             self._log_lower[rows[is_past]], self._wide[rows[is_past]] = known[is_past], True
         return len(distinct)
+
+    def _settle(self, model: Model, rows: Counts, searches: list[Any], options: Options) -> None:
+        """Work on where δ is inside the bracket, unless p is estimated to be well above it."""
+        each = np.array(searches, object)
+        estimate = functools.cache(functools.partial(estimated_tail, model))
+        for place in np.flatnonzero(self._undecided(rows) & self._wide[rows]):
+            delta = self._delta[rows[place]]
+            likely = estimate(searches[place].t, _ESTIMATING_LEVEL - math.log(delta))
+            self._seems_calm[rows[place]] = likely > min(_WELL_ABOVE * delta, (1 + delta) / 2)
+        for factor in _MORE_EFFORT:
+            places = np.flatnonzero(self._undecided(rows))
+            doubtful = list(dict.fromkeys(each[places]))
+            before = [(search.lower, search.upper) for search in doubtful]
+            narrow = [search for search in doubtful if search.settled]
+            for search in narrow:
+                search.tighten(_FINER)
+            # A wide bracket has had the first effort already.
+            waiting = [s for s in (doubtful if factor > 1 else narrow) if not s.settled]
+            refine_together(model, waiting, options.effort * factor, lambda count: None)
+            self._record(rows[places], list(each[places]))
+            if factor > 1 and before == [(search.lower, search.upper) for search in doubtful]:
+                break
+        self._wide[rows] &= [search.width > options.tolerance for search in searches]
 
     def _record(self, rows: Counts, searches: list[PValueSearch]) -> None:
         self._log_upper[rows] = [search.upper for search in searches]
@@ -115,7 +137,7 @@ class PValues:
 
     def _undecided(self, rows: Any) -> Any:
         lower, upper = exp_down(self._log_lower[rows]), exp_up(self._log_upper[rows])
-        return (lower <= self._delta[rows]) & (self._delta[rows] < upper)
+        return (lower <= self._delta[rows]) & (self._delta[rows] < upper) & ~self._seems_calm[rows]
 
     def fields(self) -> Fields:
         """Return what the results of one sample and of two have in common."""

@@ -18,7 +18,8 @@ from jaxbound._inputs.names import is_missing
 from jaxbound._inputs.observed import FEW, GAPS, names_rows, note_on_spellings
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import ByColumn
-from jaxbound._numerics import ArrayLike, BySymbol
+from jaxbound._numerics import ArrayLike, BySymbol, Floats
+from jaxbound._questions import doubts
 from jaxbound._questions.compare_tables import compare_tables
 from jaxbound._questions.pair import TITLES, compared
 from jaxbound._questions.tally import tally
@@ -98,11 +99,18 @@ def compare(
             for side, is_raw, title in zip((a, b), are_raw, TITLES, strict=True)
         )
         matched = matched_by(one, other)
-        result = compared(*pooled(one, other, pool, paired), risks, settings, matched, progress)
+        lone_names = doubts.names_on_one_side(one, other)
+        one, other = pooled(one, other, pool, paired)
+        result = compared(one, other, risks, settings, matched, progress)
     except InputError as error:
         if not any(hasattr(side, "columns") for side in (a, b)):
             raise
         raise InputError(f"{error}; if the frames hold raw rows, pass samples=True") from None
+
+    def test(first: Floats, second: Floats) -> Any:
+        return compared(one._replace(values=first), other._replace(values=second), risks, settings)
+
+    doubts.doubt_the_order(lone_names, one.values, other.values, result.alarm, test)
     if all(are_raw) and result.k > max(FEW, 0.9 * np.max(result.n_a + result.n_b)):
         remedy = "jaxbound.compare_tables({'x': a}, {'x': b}) puts numbers in bins"
         log.warning("nearly all observations are distinct, so little can be seen; %s", remedy)

@@ -195,14 +195,15 @@ class _Family:
         }
         statuses = {each.status for each in columns.values()}
         status = Status.WIDE if statuses & {Status.WIDE, Status.UNDECIDED} else Status.OK
+        alarm = any(each.alarm for each in columns.values())
         return TablesResult(
             p_value=upper.p.min(),
             p_lower=lower.p.min(),
             log_p_value=upper.log_p.min(),
             log_p_lower=lower.log_p.min(),
-            alarm=any(each.alarm for each in columns.values()),
+            alarm=alarm,
             m=self.m,
-            status=str(Status.UNDECIDED if lower.p.min() <= self.delta < upper.p.min() else status),
+            status=str(Status.UNDECIDED if Status.UNDECIDED in statuses and not alarm else status),
             columns=columns,
             passed_over=passed_over,
         )
@@ -240,9 +241,7 @@ class _Family:
     def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
         upper, log_upper, lower, log_lower = ends
         status = own.status
-        if lower <= self.delta < upper:
-            status = Status.UNDECIDED
-        elif status == Status.UNDECIDED:
+        if status == Status.UNDECIDED and not lower <= self.delta < upper:
             is_wide = own.p_lower < own.p_value * (1 - self.settings.tolerance)
             status = Status.WIDE if is_wide else Status.OK
         alarm = (upper <= self.delta) & (own.tv_lower > self.settings.min_tv)

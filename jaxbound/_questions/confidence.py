@@ -11,7 +11,9 @@ from jaxbound._status import Status
 from jaxbound.results import ConfidenceResult
 
 
-def confidence_radius(counts: BySymbol, delta: ArrayLike, *, unseen: int | None = None) -> ConfidenceResult:
+def confidence_radius(
+    counts: BySymbol, delta: ArrayLike, *, unseen: int | None = None
+) -> ConfidenceResult:
     """Return a ξ for these counts, so that D(ŵ‖w) ≤ ξ with a probability of at least 1 − δ.
 
     It holds whatever w is, and is never above `uniform_radius`. When every count is large it nears

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -16,6 +17,7 @@ from jaxbound._methods import Options
 from jaxbound._methods.change import change_between
 from jaxbound._methods.p_values import PValues
 from jaxbound._numerics import ArrayLike, BySymbol, Floats
+from jaxbound._questions import doubts
 from jaxbound._questions.notes import warn
 from jaxbound._questions.testing import Pools, Settings
 from jaxbound.results import FitResult
@@ -36,6 +38,7 @@ def goodness_of_fit(
     tolerance: float = 0.04,
     effort: float = 1.0,
     normalize: bool = False,
+    exact_reference: bool = False,
     progress: Progress | None = None,
 ) -> FitResult:
     """Test whether the counts are of i.i.d. draws from w.
@@ -59,6 +62,7 @@ def goodness_of_fit(
             applies to the logarithm. If it is out of reach, the status is "wide".
         effort: A factor on the work limit, which is a little over half a second for each route.
         normalize: Accept weights with any sum.
+        exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
         progress: Called with the samples done and their total.
 
     Returns:
@@ -77,7 +81,8 @@ def goodness_of_fit(
     seen, pmf = _inputs.named_counts(counts), _inputs.named_pmf(w, normalize)
     risks = _inputs.checked_delta(delta)
     settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
-    matched = matched_by(seen, pmf)
+    doubts.refuse_a_sample(pmf, exact_reference)
+    matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
     seen, pmf = pooled(seen, pmf, pool)
     symbols, weights = tuple(map(str, seen.symbols or ())), pmf.values.reshape(-1, pmf.k)
 
@@ -108,6 +113,9 @@ def goodness_of_fit(
     result = FitResult(
         symbols=symbols, _matched=matched, _statistic_name=statistic, **shaped(fields, shape)
     )
+    again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
+    test = functools.partial(again, min_tv=min_tv, pool_rare=pool_rare, effort=effort)
+    doubts.doubt_the_order(lone_names, seen.values, pmf.values, result.alarm, test)
     names = _text.listed(result.impossible)
     warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
     settings.warn(result.status)

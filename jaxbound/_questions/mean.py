@@ -87,7 +87,9 @@ def mean_interval(
     if unseen is None and seen.is_tally and seen.k == listed:
         raise InputError(f"a tally cannot list the symbols that were not seen; {_LIST_THEM}")
     if unseen not in (None, 0):
-        raise InputError(f"an unseen symbol with no value could make the mean anything; {_LIST_THEM}")
+        raise InputError(
+            f"an unseen symbol with no value could make the mean anything; {_LIST_THEM}"
+        )
     size = {"delta": _inputs.checked_delta(delta)} if xi is None else {"xi": _inputs.checked_xi(xi)}
     columns = {"values": np.empty(valued.values.shape[:-1]), **size}
     shape, draws, (_, given) = _inputs.broadcast_rows(seen.values, columns, "the counts")

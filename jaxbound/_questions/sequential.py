@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from typing import Any
@@ -18,6 +19,7 @@ from jaxbound._laws.dirichlet import p_value_of
 from jaxbound._limits import PRIOR_RANGE
 from jaxbound._methods.sequential import SequentialTest
 from jaxbound._numerics import ArrayLike, BySymbol, Floats
+from jaxbound._questions import doubts
 from jaxbound._questions.notes import warn
 from jaxbound._questions.testing import Pools
 from jaxbound._status import Status
@@ -33,6 +35,7 @@ def sequential_test(
     *,
     pool: Pools = None,
     normalize: bool = False,
+    exact_reference: bool = False,
 ) -> SequentialResult:
     """Test whether a growing sample is of i.i.d. draws from w, as often as you like.
 
@@ -52,6 +55,7 @@ def sequential_test(
             number for them all.
         pool: Symbols to merge on both sides, as in `goodness_of_fit`.
         normalize: Accept weights with any sum.
+        exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
 
     Returns:
         A `SequentialResult`, with ln E, the p-value, the alarm, and what each symbol contributes.
@@ -70,7 +74,8 @@ def sequential_test(
     if aim is not None and prior is not None:
         raise InputError("a horizon tunes the mixture, which a prior replaces; give only one")
     _inputs.require_subnormals()
-    matched = matched_by(seen, pmf)
+    doubts.refuse_a_sample(pmf, exact_reference)
+    matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
     seen, pmfs, alpha = _lined_up(seen, pmf, prior, pool)
     weights = pmfs.reshape(-1, seen.k)
     # As bytes, rows are compared many times faster than by `axis=0`.
@@ -100,6 +105,8 @@ def sequential_test(
     result = SequentialResult(
         symbols=symbols, _weights=pmfs, _matched=matched, **shaped(fields, shape)
     )
+    test = functools.partial(sequential_test, delta=delta, horizon=horizon, normalize=True)
+    doubts.doubt_the_order(lone_names, seen.values, pmfs, result.alarm, test)
     if np.any(ruled_out := result.log_e_value == math.inf):
         names = _text.listed(result.impossible)
         warn(ruled_out, f"the pmf gives no weight to {names}, which was seen", "so p = 0")

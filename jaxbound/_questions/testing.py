@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from jaxbound import _inputs
 from jaxbound._execution.rows import Fields
 from jaxbound._inputs.pooling import checked_pool_rare
@@ -34,10 +36,13 @@ class Settings(NamedTuple):
 
     def with_change(self, fields: Fields, change: Change) -> Fields:
         """Add the size of the change, and keep only the alarms at which it is large enough."""
-        alarm = fields["alarm"] & (change.tv_lower > self.min_tv)
-        return fields | change._asdict() | {"alarm": alarm}
+        is_large = change.tv_lower > self.min_tv
+        # A change that is not proved to be large raises no alarm, wherever its p-value lies.
+        is_moot = (fields["status"] == Status.UNDECIDED) & ~is_large
+        status = np.where(is_moot, str(Status.WIDE), fields["status"])
+        return fields | change._asdict() | {"alarm": fields["alarm"] & is_large, "status": status}
 
     def warn(self, status: Any) -> None:
         warn_of_short_rows(status, "auto", Options(self.tolerance, self.effort))
-        note = "there is no alarm, but more effort may raise one"
+        note = "there is no verdict"
         warn(status == Status.UNDECIDED, "delta lies inside the p-value's bracket", note)

@@ -12,7 +12,7 @@ from jaxbound._files.pmf import is_text_file
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, listed, printable, shortened, title_for_two
 from jaxbound.cli import _pair, _printing, _testing
-from jaxbound.cli._arguments import read_delta
+from jaxbound.cli._verdict import Question
 from jaxbound.results import ColumnResult, CompareResult, TablesResult
 
 _FAMILY_KEYS = "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm", "m", "status"
@@ -24,21 +24,24 @@ _COLUMN_KEYS = (
 
 def run_compare(args: argparse.Namespace) -> int:
     sources, columns = _pair.sources_and_columns(args)
-    options = _testing.read_options(args, *sources) | {"delta": read_delta(args.delta)}
+    question = Question.of(args)
+    options = _testing.read_options(args, *sources) | {"delta": question.delta}
     ask = _of_logs if args.samples else _of_counts
     result, read = ask(args, sources, columns, options)
-    delta, min_tv = options["delta"], options.get("min_tv")
+    is_whole = isinstance(result, TablesResult)
+    meaning = f"{listed(result.alarms)} changed" if is_whole else "the samples are not from one pmf"
+    verdict, delta = question.verdict(result, meaning), question.delta
     if args.plot is not None:
         write_picture(args.plot, jaxbound.plot.compare_summary(result, delta))
     name = " against ".join(shortened(source.strip(), 19) for source in sources)
     if args.json:
-        given = {"delta": delta, "min_tv": min_tv, "statistic_name": args.statistic}
+        given = question._asdict() | {"statistic_name": args.statistic}
         _printing.print_json(_as_json(result) | given)
-    elif isinstance(result, TablesResult):
-        _print_tables(name, result, read, args.top, delta, min_tv)
     else:
-        _print_pair(name, result, read, args.top, delta, min_tv)
-    return int(result.alarm)
+        (_print_tables if is_whole else _print_pair)(
+            name, result, read, args.top, delta, verdict.line
+        )
+    return verdict.status
 
 
 def _of_counts(
@@ -90,7 +93,7 @@ def _as_json(result: CompareResult | TablesResult) -> dict[str, Any]:
 
 
 def _print_pair(
-    name: str, result: CompareResult, read: list[str], top: int, delta: float, min_tv: Any
+    name: str, result: CompareResult, read: list[str], top: int, delta: float, verdict: str
 ) -> None:
     problem = {"k": result.k, "N": f"{result.n_a} and {result.n_b}", "δ": delta}
     findings = [
@@ -99,7 +102,7 @@ def _print_pair(
         f"{title_for_two(result.statistic_name)} = {result.statistic:.6g}",
         _testing.proved_p(result),
         _testing.size_of_change(result, delta),
-        _testing.verdict(result, delta, min_tv, "the samples are not from one pmf"),
+        verdict,
     ]
     _printing.print_report(name, problem, _movers(result, top), findings)
 
@@ -124,7 +127,7 @@ def _movers(result: CompareResult, top: int) -> list[list[str]]:
 
 
 def _print_tables(
-    name: str, result: TablesResult, read: list[str], top: int, delta: float, min_tv: Any
+    name: str, result: TablesResult, read: list[str], top: int, delta: float, verdict: str
 ) -> None:
     rows = [["column", "k", "p ≤", "adjusted p ≤", "TV seen", "TV proved", ""]]
     for title in result.ranked:
@@ -149,7 +152,7 @@ def _print_tables(
         f"Proved: {lower} ≤ least adjusted p ≤ {upper} (Holm's correction, for {result.m} columns)",
         f"The intervals for the total variation (TV) all hold with a probability of at least "
         f"1 − {delta}.",
-        printable(_testing.verdict(result, delta, min_tv, f"{listed(result.alarms)} changed")),
+        printable(verdict),
     ]
     problem = {"columns tested": len(result.columns), "δ": delta}
     _printing.print_report(name, problem, rows, findings)

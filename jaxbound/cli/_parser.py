@@ -85,7 +85,8 @@ def _test(command: argparse.ArgumentParser) -> None:
     """Test counts against a pmf, with a proved p-value.
 
     Test whether counts are of i.i.d. draws from a pmf. The exit status is 1 if the proved p-value
-    is at most delta, and otherwise 0. To test them against another sample, use jaxbound compare.
+    is at most delta, 5 if there is no verdict, and otherwise 0. To test them against another
+    sample, use jaxbound compare.
     """
     add = command.add_argument
     add("counts", metavar="COUNTS", help="a list (315,108,101,32), a file, or - for standard input")
@@ -94,7 +95,7 @@ def _test(command: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw observed against expected (.png, .pdf or .svg)")
     _testing(command, "10: or 0:2, other=x,y or, for all that the pmf lacks, other=*")
     _looks(command)
-    _reference(command)
+    _reference(command, is_tested=True)
 
 
 def _watch(command: argparse.ArgumentParser) -> None:
@@ -113,7 +114,7 @@ def _watch(command: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw the evidence over time (.png, .pdf or .svg)")
     add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a header")
     _cells(add)
-    _reference(command)
+    _reference(command, is_tested=True)
 
 
 def _compare(command: argparse.ArgumentParser) -> None:
@@ -121,7 +122,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
 
     Test whether two independent samples of i.i.d. draws are from one pmf, which is unknown. With
     --samples and two tables, test each column that they share, with Holm's correction. The exit
-    status is 1 for an alarm, and otherwise 0.
+    status is 1 for an alarm, 5 if there is no verdict, and otherwise 0.
     """
     add = command.add_argument
     first = add("a", metavar="A", help="counts: a list (8,2), a file, or - for standard input")
@@ -174,6 +175,7 @@ def _testing(command: argparse.ArgumentParser, pools: str) -> None:
     _risk_and_statistic(command)
     add = command.add_argument
     add("--min-tv", metavar="X", help="alarm only if the total variation is proved to be above X")
+    add("--max-tv", metavar="X", help="exit with 0 only if it is proved to be at most X")
     add("--pool", action="append", metavar="POOL", help=f"merge these symbols, as in {pools}")
     add("--pool-rare", metavar="E", help="merge the symbols whose expected count is below E")
     add("--top", type=int, default=5, metavar="K", help="symbols to list (default: 5; 0 for all)")
@@ -209,10 +211,12 @@ def _looks(command: argparse.ArgumentParser) -> None:
     add("--horizon", metavar="N", help="with --anytime, the N at which to be tightest; no limit")
 
 
-def _reference(command: argparse.ArgumentParser) -> None:
+def _reference(command: argparse.ArgumentParser, is_tested: bool = False) -> None:
     add = command.add_argument_group("for the pmf's file alone").add_argument
     _columns(add, "--against-")
     add("--against-samples", action="store_true", help="it holds raw observations")
+    if is_tested:
+        add("--exact-reference", action="store_true", help="it is a pmf, though it may be a sample")
 
 
 def _sample_size(command: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 
-from jaxbound._errors import ColumnError, InputError, log
+from jaxbound._errors import ColumnError, InputError
 from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.pmf import is_name, is_text_file, names_of, read
 from jaxbound._text import listed, printable
@@ -27,9 +27,6 @@ def read_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     one_file = os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against)
     if one_file and own.column is None:
         raise InputError("the counts and the pmf are one file; pick the pmf with --against-column")
-    if args.against_samples:
-        note = "a sample is no pmf: its own noise can raise an alarm"
-        log.warning("the reference is taken to be exact, but %s, so see jaxbound compare", note)
     if not is_text_file(counts) and not args.samples:
         return read(counts, Layout(decimal=layout.decimal)), _pmf(args, _or_else(own, layout))
 

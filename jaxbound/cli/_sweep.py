@@ -5,14 +5,16 @@ import dataclasses
 from typing import Any
 
 import jaxbound
+from jaxbound._errors import NO_VERDICT
 from jaxbound._methods import SWEEP_AXES
+from jaxbound._status import Status
 from jaxbound.cli import _cluster, _printing
 from jaxbound.cli._arguments import read_layout, read_numbers
 
 _AS_GIVEN = ("out", "format", "table", "paired", "steps", "precision", "normalize", "batch_rows")
 
 
-def run_sweep(args: argparse.Namespace) -> None:
+def run_sweep(args: argparse.Namespace) -> int:
     options = read_numbers(args, "tolerance", "effort") | read_layout(args)._asdict()
     options |= {name: getattr(args, name) for name in _AS_GIVEN}
     options |= {name: ",".join(lists) for name in SWEEP_AXES[2:] if (lists := getattr(args, name))}
@@ -20,6 +22,7 @@ def run_sweep(args: argparse.Namespace) -> None:
     result = jaxbound.store_sweep(args.pmf, **options)
     if leads:
         (_printing.print_json if args.json else _print_summary)(dataclasses.asdict(result))
+    return NO_VERDICT if Status.BAD_INPUT in result.statuses else 0
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
@@ -33,5 +36,9 @@ def _print_summary(summary: dict[str, Any]) -> None:
         lines.append(
             f"{solved:,} took {summary['seconds']:.1f} s on {summary['devices']}{hosts}: "
             f"{rate:,.{2 if rate < 10 else 0}f} rows a second, with compiling and writing."
+        )
+    if Status.BAD_INPUT in summary["statuses"]:
+        lines.append(
+            "A bad row has no radius, and its note says why. Mend it, and use a new --out."
         )
     _printing.print_lines(lines)

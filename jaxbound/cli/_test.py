@@ -1,26 +1,23 @@
 """`jaxbound test`."""
 
 import argparse
-from collections.abc import Mapping
 from typing import Any
 
 import jaxbound
-from jaxbound._errors import InputError, log
-from jaxbound._files.layout import Reading
+from jaxbound._errors import InputError
 from jaxbound._files.output import write_picture
-from jaxbound._files.pmf import is_name
 from jaxbound._progress import progress_bar
 from jaxbound._text import STATISTIC_TITLES, exp_range, listed, rounded_down, shortened
-from jaxbound.cli import _printing, _sides, _testing
+from jaxbound.cli import _printing, _reference, _sides, _testing
 from jaxbound.cli._arguments import read_delta
 from jaxbound.cli._every_n import read_looks
-from jaxbound.results import FitResult, SequentialResult
+from jaxbound.cli._verdict import Question, Verdict
+from jaxbound.results import CompareResult, FitResult, SequentialResult
 
-# Whole weights are taken for a sample from this total on, up to so many times the draws.
-_LEAST_SAMPLE, _FAR_ABOVE = 100, 100
 _FOR_ONE_LOOK = {
     "statistic": "its p-value is for one look",
     "min_tv": "its interval is for one look",
+    "max_tv": "its interval is for one look",
     "pool_rare": "its pool would change as N grows; name the symbols with --pool",
     "plot": "its band is for one look; jaxbound watch draws a timeline",
     "tolerance": "there is no bracket to refine",
@@ -31,28 +28,33 @@ _FOR_ONE_LOOK = {
 def run_test(args: argparse.Namespace) -> int:
     if looks := read_looks(args):
         return _run_anytime(args, looks["horizon"])
-    delta, options = read_delta(args.delta), _testing.read_options(args, args.counts, args.against)
-    counts, pmf = _sides.read_sides(args)
+    question, options = Question.of(args), _testing.read_options(args, args.counts, args.against)
+    (counts, pmf), delta = _sides.read_sides(args), question.delta
+    _reference.refuse_a_sample(args, pmf)
     with progress_bar("bracketing the p-value"):
-        result = jaxbound.goodness_of_fit(
-            counts.values, pmf.values, delta, normalize=args.normalize, **options
-        )
-    impossible, k = list(result.impossible), result.k
-    _check_sides(args, counts, pmf, result)
+        given = {"normalize": args.normalize, "exact_reference": True}
+        result = jaxbound.goodness_of_fit(counts.values, pmf.values, delta, **given, **options)
+        impossible, k = list(result.impossible), result.k
+        _sides.refuse_another_encoding([counts, pmf], impossible)
+        verdict = _verdict(question, result)
+
+        def agrees(as_samples: CompareResult) -> bool:
+            return question.verdict(as_samples).status == verdict.status
+
+        _reference.doubt_whole_numbers(args, counts.values, pmf, agrees, delta=delta, **options)
     if args.plot is not None:
         write_picture(args.plot, jaxbound.plot.fit_summary(result, delta))
     if args.json:
         fields = {name: getattr(result, name) for name in ("kl", "n", "chi_squared_p")}
         fields |= _testing.as_json(result, "observed", "expected")
-        given = {"k": k, "delta": delta, "min_tv": options.get("min_tv")}
-        _printing.print_json(fields | {"impossible": impossible} | given)
+        _printing.print_json(fields | {"impossible": impossible, "k": k} | question._asdict())
     else:
         problem = {"k": k, "N": result.n, "δ": delta}
         read = _sides.as_read(counts, pmf, result.matched)
-        findings = [*read, "", *_findings(result, delta, options.get("min_tv"))]
+        findings = [*read, "", *_findings(result, delta), verdict.line]
         name = name_of_test(args.counts, args.against)
         _printing.print_report(name, problem, rows_of(result, args.top), findings)
-    return int(result.alarm)
+    return verdict.status
 
 
 def _run_anytime(args: argparse.Namespace, horizon: int | None) -> int:
@@ -61,10 +63,12 @@ def _run_anytime(args: argparse.Namespace, horizon: int | None) -> int:
             raise InputError(f"--{name.replace('_', '-')} does not go with --anytime: {why}")
     delta, pool = read_delta(args.delta), _testing.read_options(args)["pool"]
     counts, pmf = _sides.read_sides(args)
-    result = jaxbound.sequential_test(
-        counts.values, pmf.values, delta, horizon, pool=pool, normalize=args.normalize
-    )
-    _check_sides(args, counts, pmf, result)
+    _reference.refuse_a_sample(args, pmf)
+    given = {"pool": pool, "normalize": args.normalize, "exact_reference": True}
+    result = jaxbound.sequential_test(counts.values, pmf.values, delta, horizon, **given)
+    _sides.refuse_another_encoding([counts, pmf], list(result.impossible))
+    if result.alarm:
+        _reference.doubt_whole_numbers(args, counts.values, pmf, has_alarm, delta=delta, pool=pool)
     if args.json:
         _printing.print_json(sequential_json(result, delta, horizon))
     else:
@@ -75,6 +79,10 @@ def _run_anytime(args: argparse.Namespace, horizon: int | None) -> int:
         name = name_of_test(args.counts, args.against)
         _printing.print_report(name, problem, rows_of(result, args.top), findings)
     return int(result.alarm)
+
+
+def has_alarm(result: CompareResult) -> bool:
+    return bool(result.alarm)
 
 
 def name_of_test(counts: str, against: str) -> str:
@@ -105,28 +113,6 @@ def sequential_findings(result: SequentialResult, delta: float, where: str) -> l
     return [f"Proved, however often you look: p ≤ {p} (ln E = {evidence})", verdict]
 
 
-def _check_sides(
-    args: argparse.Namespace, counts: Reading, pmf: Reading, result: FitResult | SequentialResult
-) -> None:
-    _sides.refuse_another_encoding([counts, pmf], list(result.impossible))
-    note_a_sample(args, pmf.values, int(result.n))
-
-
-def note_a_sample(args: argparse.Namespace, weights: Mapping[str, float], n: int) -> None:
-    if args.against_samples or is_name(args.against):
-        return
-    total = sum(weights.values())
-    if (
-        all(weight % 1 == 0 for weight in weights.values())
-        and _LEAST_SAMPLE <= total <= _FAR_ABOVE * n
-    ):
-        log.warning(
-            "--against holds whole counts, %s in all. A sample is no pmf: if these were drawn, "
-            "their own noise raises false alarms, so use jaxbound compare",
-            f"{total:,.0f}",
-        )
-
-
 def rows_of(result: FitResult | SequentialResult, top: int) -> list[list[str]]:
     order, name, shown = result.order, result.statistic_name, top or len(result.symbols)
     parts = result.contributions * (result.n if name == "kl" else 1)
@@ -142,10 +128,13 @@ def rows_of(result: FitResult | SequentialResult, top: int) -> list[list[str]]:
     return rows
 
 
-def _findings(result: FitResult, delta: float, min_tv: Any) -> list[str]:
-    verdict = _testing.verdict(result, delta, min_tv, "the counts do not fit the pmf")
-    if result.impossible and result.alarm:
-        verdict = f"ALARM: the pmf rules out {listed(result.impossible)}, which was seen."
+def _verdict(question: Question, result: FitResult) -> Verdict:
+    if result.impossible and result.alarm and question.max_tv is None:
+        return Verdict(1, f"ALARM: the pmf rules out {listed(result.impossible)}, which was seen.")
+    return question.verdict(result, "the counts do not fit the pmf")
+
+
+def _findings(result: FitResult, delta: float) -> list[str]:
     name, seen = result.statistic_name, f"KL = {result.kl:.7g} nats"
     approximated = "Pearson's statistic" if name == "pearson" else "G = 2·N·KL"
     return [
@@ -153,5 +142,4 @@ def _findings(result: FitResult, delta: float, min_tv: Any) -> list[str]:
         _testing.proved_p(result),
         f"Approximation, not a bound: the χ² tail of {approximated} is {result.chi_squared_p:.3g}",
         _testing.size_of_change(result, delta),
-        verdict,
     ]

@@ -8,7 +8,7 @@ from jaxbound._files.output import check_outputs, picture_format
 from jaxbound._text import exp_range, rounded_down, rounded_up
 from jaxbound.cli import _printing
 from jaxbound.cli._arguments import read_numbers
-from jaxbound.results import CompareResult, FitResult, TablesResult
+from jaxbound.results import CompareResult, FitResult
 
 LONGEST_SYMBOL = 24
 _SHARED_KEYS = (
@@ -49,17 +49,3 @@ def size_of_change(result: FitResult | CompareResult, delta: float) -> str:
     lower, upper = tv_ends(result)
     claim = f"{lower} ≤ total variation ≤ {upper} ({result.tv:.3g} is seen)"
     return f"Proved, with a probability of at least 1 − {delta}: {claim}"
-
-
-def verdict(
-    result: FitResult | CompareResult | TablesResult, delta: float, min_tv: Any, meaning: str
-) -> str:
-    """`meaning` is what an alarm shows."""
-    if result.alarm:
-        large = "" if min_tv is None else f", by a total variation above {min_tv:g}"
-        return f"ALARM: p ≤ {delta}, so {meaning}{large}."
-    if result.p_value <= delta:
-        return f"No alarm: p ≤ {delta}, but the change is not proved to be above {min_tv:g}."
-    if result.status == "undecided":
-        return f"No alarm, but p may be on either side of {delta}; more --effort may tell."
-    return f"No alarm: p > {delta}."

@@ -1,6 +1,7 @@
 """`jaxbound watch`."""
 
 import argparse
+import collections
 import contextlib
 import importlib
 import math
@@ -12,7 +13,7 @@ import numpy as np
 
 import jaxbound
 from jaxbound import _inputs
-from jaxbound._errors import InputError, log
+from jaxbound._errors import InputError
 from jaxbound._files.draws import NAME_THEM, Draws
 from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.output import check_outputs, picture_format, write_picture
@@ -20,7 +21,7 @@ from jaxbound._inputs.symbols import Unnamed, respelled
 from jaxbound._limits import MAX_DRAWS
 from jaxbound._methods.sequential import Monitor, SequentialTest
 from jaxbound._numerics import Floats
-from jaxbound.cli import _printing, _sides, _test
+from jaxbound.cli import _printing, _reference, _sides, _test
 from jaxbound.cli._arguments import read_delta
 from jaxbound.cli._every_n import read_horizon
 from jaxbound.results import SequentialResult
@@ -126,7 +127,12 @@ def run_watch(args: argparse.Namespace) -> int:
         raise
     result = watch.result()
     _refuse_a_doubtful_alarm(watch, result)
-    _test.note_a_sample(args, watch.pmf.values, watch.n)
+    if result.alarm:
+        seen = collections.Counter(dict(zip(result.symbols, result.observed, strict=True)))
+        named = watch.pmf._replace(
+            values=dict(zip(watch.draws.symbols, watch.weights, strict=False))
+        )
+        _reference.doubt_whole_numbers(args, seen, named, _test.has_alarm, delta=watch.delta)
     where = f" {'at' if result.alarm else 'by'} line {watch.line:,} (N = {watch.n:,})"
     findings = _test.sequential_findings(result, watch.delta, where)
     if args.json:
@@ -151,11 +157,11 @@ def _read_pmf(args: argparse.Namespace) -> Reading:
         check_outputs([args.plot], args.file, args.against)
         # After Ctrl-C there is no time to load it.
         importlib.import_module("jaxbound.plot")
-    if args.against_samples:
-        log.warning("the reference is taken to be exact, but a sample's own noise ends in an alarm")
     columns = args.against_column, args.against_symbol_column
     layout = Layout(*columns, args.decimal, args.against_header, args.missing, args.totals)
-    return _sides.read_beside(args.against, layout, "against", args.against_samples)
+    pmf = _sides.read_beside(args.against, layout, "against", args.against_samples)
+    _reference.refuse_a_sample(args, pmf)
+    return pmf
 
 
 def _refuse_a_doubtful_alarm(watch: _Watch, result: SequentialResult) -> None:

@@ -21,8 +21,10 @@ def verdict(result: Any, delta: float, meaning: str) -> str:
         return f"ALARM: p ≤ {delta}, so {meaning}"
     if result.p_value <= delta:
         return f"No alarm: p ≤ {delta}, but the change is not proved to be large enough"
+    if result.p_lower <= delta and result.status == "wide":
+        return f"No alarm, though p is not proved to be above {delta}"
     if result.p_lower <= delta:
-        return f"No alarm, but p may be on either side of {delta}"
+        return f"No verdict: p may be on either side of {delta}"
     return f"No alarm: p > {delta}"
 
 

@@ -15,7 +15,7 @@ class ColumnResult(CompareResult):
     """One column of two tables. Its `p_value` is its own, and its `alarm` is the family's verdict.
 
     The intervals from `tv_lower` to `tv_upper` hold for all columns together, with a probability of
-    at least 1 − δ. The status is "undecided" if δ lies inside the adjusted bracket.
+    at least 1 − δ. The status is "undecided" if the column has no verdict after Holm's correction.
 
     Attributes:
         adjusted_p: An upper bound on its p-value after Holm's correction. The column alarms if
@@ -47,7 +47,7 @@ class TablesResult(Result):
         alarm: Whether any column alarms. The probability that one does which has not changed is
             at most δ.
         m: The size of the family. It counts the shared columns that were passed over too.
-        status: "undecided" if δ lies between `p_lower` and `p_value`. Otherwise "wide" if some
+        status: "undecided" if some column is, and none alarms. Otherwise "wide" if some
             column's bracket is wide or undecided, and else "ok".
         columns: The `ColumnResult` of each column that was tested, by its title.
         passed_over: The reason for each column that was not.

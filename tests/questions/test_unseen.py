@@ -67,7 +67,9 @@ def test_each_share_of_a_tally_fails_with_at_most_its_own_part_of_delta(w, n, de
 def test_a_symbols_interval_needs_only_its_own_count():
     alone = jb.proportion_intervals(jb.tally(["ok"] * 30), 0.05)
     assert 0.85 < alone.lower[0] < 0.9 < alone.upper[0] == 1
-    one, other = (jb.proportion_intervals(jb.tally(x), 0.05) for x in ("a a a b b".split(), [*"aaabc"]))
+    one, other = (
+        jb.proportion_intervals(jb.tally(x), 0.05) for x in (["a", "a", "a", "b", "b"], [*"aaabc"])
+    )
     assert (one.lower[0], one.upper[0]) == (other.lower[0], other.upper[0])
 
 

@@ -1,0 +1,29 @@
+"""The saddle point's estimate of a tail. It is no bound, and no alarm rests on it."""
+
+import math
+
+from scipy import special
+
+from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.fourier.plan import cut, lumped_tree
+from jaxbound._bracket.fourier.saddle import Tilts
+from jaxbound._bracket.fourier.sketch import Sketch
+from jaxbound._bracket.windows import place_windows, proved_windows
+from jaxbound._laws.model import Model
+
+
+def estimated_tail(model: Model, t: float, level: float) -> float:
+    """Estimate P{S > t} by Skovgaard's formula. It is rough far below exp(−level)."""
+    kept, tree = lumped_tree(cut(model, t + 1 if model.statistic.is_steep else math.inf), 0)
+    windows = proved_windows(tree, kept.law, place_windows(tree, kept.law, level))
+    if windows is None:
+        return 0.0
+    tilts = Tilts(Sketch.of(kept, windows, Work(0)).leaves(), 0)
+    base = tilts.untilted
+    tilt = tilts.at_mean(t) if t > base.mean else tilts.below_mean(t)
+    root = math.copysign(math.sqrt(max(2 * tilts.rate(tilt, t), 0)), tilt.lam)
+    # Near the mean the correction is 0/0.
+    if abs(root) > 0.3 and tilt.variance > 0:
+        scaled = tilt.lam * tilt.spread * math.sqrt(tilt.variance / base.variance)
+        root += math.log(scaled / root) / root
+    return float(special.ndtr(-root))

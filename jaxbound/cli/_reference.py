@@ -1,0 +1,47 @@
+"""A sample is no pmf: as a reference, its own noise raises false alarms."""
+
+import argparse
+import collections
+from collections.abc import Callable
+from typing import Any
+
+import jaxbound
+from jaxbound import _inputs
+from jaxbound._errors import InputError, log
+from jaxbound._files.layout import Reading
+from jaxbound._files.pmf import is_text_file
+from jaxbound._inputs.pooling import pooled
+from jaxbound._limits import MAX_DRAWS
+
+_REMEDY = "use jaxbound compare, or pass --exact-reference if its shares are exact"
+
+
+def refuse_a_sample(args: argparse.Namespace, pmf: Reading) -> None:
+    if isinstance(pmf.values, collections.Counter) and not args.exact_reference:
+        raise InputError(f"--against is a sample, whose own noise raises false alarms; {_REMEDY}")
+
+
+def doubt_whole_numbers(
+    args: argparse.Namespace,
+    counts: Any,
+    pmf: Reading,
+    agrees: Callable[[Any], bool],
+    **options: Any,
+) -> None:
+    """A file of them may be a design or a sample. Ask, unless the second reading `agrees`."""
+    weights = pmf.values.values()
+    is_file = is_text_file(args.against) or ".npy" in args.against.lower()
+    are_counts = all(weight % 1 == 0 for weight in weights) and sum(weights) <= MAX_DRAWS
+    if args.exact_reference or not (is_file and are_counts):
+        return
+    # The first reading has logged every note that these sides need.
+    log.disabled = True
+    try:
+        sides = _inputs.named_counts(counts), _inputs.named_pmf(pmf.values)
+        seen, other = pooled(*sides, options.pop("pool", None))
+        as_samples = jaxbound.compare(seen.values, other.values, samples=False, **options)
+    finally:
+        log.disabled = False
+    if not agrees(as_samples):
+        doubt = f"--against holds whole numbers, {sum(weights):,.0f} in all"
+        raise InputError(f"{doubt}, and the verdict differs if they are a sample; {_REMEDY}")
