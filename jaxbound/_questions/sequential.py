@@ -105,8 +105,8 @@ def sequential_test(
     result = SequentialResult(
         symbols=symbols, _weights=pmfs, _matched=matched, **shaped(fields, shape)
     )
-    test = functools.partial(sequential_test, delta=delta, horizon=horizon, normalize=True)
-    doubts.doubt_the_order(lone_names, seen.values, pmfs, result.alarm, test)
+    again = functools.partial(sequential_test, delta=delta, horizon=horizon, normalize=True)
+    doubts.doubt_the_order(lone_names, seen.values, pmfs, result.alarm, again)
     if np.any(ruled_out := result.log_e_value == math.inf):
         names = _text.listed(result.impossible)
         warn(ruled_out, f"the pmf gives no weight to {names}, which was seen", "so p = 0")

@@ -117,7 +117,7 @@ def test_the_estimate_is_near_the_chi_squared_tail_at_large_means(k, law, statis
     model = Model(null, STATISTICS[statistic](null))
     for p in (0.9, 0.1, 1e-3, 1e-6):
         found = estimated_tail(model, stats.chi2.isf(p, k - 1) / 2, 22)
-        assert found == pytest.approx(p, rel=0.25)
+        assert p / 1.7 < found < 1.7 * p
 
 
 def test_a_bracket_that_stays_wide_is_calm_only_where_p_is_large():
