@@ -240,11 +240,14 @@ class _Family:
 
     def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
         upper, log_upper, lower, log_lower = ends
-        status = own.status
-        if status == Status.UNDECIDED and not lower <= self.delta < upper:
+        status, is_large = own.status, own.tv_lower > self.settings.min_tv
+        # A wide bracket that holds δ is one whose p-value is estimated to be well above it.
+        if lower <= self.delta < upper and is_large and status != Status.WIDE:
+            status = Status.UNDECIDED
+        elif status == Status.UNDECIDED:
             is_wide = own.p_lower < own.p_value * (1 - self.settings.tolerance)
             status = Status.WIDE if is_wide else Status.OK
-        alarm = (upper <= self.delta) & (own.tv_lower > self.settings.min_tv)
+        alarm = (upper <= self.delta) & is_large
         fields: Any = vars(own) | {"alarm": alarm, "status": str(status)}
         column = self.columns[title]
         return ColumnResult(

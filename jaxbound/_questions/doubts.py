@@ -23,7 +23,7 @@ def refuse_a_sample(pmf: SymbolValues, is_exact: bool) -> None:
 
 def names_on_one_side(one: SymbolValues, other: SymbolValues) -> tuple[str, ...]:
     """Return the names that go with bare values by position, if they have no order of their own."""
-    if matched_by(one, other) == "name":
+    if matched_by(one, other) == "name" or one.order or other.order:
         return ()
     names = one.symbols or with_ranks_settled(one, other).symbols or ()
     return names if places_of(names) is None else ()

@@ -73,7 +73,7 @@ def counts(run, line):
     [
         "8,2 2,8",
         "a.csv b.json",
-        "a.csv 2,8",
+        "a.csv ok=2,failed=8",
         "both.csv both.csv --column may june",
         "--column may --column june both.csv",
         "a.log b.log --samples",

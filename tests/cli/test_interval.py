@@ -192,7 +192,7 @@ def test_a_table_in_python_may_be_a_tally_of_pairs():
         with pytest.raises(ValueError, match=message):
             jb.capacity_interval(given, 0.1)
     with pytest.raises(ValueError, match="the data chose"):
-        jb.information_interval(jb.tally(PAIRS), 0.1, [1, 3])
+        jb.information_interval(jb.tally(PAIRS), 0.1, [1, 3], unseen=0)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_a_symbol_cannot_steer_the_terminal(run):
     ],
 )
 def test_a_column_goes_to_the_table_that_has_it(run, line):
-    assert report(run, "test", line)["kl"] == pytest.approx(0.102165125)
+    assert report(run, "test", f"{line} --exact-reference")["kl"] == pytest.approx(0.102165125)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def run(capsys, tmp_path, monkeypatch):
     ],
 )
 def test_the_p_value_is_the_right_one(run, line, p_value):
-    found = json.loads(run(f"test {line} --json")[1])
+    found = json.loads(run(f"test {line} --exact-reference --json")[1])
     assert found["p_lower"] <= p_value * 1.002
     assert p_value * 0.998 <= found["p_value"] <= p_value * 1.05
 

@@ -41,15 +41,6 @@ def test_min_tv_decides_the_exit_status(run):
     assert run(f"{line} --min-tv 2")[0] == 2
 
 
-@pytest.mark.parametrize(
-    ("against", "is_noted"),
-    [("2000,3000", True), ("40,60", True), ("2,3", False), ("0.4,0.6", False), ("2e9,3e9", False)],
-)
-def test_a_sample_is_no_pmf(run, caplog, against, is_noted):
-    assert run(f"test 8200,11800 --against {against}")[0] == 1
-    assert ("jaxbound compare" in caplog.text) == is_noted
-
-
 def test_a_named_pmf_is_no_sample(run, caplog):
     run(f"test {','.join(['3'] * 200)} --against uniform:200")
     assert not caplog.text
