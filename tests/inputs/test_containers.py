@@ -21,9 +21,9 @@ WIDE = {symbol: [count] for symbol, count in SEEN.items()}
 LONG = {"method": list(SEEN), "hits": list(SEEN.values())}
 
 
-def pairs(counts, w):
+def pairs(counts, w, delta=0.05):
     """Each symbol's count with its share of the pmf, in a fixed order."""
-    found = jb.goodness_of_fit(counts, w)
+    found = jb.goodness_of_fit(counts, w, delta, exact_reference=True)
     shares = (found.expected.ravel() / found.n.sum()).round(9)
     return sorted(zip(found.observed.ravel().tolist(), shares.tolist(), strict=True))
 
@@ -162,7 +162,7 @@ def test_symbols_with_an_order_of_their_own_meet_a_list_in_it(counts):
 
 def test_an_order_that_the_user_wrote_is_kept(caplog):
     counts = pd.Series(LOG).value_counts().reindex(["POST", "PUT", "GET"])
-    assert pairs(counts, [0.3, 0.2, 0.5]) == [(18, 0.5), (30, 0.3), (52, 0.2)]
+    assert pairs(counts, [0.3, 0.2, 0.5], 1e-300) == [(18, 0.5), (30, 0.3), (52, 0.2)]
     assert "by position, in the order 'POST', 'PUT', 'GET'" in caplog.text
     digits = pd.Series([30, 18, 12, 10, 8, 7, 6, 5, 4])
     assert jb.goodness_of_fit(digits, load_pmf("benford")).matched == "position"
@@ -173,7 +173,7 @@ def test_values_beside_a_tally_may_be_in_its_order():
     stars = pd.Series([3] * 6 + [1] * 3 + [2]).value_counts()
     counter = collections.Counter(stars.to_dict())
     for counts, values in ((stars, stars.index), (counter, list(counter)), (counter, [1, 2, 3])):
-        assert jb.mean_interval(counts, values, 0.1).mean == pytest.approx(2.3)
+        assert jb.mean_interval(counts, values, 0.1, unseen=0).mean == pytest.approx(2.3)
     right = jb.region_bound([3, 1, 6], 10, [1, 2, 3], 2.8).upper
     assert jb.region_bound(stars, 10, stars.index, 2.8).upper == pytest.approx(right)
     with pytest.raises(ValueError, match="the data chose"):
@@ -244,7 +244,7 @@ ZERO_UP = pd.Series(collections.Counter({0: 5, 1: 3, 2: 2}), pd.RangeIndex(3))
 )
 def test_what_could_be_misread_is_refused(counts, w, message):
     with pytest.raises(ValueError, match=message):
-        jb.goodness_of_fit(counts, w)
+        jb.goodness_of_fit(counts, w, exact_reference=True)
 
 
 def test_constraints_and_values_match_by_value_too():

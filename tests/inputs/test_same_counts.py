@@ -111,7 +111,7 @@ def test_one_p_value_or_an_error(seed, tmp_path):
         try:
             seen = side(symbols, counts, spellings, TALLIED if is_list else TALLIED + WRITTEN)
             pmf = w if is_list else side(symbols, w, spellings, TALLIED + WRITTEN)
-            found = jb.goodness_of_fit(seen, pmf).p_value
+            found = jb.goodness_of_fit(seen, pmf, exact_reference=True).p_value
         except ValueError:
             continue
         answered += 1

@@ -235,7 +235,7 @@ def test_each_row_may_have_its_own_q():
 
 def test_symbols_are_matched_by_name():
     tally = collections.Counter(b=30, a=60)
-    named = jb.divergence_interval(tally, {"a": 0.5, "c": 0.1, "b": 0.4}, 0.05)
+    named = jb.divergence_interval(tally, {"a": 0.5, "c": 0.1, "b": 0.4}, 0.05, unseen=0)
     placed = jb.divergence_interval([60, 30, 0], [0.5, 0.4, 0.1], 0.05)
     assert (named.lower, named.upper) == pytest.approx((placed.lower, placed.upper))
 

@@ -160,7 +160,7 @@ def test_a_pmf_estimated_from_the_same_counts_needs_the_uniform_radius():
     ],
 )
 def test_symbols_are_matched_by_name_or_else_by_position(counts, w, observed, expected):
-    found = jb.goodness_of_fit(counts, w)
+    found = jb.goodness_of_fit(counts, w, 1e-300)
     assert found.observed.tolist() == observed
     np.testing.assert_allclose(found.expected, expected)
 

@@ -94,7 +94,7 @@ def test_a_sample_size_has_what_its_command_prints(capsys):
 def test_a_fit_has_what_its_command_prints(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "seen.txt").write_text("b\na\nz\na\n")
-    (tmp_path / "w.csv").write_text("symbol,weight\na,1\nb,1\nc,2\n")
+    (tmp_path / "w.csv").write_text("symbol,weight\na,0.25\nb,0.25\nc,0.5\n")
     shown, w = printed(capsys, "test seen.txt --samples --against w.csv"), jb.io.load_pmf("w.csv")
     fit = jb.goodness_of_fit(jb.io.load_samples("seen.txt", known=w), w)
     assert (shown["impossible"], shown["k"], shown["n"]) == (["z"], 3, 4)

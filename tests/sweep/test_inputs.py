@@ -79,7 +79,7 @@ def test_a_dirichlet_family_is_seeded_and_each_label_loads_its_pmf():
 def test_a_npy_stack(run):
     np.save("w.npy", np.asfortranarray([[1, 2, 0], [1, -1, 1], [4, 4, 4]], np.float32))
     status, out, _ = run("--pmf w.npy --pmf w.npy[2] -n 10 -n 20 --delta 0.1 --out o --json")
-    assert (status, json.loads(out)["statuses"]) == (0, {"ok": 6, "bad_input": 2})
+    assert (status, json.loads(out)["statuses"]) == (5, {"ok": 6, "bad_input": 2})
     rows = pd.read_csv("o/results.csv")
     assert rows.pmf[::2].tolist() == ["w.npy[0]", "w.npy[1]", "w.npy[2]", "w.npy[2]"]
     assert rows.k[::2].tolist() == [2, 0, 3, 3]
@@ -113,7 +113,7 @@ def test_a_table_names_each_bad_row_and_takes_axes(run, tmp_path):
     }
     causes |= {"-,5": "pmf is missing", "dirichlet:3:2,5": "one pmf", "benford,many": "'many'"}
     (tmp_path / "t.csv").write_text("\n".join(["pmf,n", "benford,1000", *causes]))
-    assert run("--table t.csv --delta 0.01,0.1 --out o")[0] == 0
+    assert run("--table t.csv --delta 0.01,0.1 --out o")[0] == 5
     rows = jb.io.load_sweep("o")
     assert rows.xi[0] == ANSWERS[0] > rows.xi[1]
     assert all(map(str.__contains__, rows.note[2::2], causes.values()))
