@@ -5,6 +5,7 @@ from . import paper as paper
 from . import plot as plot
 from . import published as published
 from . import results as results
+from . import testing as testing
 from ._methods import list_methods as list_methods
 from ._numerics.divergence import in_sublevel_set as in_sublevel_set
 from ._numerics.divergence import kl as kl

@@ -1,6 +1,8 @@
 """The largest and least input that is accepted. docs/limits.md lists them."""
 
 MAX_SYMBOLS = 100_000
+# Of a test in Python, which does not count those of weight 0.
+MAX_TESTED_SYMBOLS = 2**20
 MAX_DRAWS = 10**15
 MIN_DELTA = 1e-300
 MAX_ROWS = 10**8

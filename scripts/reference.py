@@ -14,6 +14,7 @@ MODULES = (
     "results",
     "published",
     "io",
+    "testing",
     "plot",
     "certificate",
     "cover",

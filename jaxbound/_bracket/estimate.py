@@ -21,6 +21,9 @@ def estimated_tail(model: Model, t: float, level: float) -> float:
     tilts = Tilts(Sketch.of(kept, windows, Work(0)).leaves(), 0)
     base = tilts.untilted
     tilt = tilts.at_mean(t) if t > base.mean else tilts.below_mean(t)
+    # The tilt has stopped at its limit, short of t, so the tail is far below what it shows.
+    if tilt.mean < t - tilt.spread:
+        return 0.0
     root = math.copysign(math.sqrt(max(2 * tilts.rate(tilt, t), 0)), tilt.lam)
     # Near the mean the correction is 0/0.
     if abs(root) > 0.3 and tilt.variance > 0:

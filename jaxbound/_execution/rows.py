@@ -92,6 +92,14 @@ def by_row(
     return [each.reshape(shape + each.shape[1:])[()] for each in columns]
 
 
+def distinct_rows(table: Floats) -> tuple[Counts, Counts]:
+    """Return the place of one row of each kind, and each row's kind."""
+    # As bytes, rows are compared many times faster than by `axis=0`.
+    keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}")
+    _, first, kinds = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+    return first, kinds
+
+
 def groups(count: int, *keys: Any) -> Iterator[tuple[tuple[int, ...], Counts]]:
     """Yield each combination of whole keys that occurs, with the rows that have it."""
     columns = np.array([np.broadcast_to(key, count) for key in keys], np.int64)

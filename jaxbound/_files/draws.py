@@ -32,7 +32,7 @@ _WRAPPING = "\"'`‘’“”=*| "
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$")
 _MISSING = {"", *SPELLED_MISSING}
 _OR_RULE_IT_OUT = "or give it a weight of 0 if it is impossible"
-NAME_THEM = "name the pmf's symbols, in a file with the columns symbol,weight"
+NAME_THEM = "name the pmf's symbols, as in a=0.9,b=0.1, or in a file with the columns symbol,weight"
 
 
 class Draws:

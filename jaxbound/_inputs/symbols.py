@@ -9,6 +9,7 @@ import numpy as np
 from jaxbound._errors import InputError
 from jaxbound._inputs.names import is_missing, spelling_of
 from jaxbound._inputs.numbers import check_batch, checked_k
+from jaxbound._limits import MAX_SYMBOLS
 from jaxbound._numerics import Floats
 from jaxbound._text import listed
 
@@ -48,6 +49,7 @@ class SymbolValues(NamedTuple):
         may_be_columns: Whether the rows are a dict's values, which a frame takes for columns.
         may_be_list: Whether a batch may be a list of symbols and values. A match by name tells.
         is_tally: Whether it was counted from draws, so that it is a sample and lists only those.
+        most_k: The most symbols that matching may give it.
         is_counter: Whether it is a Counter, beside which a list of values is in sorted order.
     """
 
@@ -65,6 +67,7 @@ class SymbolValues(NamedTuple):
     may_be_list: bool = False
     is_counter: bool = False
     is_tally: bool = False
+    most_k: int = MAX_SYMBOLS
 
     @property
     def k(self) -> int:
@@ -111,7 +114,7 @@ def with_distinct_symbols(side: SymbolValues) -> SymbolValues:
 
 def spread(side: SymbolValues, names: Sequence[str], symbols: tuple[str, ...]) -> SymbolValues:
     """Move each column to its name's place among the symbols. The other places are 0."""
-    check_batch(side.values.size // side.k, int(checked_k(len(symbols))))
+    check_batch(side.values.size // side.k, int(checked_k(len(symbols), most=side.most_k)))
     place = {name: index for index, name in enumerate(symbols)}
     values = np.zeros((*side.values.shape[:-1], len(symbols)))
     np.add.at(values.T, [place[name] for name in names], side.values.T)

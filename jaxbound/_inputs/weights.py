@@ -29,12 +29,16 @@ def checked_pmf(w: Any, normalize: bool = False) -> Pmf:
     return Pmf(pmf.values, symbols and tuple(map(str, symbols)))
 
 
-def named_pmf(w: Any, normalize: bool = False, title: str = "the pmf") -> SymbolValues:
-    return _for_matching(_weights(w, normalize, title))
+def named_pmf(
+    w: Any, normalize: bool = False, title: str = "the pmf", most_k: int = MAX_SYMBOLS
+) -> SymbolValues:
+    return _for_matching(_weights(w, normalize, title, most_k))
 
 
-def _weights(w: Any, normalize: bool, title: str = "the pmf") -> SymbolValues:
-    pmf = as_table(w, title)
+def _weights(
+    w: Any, normalize: bool, title: str = "the pmf", most_k: int = MAX_SYMBOLS
+) -> SymbolValues:
+    pmf = as_table(w, title, most_k=most_k)
     noted = np.argwhere(check_weights(pmf.values, normalize, pmf.symbols, title))
     if np.any(pmf.values != 1):
         refuse_one_column(pmf)
@@ -50,9 +54,9 @@ def _weights(w: Any, normalize: bool, title: str = "the pmf") -> SymbolValues:
     return pmf
 
 
-def named_counts(counts: Any, title: str = "the counts") -> SymbolValues:
+def named_counts(counts: Any, title: str = "the counts", most_k: int = MAX_SYMBOLS) -> SymbolValues:
     """Accept whole numbers of shape (..., k). Only a row of a batch may have no draws."""
-    table = as_table(counts, title)
+    table = as_table(counts, title, most_k=most_k)
     values = checked_entries(table, signed=False)
     why = "shares and percentages do not say how many draws there were"
     remedy = f"for thousands with a separator, pass {DECIMAL_OPTION}"
@@ -105,7 +109,11 @@ def refuse_one_column(table: SymbolValues) -> None:
 
 
 def as_table(
-    given: Any, name: str = "the pmf", most: int = numbers.MAX_BATCH_SYMBOLS, weights: bool = True
+    given: Any,
+    name: str = "the pmf",
+    most: int = numbers.MAX_BATCH_SYMBOLS,
+    weights: bool = True,
+    most_k: int = MAX_SYMBOLS,
 ) -> SymbolValues:
     """Check the form of the numbers, but not their values."""
     numbers.check_size(given, name, most)
@@ -116,8 +124,8 @@ def as_table(
         raise InputError(f"{name} must be a list with a value for each symbol, not one number")
     if values.shape[-1] == 0:
         raise InputError(f"{name} must not be empty")
-    numbers.checked_k(values.shape[-1])
-    return table._replace(values=values)
+    numbers.checked_k(values.shape[-1], most=most_k)
+    return table._replace(values=values, most_k=most_k)
 
 
 def checked_entries(table: SymbolValues, signed: bool) -> Floats:

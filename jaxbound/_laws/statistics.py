@@ -211,11 +211,42 @@ class Improbability(NullStatistic):
         return max(float(np.max((t - self._allowances) / (1 + _TRADES))), 0.0)
 
 
+class Collisions(NullStatistic):
+    """Half of Σ (n·(n − 1) − 2nm)/max(μ, N/k), less its least value. It sees rare symbols repeat.
+
+    m is the mean of a symbol's other draws, given one. Any m that the counts have no say in gives
+    an exact test, so it is taken as it is rounded.
+    """
+
+    is_steep, is_smooth = True, False
+
+    def __init__(self, law: NullLaw) -> None:
+        super().__init__(law)
+        own = law.n / sum(row.n for row in law.rows) if isinstance(law, Hypergeometric) else 0.0
+        self._whole, self._part = np.divmod(np.maximum(law.mean - own, 0.0), 1.0)
+        self._twice_scale = 2 * np.maximum(law.mean, law.n / law.k)
+        self.degrees = self._rough_degrees()
+
+    def terms(self, kind: Counts, count: Counts) -> Floats:
+        above = count - self._whole[kind]
+        with np.errstate(under="ignore"):
+            return np.abs((above - 1) * (above - 2 * self._part[kind])) / self._twice_scale[kind]
+
+    def least_kl(self, t: float) -> float:
+        return 0.0
+
+    def own_ceiling(self, t: float) -> tuple[float, str]:
+        """A term is at most (n − m − ½)² over its scale, and m + ½ is within ½ of μ."""
+        most_mean = float(self._law.copies @ ((self._law.mean + 0.3) / self._twice_scale)) * 1.001
+        return log_up(math.log(most_mean / max(t, most_mean))), "markov"
+
+
 def _kl(law: NullLaw) -> KlStatistic | TableKl:
     return KlStatistic(law) if isinstance(law, Multinomial) else TableKl(law)
 
 
-STATISTICS: dict[str, Callable[[NullLaw], KlStatistic | NullStatistic]] = {
+StatisticOf = Callable[[NullLaw], KlStatistic | NullStatistic]
+STATISTICS: dict[str, StatisticOf] = {
     "kl": _kl,
     "pearson": Pearson,
     "probability": Improbability,

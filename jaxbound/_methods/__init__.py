@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 # The last family is every bound that holds for all pmfs.
 BRACKET, STAGE, PUBLISHED = "bracket", "stage", "published"
 TOLERANCE = 0.01
-STATISTIC_NAMES = ("kl", "pearson", "probability", "tv")
+STATISTIC_NAMES = ("kl", "pearson", "probability", "tv", "ladder")
+
+
+def plain_statistic(name: str | None) -> str:
+    """Name the statistic of the symbols themselves, which is what a result reports."""
+    return "kl" if name is None or name == "ladder" else name
+
+
 PRECISIONS = ("float32", "float64")
 SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "rho", "varpi", "num_cells")
 

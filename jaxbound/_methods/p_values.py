@@ -9,21 +9,25 @@ import numpy as np
 
 from jaxbound._bracket.estimate import estimated_tail
 from jaxbound._bracket.sharing import PValueSearch, TiedSearch, refine_together
-from jaxbound._execution.rows import Fields
+from jaxbound._execution.rows import Fields, distinct_rows
 from jaxbound._laws.kl import KlStatistic, log_rearrangements
 from jaxbound._laws.model import Model
 from jaxbound._laws.multinomial import kinds_of
-from jaxbound._laws.statistics import LARGEST_TERM, STATISTICS, NullLaw, NullStatistic
+from jaxbound._laws.statistics import LARGEST_TERM, NullLaw, NullStatistic, StatisticOf
 from jaxbound._methods import Options
 from jaxbound._methods.ceilings import ceiling_of
 from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.log_space import exp_down, exp_up
 from jaxbound._status import Status
 
+LawOf = Callable[[Floats, int], NullLaw]
+
 # A bracket that holds δ is tried again with each of these factors on the effort, ever finer.
 _MORE_EFFORT, _FINER = (1, 4, 16), 16
-# A wide one is left if p is estimated at so many times δ, from windows so many nats below δ.
+# A broad one is left if p is estimated at so many times δ, from windows so many nats below δ.
 _WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
+# A problem of no more symbols or draws than these.
+_SMALL = 64
 
 
 class PValues:
@@ -36,15 +40,15 @@ class PValues:
 
     def __init__(self, counts: Counts, weights: Floats, which: Counts, delta: Floats) -> None:
         """Row i has the pmf, or the pooled counts, weights[which[i]]."""
-        self._weights, distinct = np.unique(weights, axis=0, return_inverse=True)
-        self._which = distinct.ravel()[which]
+        first, distinct = distinct_rows(weights)
+        self._weights, self._which = weights[first], distinct[which]
         self._counts, self._n, self._delta = counts, counts.sum(axis=1), delta
         self.parts = np.zeros(counts.shape)
         self.kl, self._value, self._log_upper, self._log_lower = np.zeros((4, len(counts)))
         self._method = np.full(len(counts), "enumeration", object)
         self._wide, self._seems_calm = np.zeros((2, len(counts)), bool)
 
-    def solve(self, law_of: Callable[[Floats, int], NullLaw], name: str, options: Options) -> None:
+    def solve(self, law_of: LawOf, statistic_of: StatisticOf, options: Options) -> None:
         order = np.lexsort((self._n, self._which))
         changes = np.flatnonzero(np.diff(self._n[order]) | np.diff(self._which[order]))
         for rows in np.split(order, changes + 1):
@@ -52,7 +56,7 @@ class PValues:
             if n == 0:
                 options.advance(rows.size)
                 continue
-            statistic = STATISTICS[name](law := law_of(w, n))
+            statistic = statistic_of(law := law_of(w, n))
             totals = self._measure(law, statistic, w, rows)
             is_open = np.isfinite(totals) & (totals > 0) & (law.k > 1)
             if isinstance(statistic, NullStatistic):
@@ -94,27 +98,36 @@ class PValues:
             is_past = totals * statistic.scale > LARGEST_TERM / 2
             totals = np.where(is_past, LARGEST_TERM / 2 / statistic.scale, totals)
         keys = list(zip(totals.tolist(), known.tolist(), strict=True))
-        given: Any = {"ceiling": ceiling_of(law, statistic), "tolerance": options.tolerance}
+        # Every bracket meets a tolerance of 1, so only one that holds δ needs work. But a small
+        # problem is cheap, and has heavy atoms that mislead the estimate.
+        is_lazy = options.tolerance == 1 and min(law.n, law.k) > _SMALL
+        tolerance = options.tolerance if is_lazy else min(options.tolerance, 0.9)
+        given: Any = {"ceiling": ceiling_of(law, statistic), "tolerance": tolerance}
         distinct = {key: kind(statistic, *key, **given) for key in dict.fromkeys(keys)}
         searches = [distinct[key] for key in keys]
         model = Model(law, statistic)
-        refine_together(model, list(distinct.values()), options.effort, options.advance)
+        waiting = [] if is_lazy else list(distinct.values())
+        refine_together(model, waiting, options.effort, options.advance)
         self._wide[rows] = [not (search.settled or search.underflows) for search in searches]
         self._record(rows, searches)
 
         self._settle(model, rows, searches, options)
         if kind is TiedSearch:
             self._log_lower[rows[is_past]], self._wide[rows[is_past]] = known[is_past], True
-        return len(distinct)
+        return len(waiting)
 
     def _settle(self, model: Model, rows: Counts, searches: list[Any], options: Options) -> None:
         """Work on where δ is inside the bracket, unless p is estimated to be well above it."""
         each = np.array(searches, object)
         estimate = functools.cache(functools.partial(estimated_tail, model))
-        for place in np.flatnonzero(self._undecided(rows) & self._wide[rows]):
+        is_broad = self._log_upper[rows] - math.log(_WELL_ABOVE) > self._log_lower[rows]
+        for place in np.flatnonzero(self._undecided(rows) & is_broad):
             delta = self._delta[rows[place]]
             likely = estimate(searches[place].t, _ESTIMATING_LEVEL - math.log(delta))
-            self._seems_calm[rows[place]] = likely > min(_WELL_ABOVE * delta, (1 + delta) / 2)
+            # Far out, one rare count can make a steep statistic's estimate much too high.
+            doubt = np.clip(math.sqrt(0.05 / delta), 1, 100) if model.statistic.is_steep else 1
+            enough = min(_WELL_ABOVE * doubt * delta, (1 + delta) / 2)
+            self._seems_calm[rows[place]] = likely > enough
         for factor in _MORE_EFFORT:
             places = np.flatnonzero(self._undecided(rows))
             doubtful = list(dict.fromkeys(each[places]))
@@ -161,6 +174,7 @@ class PValues:
 def _log_own(law: NullLaw, kinds: Counts, counts: Counts) -> Floats:
     """Bound from below the logarithm of each outcome's probability."""
     total = law.log_mass(kinds, counts).sum(axis=1)
-    return (
-        total + law.log_normaliser - 4 * margins.TERM_ERROR * (law.k - total + law.log_normaliser)
+    margin = (4 * margins.TERM_ERROR + margins.LONG_SUM_MARGIN) * (
+        law.k - total + law.log_normaliser
     )
+    return total + law.log_normaliser - margin

@@ -13,9 +13,10 @@ from jaxbound._bracket.windows import place_windows, proved_windows
 from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.model import Altered, Centre, Model, Statistic
 from jaxbound._laws.multinomial import Multinomial, kinds_of, whole_weights
-from jaxbound._laws.statistics import LARGEST_TERM, STATISTICS
-from jaxbound._methods import Options
+from jaxbound._laws.statistics import LARGEST_TERM, STATISTICS, StatisticOf
+from jaxbound._methods import Options, plain_statistic
 from jaxbound._methods.ceilings import ceiling_of
+from jaxbound._methods.ladder import rungs_of
 from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.log_space import exp_down, exp_up, log_down, log_subtract_down
 from jaxbound._status import Status
@@ -48,10 +49,31 @@ class _AbsoluteSearch(PValueSearch):
         return min(math.exp(min(level, 10)), 0.1 / self.tolerance + 1)
 
 
-def power_of(name: str, options: Options, w: Floats, v: Floats, n: float, delta: float) -> Power:
+def power_of(
+    name: str | None, options: Options, w: Floats, v: Floats, n: float, delta: float
+) -> Power:
     """Bracket P{the exact p-value is at most δ}, for n draws from v that are tested against w."""
+    if delta == 1 or not (rungs := rungs_of(w, n, name)):
+        return _of_one_test(STATISTICS[plain_statistic(name)], options, w, v, n, delta)
+    # The ladder alarms if any rung does, so its power is between the best one's and their sum.
+    lower = upper = 0.0
+    for rung in rungs:
+        pooled = rung.weights(w), rung.weights(v), n, delta * rung.share
+        # Both pmfs are rounded.
+        found, slack = _of_one_test(rung.statistic, options, *pooled), math.exp(2 * rung.slack(n))
+        lower, upper = max(lower, found.lower / slack), min(upper + found.upper * slack, 1.0)
+        if lower >= 1 - options.tolerance:
+            return Power(lower, 1.0, math.nan, Status.OK)
+    return Power(
+        lower, upper, math.nan, Status.OK if upper - lower <= options.tolerance else Status.WIDE
+    )
+
+
+def _of_one_test(
+    statistic_of: StatisticOf, options: Options, w: Floats, v: Floats, n: float, delta: float
+) -> Power:
     null = Multinomial.of(w, int(n))
-    statistic = STATISTICS[name](null)
+    statistic = statistic_of(null)
     if delta == 1:
         return Power(1.0, 1.0, 0.0, Status.OK)
     lower = upper = loud = 0.0

@@ -23,7 +23,7 @@ from jaxbound._questions import doubts
 from jaxbound._questions.compare_tables import compare_tables
 from jaxbound._questions.pair import TITLES, compared
 from jaxbound._questions.tally import tally
-from jaxbound._questions.testing import Pools, Settings
+from jaxbound._questions.testing import ANY_K, Pools, Settings
 
 _NUMERAL = re.compile(r"[\s+-]*\.?\d[\d\s.,'_]*(e[+-]?\d+)?[\s%]*", re.IGNORECASE)
 _COUNT_NAME = re.compile(r"count|freq|^(n|len|size|total)$", re.IGNORECASE)
@@ -34,7 +34,7 @@ def compare(
     a: BySymbol,
     b: BySymbol,
     delta: ArrayLike = 0.05,
-    statistic: str = "kl",
+    statistic: str | None = None,
     *,
     samples: bool | None = None,
     min_tv: float | None = None,
@@ -57,7 +57,7 @@ def compare(
             matched by name, and a symbol that one lacks has a count of 0 there.
         delta: The risk of a false alarm. It broadcasts against (...).
         statistic: T: "kl", "pearson", "probability" (Fisher's) or "tv". Choose it before you see
-            the counts.
+            the counts. None is "kl", or on a sparse alphabet the ladder, which tests poolings too.
         samples: Take a and b for raw observations, even if they are numbers. Frames then go to
             `compare_tables`, as do those with no numbers, and the tallies of frames. Left as
             None, a long series of a few numbers is refused, and so is a long frame with one column
@@ -95,7 +95,7 @@ def compare(
         _doubt_counts(a, b)
     try:
         one, other = (
-            _inputs.named_counts(tally(side) if is_raw else side, title)
+            _inputs.named_counts(tally(side) if is_raw else side, title, ANY_K)
             for side, is_raw, title in zip((a, b), are_raw, TITLES, strict=True)
         )
         matched = matched_by(one, other)

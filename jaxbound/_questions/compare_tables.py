@@ -33,7 +33,7 @@ def compare_tables(
     a: BySymbol | RawRows,
     b: BySymbol | RawRows,
     delta: float = 0.05,
-    statistic: str = "kl",
+    statistic: str | None = None,
     *,
     columns: str | Iterable[str] | None = None,
     bins: int = 10,
@@ -56,6 +56,7 @@ def compare_tables(
         b: The other table. Columns are matched by title, and their symbols by value.
         delta: The risk of any false alarm, and also the risk that any column's interval fails.
         statistic: "kl", "pearson", "probability" or "tv". Choose it before you see the tables.
+            None is "kl", or for a sparse column the ladder, as in `compare`.
         columns: The titles to test. None takes all that are shared, but passes over dates, ids
             and text that seldom repeats. Naming fewer gives each a larger share of δ.
         bins: Cut a column with more than 32 distinct numbers into so many bins, at the quantiles

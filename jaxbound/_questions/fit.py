@@ -13,13 +13,13 @@ from jaxbound._execution.rows import Progress, counting, shaped
 from jaxbound._inputs.matching import matched_by
 from jaxbound._inputs.pooling import pooled, with_rare_pooled
 from jaxbound._laws.multinomial import Multinomial
-from jaxbound._methods import Options
+from jaxbound._methods import Options, plain_statistic
 from jaxbound._methods.change import change_between
-from jaxbound._methods.p_values import PValues
+from jaxbound._methods.ladder import tested
 from jaxbound._numerics import ArrayLike, BySymbol, Floats
 from jaxbound._questions import doubts
 from jaxbound._questions.notes import warn
-from jaxbound._questions.testing import Pools, Settings
+from jaxbound._questions.testing import ANY_K, Pools, Settings
 from jaxbound.results import FitResult
 
 # A test has this part of the work that `tail` has, which keeps it under a second.
@@ -30,7 +30,7 @@ def goodness_of_fit(
     counts: BySymbol,
     w: BySymbol,
     delta: ArrayLike = 0.05,
-    statistic: str = "kl",
+    statistic: str | None = None,
     *,
     min_tv: float | None = None,
     pool: Pools = None,
@@ -54,6 +54,8 @@ def goodness_of_fit(
             matched by name, and a symbol that w lacks is impossible.
         delta: The risk of a false alarm. It broadcasts against (...), as does w.
         statistic: T: "kl", "pearson", "probability" or "tv". Choose it before you see the counts.
+            None is "kl", or on a sparse alphabet the ladder, which tests several poolings too.
+            "ladder" asks for that on any alphabet of 32 symbols or more.
         min_tv: Alarm only if the total variation from w is also proved to be above this.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
             as {"other": ["x", "y"]}. {"other": "*"} takes every symbol that w does not name.
@@ -78,7 +80,8 @@ def goodness_of_fit(
         >>> print(f"{peas.p_value:.6f}", peas.alarm)
         0.926132 False
     """
-    seen, pmf = _inputs.named_counts(counts), _inputs.named_pmf(w, normalize)
+    seen = _inputs.named_counts(counts, most_k=ANY_K)
+    pmf = _inputs.named_pmf(w, normalize, most_k=ANY_K)
     risks = _inputs.checked_delta(delta)
     settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
     doubts.refuse_a_sample(pmf, exact_reference)
@@ -97,21 +100,23 @@ def goodness_of_fit(
         symbols, (draws, weights) = with_rare_pooled(symbols, *rule, draws, weights[which])
         which, shares = np.arange(len(draws)), _shares(weights)
 
-    batch = PValues(observed := draws.astype(np.int64), weights, which, risks)
-    advance = counting(progress, len(draws))
+    observed, advance = draws.astype(np.int64), counting(progress, len(draws))
     options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
-    batch.solve(Multinomial.of, statistic, options)
-    fields = settings.with_change(batch.fields(), change)
+    fields, kl = tested(observed, weights, which, risks, Multinomial.of, statistic, options)
+    fields = settings.with_change(fields, change)
     # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
     degrees = np.maximum(np.count_nonzero(weights, axis=1)[which] - 1, 1)
-    chi_squared = fields["statistic"] if statistic == "pearson" else 2 * n * batch.kl
-    fields |= {"kl": batch.kl, "n": n.astype(np.int64), "observed": observed}
+    chi_squared = fields["statistic"] if statistic == "pearson" else 2 * n * kl
+    fields |= {"kl": kl, "n": n.astype(np.int64), "observed": observed}
     fields |= {
         "chi_squared_p": special.chdtrc(degrees, chi_squared),
         "expected": n[:, None] * shares,
     }
     result = FitResult(
-        symbols=symbols, _matched=matched, _statistic_name=statistic, **shaped(fields, shape)
+        symbols=symbols,
+        _matched=matched,
+        _statistic_name=plain_statistic(statistic),
+        **shaped(fields, shape),
     )
     again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
     test = functools.partial(again, min_tv=min_tv, pool_rare=pool_rare, effort=effort)

@@ -10,9 +10,9 @@ from jaxbound._execution.rows import Progress, counting, shaped
 from jaxbound._inputs.pooling import with_rare_pooled
 from jaxbound._inputs.symbols import SymbolValues
 from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._methods import Options
+from jaxbound._methods import Options, plain_statistic
 from jaxbound._methods.change import Change, change_between
-from jaxbound._methods.p_values import PValues
+from jaxbound._methods.ladder import tested
 from jaxbound._numerics import Floats
 from jaxbound._questions.testing import Settings
 from jaxbound.results import CompareResult
@@ -41,11 +41,11 @@ def compared(
 
     # Every statistic is the same from either side, and the smaller sample has narrower windows.
     smaller = np.where((n_a <= n_b)[:, None], a, b).astype(np.int64)
-    batch = PValues(smaller, a + b, np.arange(len(a)), risks)
     options = Options(settings.tolerance, settings.effort, advance=counting(progress, len(a)))
-    batch.solve(Hypergeometric.of, settings.statistic, options)
-    fields = settings.with_change(batch.fields(), change)
+    rows = smaller, a + b, np.arange(len(a)), risks
+    fields, _ = tested(*rows, Hypergeometric.of, settings.statistic, options)
+    fields = settings.with_change(fields, change)
     whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
     fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}
-    private: Any = {"_matched": matched, "_statistic_name": settings.statistic}
+    private: Any = {"_matched": matched, "_statistic_name": plain_statistic(settings.statistic)}
     return CompareResult(symbols=symbols, **private, **shaped(fields, shape))

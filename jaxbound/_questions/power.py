@@ -15,9 +15,8 @@ from jaxbound._errors import InputError
 from jaxbound._execution.rows import Progress, counting, each_row
 from jaxbound._inputs.matching import paired
 from jaxbound._laws.multinomial import whole_weights
-from jaxbound._laws.statistics import STATISTICS
 from jaxbound._limits import MAX_DRAWS
-from jaxbound._methods import Options
+from jaxbound._methods import STATISTIC_NAMES, Options
 from jaxbound._methods.power import Power, power_of
 from jaxbound._numerics import ArrayLike, BySymbol, Floats
 from jaxbound._questions.notes import warn_of_short_rows
@@ -36,7 +35,7 @@ def power(
     alternative: BySymbol,
     n: ArrayLike,
     delta: ArrayLike = 0.05,
-    statistic: str = "kl",
+    statistic: str | None = None,
     *,
     tolerance: float = 0.01,
     effort: float = 1.0,
@@ -54,7 +53,7 @@ def power(
             matched by name, and a symbol that one lacks has a weight of 0 there.
         n: The number of draws. It broadcasts against (...), as does delta.
         delta: The test's risk of a false alarm.
-        statistic: The test's: "kl", "pearson", "probability" or "tv".
+        statistic: The test's: "kl", "pearson", "probability" or "tv". None is its default.
         tolerance: Refine until upper − lower is at most this. If that is out of reach, the status
             is "wide".
         effort: A factor on the work limit, which is a few seconds for each route.
@@ -82,7 +81,7 @@ def draws_for_power(
     alternative: BySymbol,
     power: ArrayLike = 0.8,
     delta: ArrayLike = 0.05,
-    statistic: str = "kl",
+    statistic: str | None = None,
     *,
     tolerance: float = 0.01,
     effort: float = 1.0,
@@ -99,7 +98,7 @@ def draws_for_power(
         alternative: The pmf that the draws are from. It must differ from w.
         power: The chance of an alarm that is wanted, in (0, 1). It broadcasts, as does delta.
         delta: The test's risk of a false alarm.
-        statistic: The test's: "kl", "pearson", "probability" or "tv".
+        statistic: The test's: "kl", "pearson", "probability" or "tv". None is its default.
         tolerance: The widest bracket on the power at each size that is tried.
         effort: A factor on the work limit at each size.
         normalize: Accept weights with any sum.
@@ -131,7 +130,8 @@ def _solved(
     *limits: Any,
 ) -> PowerResult:
     statistic, tolerance, effort, normalize, progress = limits
-    _inputs.checked_method(statistic, STATISTICS, "statistic")
+    if statistic is not None:
+        _inputs.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
     options = Options(*_inputs.checked_work_limits(tolerance, effort))
     other = _inputs.named_pmf(alternative, normalize, "the alternative")
     other, null = paired(other, _inputs.named_pmf(w, normalize))

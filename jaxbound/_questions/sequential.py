@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxbound import _inputs, _text
 from jaxbound._errors import InputError
-from jaxbound._execution.rows import groups, shaped
+from jaxbound._execution.rows import distinct_rows, groups, shaped
 from jaxbound._inputs.matching import exactly_aligned, matched_by
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import SymbolValues
@@ -78,9 +78,7 @@ def sequential_test(
     matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
     seen, pmfs, alpha = _lined_up(seen, pmf, prior, pool)
     weights = pmfs.reshape(-1, seen.k)
-    # As bytes, rows are compared many times faster than by `axis=0`.
-    keys = np.ascontiguousarray(weights).view(f"V{seen.k * weights.itemsize}")
-    _, first, which_pmf = np.unique(keys, return_index=True, return_inverse=True)
+    first, which_pmf = distinct_rows(weights)
     levels, which_risk = np.unique(risks, return_inverse=True)
     columns: dict[str, Any] = {
         "w": which_pmf.reshape(pmfs.shape[:-1]),

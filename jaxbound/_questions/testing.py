@@ -7,9 +7,9 @@ import numpy as np
 
 from jaxbound import _inputs
 from jaxbound._execution.rows import Fields
+from jaxbound._inputs.numbers import MAX_BATCH_SYMBOLS
 from jaxbound._inputs.pooling import checked_pool_rare
-from jaxbound._laws.statistics import STATISTICS
-from jaxbound._methods import Options
+from jaxbound._methods import STATISTIC_NAMES, Options
 from jaxbound._methods.change import Change
 from jaxbound._questions.notes import warn, warn_of_short_rows
 from jaxbound._status import Status
@@ -17,10 +17,14 @@ from jaxbound._status import Status
 Pools = str | Sequence[str] | Mapping[Any, Iterable[Any]] | None
 
 
+# A test limits only the symbols that have weight, and those in `tested`.
+ANY_K = MAX_BATCH_SYMBOLS
+
+
 class Settings(NamedTuple):
     """A test's checked options."""
 
-    statistic: str
+    statistic: str | None
     min_tv: float
     pool_rare: float
     tolerance: float
@@ -28,7 +32,8 @@ class Settings(NamedTuple):
 
     @classmethod
     def of(cls, statistic: Any, min_tv: Any, pool_rare: Any, *limits: Any) -> "Settings":
-        _inputs.checked_method(statistic, STATISTICS, "statistic")
+        if statistic is not None:
+            _inputs.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
         checked = _inputs.checked_min_tv(min_tv), checked_pool_rare(pool_rare)
         settings = cls(statistic, *checked, *_inputs.checked_work_limits(*limits))
         _inputs.require_subnormals()

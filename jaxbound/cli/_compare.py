@@ -9,11 +9,13 @@ import jaxbound
 from jaxbound._errors import InputError
 from jaxbound._files.output import write_picture
 from jaxbound._files.pmf import is_text_file
+from jaxbound._methods import plain_statistic
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, listed, printable, shortened, title_for_two
 from jaxbound.cli import _pair, _printing, _testing
 from jaxbound.cli._verdict import Question
 from jaxbound.results import ColumnResult, CompareResult, TablesResult
+from jaxbound.results._ladder_report import about_the_ladder
 
 _FAMILY_KEYS = "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm", "m", "status"
 _COLUMN_KEYS = (
@@ -35,7 +37,7 @@ def run_compare(args: argparse.Namespace) -> int:
         write_picture(args.plot, jaxbound.plot.compare_summary(result, delta))
     name = " against ".join(shortened(source.strip(), 19) for source in sources)
     if args.json:
-        given = question._asdict() | {"statistic_name": args.statistic}
+        given = question.as_json(verdict) | {"statistic_name": plain_statistic(args.statistic)}
         _printing.print_json(_as_json(result) | given)
     else:
         (_print_tables if is_whole else _print_pair)(
@@ -100,6 +102,7 @@ def _print_pair(
         *map(printable, read),
         "",
         f"{title_for_two(result.statistic_name)} = {result.statistic:.6g}",
+        *about_the_ladder(result),
         _testing.proved_p(result),
         _testing.size_of_change(result, delta),
         verdict,
@@ -142,6 +145,7 @@ def _print_tables(
     findings = []
     for title in result.alarms:
         movers = _printing.aligned(_movers(result.columns[title], top))
+        movers += about_the_ladder(result.columns[title])
         findings += [printable(f"What moved in {listed([title])}:"), *movers, ""]
     notes = [f"Passed over {listed([t])}: {why}" for t, why in result.passed_over.items()]
     notes += [f"Note on {listed([t])}: {c.note}" for t, c in result.columns.items() if c.note]

@@ -166,9 +166,12 @@ def _power(command: argparse.ArgumentParser) -> None:
 
 
 def _risk_and_statistic(command: argparse.ArgumentParser) -> None:
-    add, chosen = command.add_argument, "choose it before you look (default: kl)"
+    add, chosen = (
+        command.add_argument,
+        "choose it before you look (default: kl, or if sparse the ladder)",
+    )
     add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
-    add("--statistic", default="kl", choices=STATISTIC_NAMES, help=chosen)
+    add("--statistic", choices=STATISTIC_NAMES, help=chosen)
 
 
 def _testing(command: argparse.ArgumentParser, pools: str) -> None:

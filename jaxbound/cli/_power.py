@@ -12,6 +12,7 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._files.pmf import is_text_file, read
 from jaxbound._inputs.matching import matched_by
+from jaxbound._methods import plain_statistic
 from jaxbound._progress import progress_bar
 from jaxbound._text import STATISTIC_TITLES, printable, rounded_down, rounded_up, shortened
 from jaxbound.cli import _pair, _printing, _sides
@@ -38,14 +39,19 @@ def run_power(args: argparse.Namespace) -> None:
         )
     problem = {"k": int(np.count_nonzero(list(pmf.values()))), "delta": delta}
     if args.json:
-        given = {"statistic_name": args.statistic, "power": wanted}
+        given = {"statistic_name": plain_statistic(args.statistic), "power": wanted}
         _printing.print_json(dataclasses.asdict(result) | problem | given)
         return
     name = f"{shortened(args.alternative.strip(), 19)} against {shortened(args.pmf.strip(), 19)}"
     lower, upper = rounded_down(result.lower, digits=4), rounded_up(result.upper, digits=4)
-    note = "" if result.status == "ok" else "wide; more --effort may narrow it"
+    why = (
+        "the rungs may alarm together"
+        if np.isnan(result.threshold)
+        else "more --effort may narrow it"
+    )
+    note = "" if result.status == "ok" else f"wide; {why}"
     rows = [["bound", "power", ""], ["upper", upper, note], ["lower", lower, ""]]
-    findings = [*notes, "", *_findings(result, args.statistic, lower, wanted)]
+    findings = [*notes, "", *_findings(result, plain_statistic(args.statistic), lower, wanted)]
     _printing.print_report(name, {"k": problem["k"], "N": result.n, "δ": delta}, rows, findings)
 
 
@@ -72,7 +78,9 @@ def _read_pmfs(args: argparse.Namespace) -> tuple[Any, Any, list[str]]:
 
 
 def _findings(result: PowerResult, statistic: str, lower: str, wanted: float | None) -> list[str]:
-    above = f"{STATISTIC_TITLES[statistic]} > {rounded_up(float(result.threshold))}"
+    above = "any rung of its ladder does"
+    if not np.isnan(result.threshold):
+        above = f"{STATISTIC_TITLES[statistic]} > {rounded_up(float(result.threshold))}"
     findings = [
         f"The exact test alarms if {above}.",
         f"Proved: on {result.n:,} draws from the alternative, it alarms with a probability of at "

@@ -13,6 +13,7 @@ from jaxbound.cli._arguments import read_delta
 from jaxbound.cli._every_n import read_looks
 from jaxbound.cli._verdict import Question, Verdict
 from jaxbound.results import CompareResult, FitResult, SequentialResult
+from jaxbound.results._ladder_report import about_the_ladder
 
 _FOR_ONE_LOOK = {
     "statistic": "its p-value is for one look",
@@ -47,7 +48,9 @@ def run_test(args: argparse.Namespace) -> int:
     if args.json:
         fields = {name: getattr(result, name) for name in ("kl", "n", "chi_squared_p")}
         fields |= _testing.as_json(result, "observed", "expected")
-        _printing.print_json(fields | {"impossible": impossible, "k": k} | question._asdict())
+        _printing.print_json(
+            fields | {"impossible": impossible, "k": k} | question.as_json(verdict)
+        )
     else:
         problem = {"k": k, "N": result.n, "δ": delta}
         read = _sides.as_read(counts, pmf, result.matched)
@@ -137,9 +140,11 @@ def _verdict(question: Question, result: FitResult) -> Verdict:
 def _findings(result: FitResult, delta: float) -> list[str]:
     name, seen = result.statistic_name, f"KL = {result.kl:.7g} nats"
     approximated = "Pearson's statistic" if name == "pearson" else "G = 2·N·KL"
+    chi_squared = f"the χ² tail of {approximated} is {result.chi_squared_p:.3g}"
     return [
         f"{seen}, and {STATISTIC_TITLES[name]} = {result.statistic:.6g}",
+        *about_the_ladder(result),
         _testing.proved_p(result),
-        f"Approximation, not a bound: the χ² tail of {approximated} is {result.chi_squared_p:.3g}",
+        *([] if result.rung else [f"Approximation, not a bound: {chi_squared}"]),
         _testing.size_of_change(result, delta),
     ]

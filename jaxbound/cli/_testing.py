@@ -13,7 +13,7 @@ from jaxbound.results import CompareResult, FitResult
 LONGEST_SYMBOL = 24
 _SHARED_KEYS = (
     *("statistic", "statistic_name", "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm"),
-    *("tv", "tv_lower", "tv_upper", "method", "status", "matched"),
+    *("tv", "tv_lower", "tv_upper", "method", "status", "matched", "rung"),
 )
 
 

@@ -1,7 +1,7 @@
 """The last line and the exit status of `jaxbound test` and `jaxbound compare`."""
 
 import argparse
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxbound._errors import NO_VERDICT, InputError
 from jaxbound._inputs.options import one_number
@@ -31,6 +31,10 @@ class Question(NamedTuple):
             raise InputError("--min-tv and --max-tv ask different questions; give one of them")
         checked = {name: one_number(size, name, 0, 1) for name, size in sizes.items()}
         return cls(read_delta(args.delta), **checked)
+
+    def as_json(self, verdict: Verdict) -> dict[str, Any]:
+        is_answered = self.max_tv is not None and verdict.status != NO_VERDICT
+        return self._asdict() | {"within": verdict.status == 0 if is_answered else None}
 
     def verdict(self, result: Tested, meaning: str = "") -> Verdict:
         """`meaning` is what an alarm shows."""
@@ -68,4 +72,4 @@ def _within(result: Tested, most: float) -> Verdict:
         return Verdict(
             NO_VERDICT, f"No verdict: {doubt}. Name the columns that matter by --column."
         )
-    return Verdict(0, f"The same within {most:g}: no total variation is above that.")
+    return Verdict(0, f"The same within {most:g}: the total variation is proved to be no larger.")

@@ -67,11 +67,11 @@ def fit_summary(result: FitResult, delta: float = 0.05) -> Figure:
     contributions(result, right.subplots())
     facts = f"k = {result.k:,}, N = {result.n:,}, {_testing.proved(result)}"
     figure.suptitle(f"{_verdict(result, sample.delta)}\n{facts}", parse_math=False)
+    test = f"the ladder ({result.rung})" if result.rung else STATISTIC_TITLES[result.statistic_name]
     figure.supxlabel(
         f"Under the pmf, all counts lie in the band together with a probability of at least "
         f"1 − {sample.delta}. Here {sample.outside.sum():,} of {sample.lo.size:,} lie outside.\n"
-        f"The verdict is by {STATISTIC_TITLES[result.statistic_name]}, not by the band, so the two "
-        "can disagree.",
+        f"The verdict is by {test}, not by the band, so the two can disagree.",
         size="small",
     )
     return figure

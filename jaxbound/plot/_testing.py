@@ -21,7 +21,7 @@ def verdict(result: Any, delta: float, meaning: str) -> str:
         return f"ALARM: p ≤ {delta}, so {meaning}"
     if result.p_value <= delta:
         return f"No alarm: p ≤ {delta}, but the change is not proved to be large enough"
-    if result.p_lower <= delta and result.status == "wide":
+    if result.p_lower <= delta and result.status != "undecided":
         return f"No alarm, though p is not proved to be above {delta}"
     if result.p_lower <= delta:
         return f"No verdict: p may be on either side of {delta}"

@@ -69,6 +69,8 @@ class FitResult(Result, _Test):
         tv_lower: With `tv_upper`, an interval for that of the pmf which the draws are from. It
             holds with a probability of at least 1 − δ.
         tv_upper: Its upper end.
+        rung: Where the ladder was used, its rung with the least p-value, and otherwise "". The
+            p-value is then the ladder's, while `statistic` and `contributions` are the symbols'.
     """
 
     kl: Floats
@@ -89,6 +91,7 @@ class FitResult(Result, _Test):
     tv: Floats = _UNKNOWN
     tv_lower: Floats = _UNKNOWN
     tv_upper: Floats = _UNKNOWN
+    rung: Texts | str = ""
     _matched: str = dataclasses.field(default="name", repr=False)
     _statistic_name: str = dataclasses.field(default="kl", repr=False)
 
@@ -132,6 +135,8 @@ class CompareResult(Result, _Test):
         b: The second's.
         contributions: Each symbol's part of the statistic. None is negative. Those of
             "probability" sum to it less a constant.
+        rung: Where the ladder was used, its rung with the least p-value, and otherwise "". The
+            p-value is then the ladder's, while `statistic` and `contributions` are the symbols'.
     """
 
     statistic: Floats
@@ -151,6 +156,7 @@ class CompareResult(Result, _Test):
     a: Counts = dataclasses.field(repr=False)
     b: Counts = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
+    rung: Texts | str = ""
     _matched: str = dataclasses.field(default="name", repr=False)
     _statistic_name: str = dataclasses.field(default="kl", repr=False)
 
@@ -169,7 +175,7 @@ class PowerResult(Result):
         lower: The power is no smaller.
         upper: It is no larger.
         threshold: Every value of the statistic above this has an exact p-value of at most δ, and
-            `lower` bounds the chance of one.
+            `lower` bounds the chance of one. The ladder has no one threshold, and gives NaN.
         status: "ok" or "wide".
     """
 

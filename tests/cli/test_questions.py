@@ -51,7 +51,7 @@ def test_a_symbol_cannot_steer_the_terminal(run):
         "days.csv --column monday --against base.json",
         "days.csv --column 2 --against days.csv --against-column tuesday",
         "base.json --against days.csv --column monday",
-        "50,30,20 --against days.csv --column tuesday",
+        "50,30,20 --against days.csv --column tuesday --delta 1e-9",
     ],
 )
 def test_a_column_goes_to_the_table_that_has_it(run, line):

@@ -88,7 +88,8 @@ def test_the_status_and_its_reason(run, line, status, words):
 
 def test_json_has_the_same_status(run):
     status, printed = run("compare 5100,4900 4900,5100 --max-tv 0.02 --json")
-    assert (status, json.loads(printed)["max_tv"]) == (5, 0.02)
+    assert (status, json.loads(printed)["within"]) == (5, None)
+    assert json.loads(run("compare 5100,4900 4900,5100 --max-tv 0.2 --json")[1])["within"] is True
 
 
 @pytest.mark.parametrize("test", [jb.goodness_of_fit, jb.sequential_test])
@@ -125,6 +126,20 @@ def test_a_bracket_that_stays_wide_is_calm_only_where_p_is_large():
     calm, changed = (jb.compare(a, a + step * (-1) ** a, effort=0.001) for step in (210, 236))
     assert (calm.status, calm.alarm, calm.p_lower < 0.05) == ("wide", False, True)
     assert changed.alarm or changed.status == "undecided"
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda: jb.goodness_of_fit([80] + [0] * 19_999, [1] * 20_000, 0.05, "tv", tolerance=1),
+        lambda: jb.goodness_of_fit([8] + [0] * 999, [1] * 1000, 0.05, "tv", tolerance=1),
+        lambda: jb.compare([1, 1, 0], [0, 0, 10**6], 1e-9, "pearson", tolerance=1),
+        lambda: jb.goodness_of_fit([3] + [0] * 99, [1] * 100, 1e-3, "pearson", tolerance=1),
+        lambda: jb.goodness_of_fit([1, 0], [1, 1000], 1e-3, tolerance=1),
+    ],
+)
+def test_heavy_atoms_do_not_pass_for_calm(test):
+    assert test().alarm
 
 
 def test_more_effort_is_spent_while_delta_is_inside():
