@@ -14,7 +14,7 @@ from jaxbound._limits import MAX_SYMBOLS
 from jaxbound._numerics import Floats
 from jaxbound._text import listed
 
-_MOST_WORDS, _WORDS = 10, "(text)"
+_MOST_WORDS, _WORDS, _PRESENT = 10, "(text)", "(present)"
 _TRUTHS = {"false": 0, "true": 1}
 _CODE = re.compile(r"0\d+")
 _APART = "the two sides do not overlap, as with ids, times, or another unit or decimal mark"
@@ -23,17 +23,23 @@ _SAVED_DIGITS = decimal.Context(prec=15)
 
 
 class Column(NamedTuple):
-    """The counts of both tables, of shape (2, k), or else the note says why there are none."""
+    """The counts of both tables, of shape (2, k), or else the note says why there are none.
+
+    Attributes:
+        is_passed_over: Whether the note says why its symbols are only "missing" and "present".
+    """
 
     symbols: tuple[str, ...]
     counts: Floats
     binned: bool = False
     note: str = ""
+    is_passed_over: bool = False
 
 
 def column_of(title: str, sides: list[Observed], bins: int, missing: str, chosen: bool) -> Column:
     """A column that was `chosen` is passed over only if it has too many symbols."""
-    if not chosen and (reason := observed.why_plainly_not_tested(title, sides)):
+    reason = "" if chosen else observed.why_plainly_not_tested(title, sides)
+    if reason and not any(side.gaps().any() for side in sides):
         return Column((), np.zeros((2, 0)), note=reason)
     sides = observed.without_placeholders(sides)
     sides, gaps = map(list, zip(*map(_without_gaps, sides), strict=True))
@@ -41,13 +47,22 @@ def column_of(title: str, sides: list[Observed], bins: int, missing: str, chosen
     pooled = Pooled.of(sides, numbers)
     is_binned = bins > 0 and pooled.is_measured
     tells_nothing = not is_binned and pooled.k > FEW and pooled.seldom_repeat
-    is_apart, reason = observed.lie_apart(sides, numbers, pooled), ""
+    is_apart = not _emptiness(sides) and observed.lie_apart(sides, numbers, pooled)
+    reason = ""
     if not chosen:
-        reason = _emptiness(sides) or pooled.why_not_tested(title)
-        reason = reason or (observed.why_apart(title, sides, pooled) if is_apart else "")
-        reason = reason or "nearly all its values are distinct" * tells_nothing
+        reason = (
+            pooled.why_not_tested(title) or "nearly all its values are distinct" * tells_nothing
+        )
     if not (reason or is_binned) and pooled.k >= MAX_SYMBOLS:
         reason = f"it has more than the limit of {MAX_SYMBOLS:,} symbols"
+    # Only the pooled values may choose between two tests. The sides may choose only to make none.
+    presence = np.array([[part.counts.sum() for part in parts] for parts in (gaps, sides)]).T
+    if reason and not chosen and missing == "keep" and presence[:, 0].any():
+        return Column((names.MISSING, _PRESENT), presence * 1.0, note=reason, is_passed_over=True)
+    if not chosen and (missing == "drop" or not pooled.k):
+        reason = _emptiness(sides) or reason
+    if not chosen and is_apart:
+        reason = observed.why_apart(title, sides, pooled) or reason
     if reason:
         return Column((), np.zeros((2, 0)), note=reason)
 

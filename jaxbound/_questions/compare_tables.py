@@ -13,6 +13,7 @@ from jaxbound._errors import InputError, log
 from jaxbound._execution.rows import Progress, counting
 from jaxbound._inputs.column_symbols import Column, column_of
 from jaxbound._inputs.matching import paired
+from jaxbound._inputs.observed import Observed
 from jaxbound._inputs.pooling import _parse_all, pooled
 from jaxbound._inputs.symbols import SymbolValues
 from jaxbound._methods.change import Change, change_between, change_between_bins
@@ -58,7 +59,8 @@ def compare_tables(
         statistic: "kl", "pearson", "probability" or "tv". Choose it before you see the tables.
             None is "kl", or for a sparse column the ladder, as in `compare`.
         columns: The titles to test. None takes all that are shared, but passes over dates, ids
-            and text that seldom repeats. Naming fewer gives each a larger share of δ.
+            and text that seldom repeats, but for their missing values. A column that the second
+            table has lost is all missing. Naming fewer gives each a larger share of δ.
         bins: Cut a column with more than 32 distinct numbers into so many bins, at the quantiles
             of both tables together. With 0, every number is a symbol.
         min_tv: A column alarms only if its total variation is also proved to be above this.
@@ -102,12 +104,15 @@ def compare_tables(
     tested = {}
     for title in titles:
         try:
-            sides = [observed(first[title]), observed(second[title])]
+            sides = [observed(first[title]), _observed_or_lost(second, title)]
         except InputError as error:
             remedy = ", or name the other columns (columns=)" * (len(titles) > 1)
             raise InputError(f"the column {title!r}: {error}{remedy}") from None
         column = column_of(title, sides, bins, missing, chosen=columns is not None)
-        if column.symbols:
+        if column.is_passed_over:
+            passed_over[title] = column.note
+            tested[title] = column._replace(note="only its missing values are tested")
+        elif column.symbols:
             tested[title] = column
         elif columns is not None:
             raise InputError(
@@ -115,6 +120,8 @@ def compare_tables(
             )
         else:
             passed_over[title] = column.note
+        if title in tested and title not in second:
+            tested[title] = tested[title]._replace(note="the second table has lost it")
     if not tested:
         reasons = ", ".join(f"{title!r:.40} ({passed_over[title]})" for title in titles[:5])
         remedy = "to test one all the same, name it (--column, columns=)"
@@ -129,19 +136,24 @@ def compare_tables(
 def _family(
     first: dict[str, Any], second: dict[str, Any], columns: Any
 ) -> tuple[list[str], dict[str, str]]:
-    """Return the titles that share δ, which no value has a say in, and those on one side only."""
+    """Return the titles that share δ, which no value has a say in, and those that are new."""
     if columns is not None:
         return chosen_titles(columns, first, second), {}
-    if not (shared := [title for title in first if title in second]):
+    if not any(title in second for title in first):
         ours, theirs = (listed([*table]) or "none" for table in (first, second))
         has = f"the first has {ours}, and the second {theirs}"
         raise InputError(f"the tables share no column: {has}; give them the same titles")
-    lone: dict[str, str] = {}
-    for which, table, other in (("first", first, second), ("second", second, first)):
-        if titles := [title for title in table if title not in other]:
-            log.warning("only the %s table has %s, which is not tested", which, listed(titles))
-            lone |= dict.fromkeys(titles, f"only the {which} table has it")
-    return shared, lone
+    if new := [title for title in second if title not in first]:
+        log.warning("only the second table has %s, which is not tested", listed(new))
+    return [*first], dict.fromkeys(new, "only the second table has it")
+
+
+def _observed_or_lost(table: dict[str, Any], title: str) -> Observed:
+    """A column that the table lacks is missing in each of its rows."""
+    if title in table:
+        return observed(table[title])
+    rows = observed(next(iter(table.values()))).counts.sum()
+    return Observed(np.array([""], object), np.array([rows]))
 
 
 def _sides(column: Column) -> list[SymbolValues]:

@@ -46,11 +46,12 @@ class TablesResult(Result):
         log_p_lower: That of `p_lower`.
         alarm: Whether any column alarms. The probability that one does which has not changed is
             at most δ.
-        m: The size of the family. It counts the shared columns that were passed over too.
+        m: The size of the family. It counts every column of the first table, unless some are named.
         status: "undecided" if some column is, and none alarms. Otherwise "wide" if some
             column's bracket is wide or undecided, and else "ok".
         columns: The `ColumnResult` of each column that was tested, by its title.
-        passed_over: The reason for each column that was not.
+        passed_over: The reason for each column whose values were not. One that has missing values
+            is in `columns` too, for the test of those alone.
     """
 
     p_value: float

@@ -142,7 +142,11 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_saved_log_reads_as_the_clean_one(run, form):
     Path("saved").write_bytes(SAVED[form])
-    assert counts(run, "saved new.csv") == counts(run, "old.csv new.csv")
+    found = counts(run, "saved new.csv")
+    # One form has a column more, which the second table has lost.
+    assert ("os" in found) == (form == "semicolons in cells")
+    found.pop("os", None)
+    assert found == counts(run, "old.csv new.csv")
 
 
 def test_the_flags_that_refusals_name_settle_them(run, caplog):

@@ -90,6 +90,29 @@ def test_a_columns_alarm_is_the_familys_verdict():
     assert stepped.alarms == ["y", "z", "x"]
 
 
+COLUMNS = {
+    "score": [1, 2, 3, 4] * 15,
+    "latency": [i / 7 for i in range(60)],
+    "user_id": [f"u{i}" for i in range(60)],
+    "day": [f"2024-05-{1 + i % 28:02}" for i in range(60)],
+    "month": ["May"] * 60,
+    "text": [f"note {i}" for i in range(60)],
+}
+
+
+@pytest.mark.parametrize("title", COLUMNS)
+def test_a_column_that_turns_empty_or_is_lost_alarms(title):
+    plan, values = {"plan": ["a", "b"] * 30}, COLUMNS[title]
+    whole = plan | {title: values}
+    for other in (plan, plan | {title: [None] * 60}, plan | {title: values[:30] + [""] * 30}):
+        assert jb.compare_tables(whole, other).alarms == [title]
+        assert title in other or not jb.compare_tables(whole, other, missing="drop").alarm
+    assert jb.compare_tables(plan | {title: [None] * 60}, whole).alarms == [title]
+    assert not jb.compare_tables(plan, whole).alarm
+    gappy = plan | {title: [None, *values[1:]]}
+    assert not jb.compare_tables(whole, gappy).alarm
+
+
 @pytest.mark.parametrize("can_refine", [True, False])
 def test_a_bracket_that_holds_its_threshold_is_refined_or_undecided(monkeypatch, can_refine):
     fields = PValues.fields
@@ -182,7 +205,7 @@ DAYS = [datetime.date(2024, 3, 1 + i % 3) for i in range(40)]
         ("created", 1.7e12 + np.arange(40) * 900, 1.8e12 + np.arange(40) * 900, "dates"),
         ("Order No.", range(0, 400, 7), range(400, 800, 7), "title"),
         ("session", [f"a{i // 3}" for i in range(60)], [f"b{i // 3}" for i in range(60)], "title"),
-        ("x", [1, 2], [None, ""], "empty in the second"),
+        ("x", [None, None], [None, ""], "empty in both"),
     ],
 )
 def test_a_column_that_is_passed_over_still_counts_in_the_family(title, a, b, reason):
@@ -238,8 +261,8 @@ def test_naming_a_column_tests_it_and_a_lost_one_is_reported(caplog):
     a, b = {"day": DAYS, "store_id": [1, 2], "old": [1]}, {"day": DAYS, "store_id": [2], "new": [1]}
     assert jb.compare_tables(a, b, columns="day").columns["day"].k == 3
     found = jb.compare_tables(a, b)
-    assert (found.m, list(found.columns)) == (2, ["store_id"])
-    assert found.passed_over["old"] == "only the first table has it"
+    assert (found.m, list(found.columns)) == (3, ["store_id", "old"])
+    assert found.columns["old"].note == "the second table has lost it"
     assert "only the second table has 'new'" in caplog.text
 
 
