@@ -205,7 +205,7 @@ class Improbability(NullStatistic):
             with np.errstate(over="ignore", under="ignore"):
                 drift = trade * mean * (np.expm1(tilt) - tilt)
             each = each + np.log(math.tau * (mean + 0.2)) / 2 + np.minimum(drift, 1e100)
-        return each @ law.copies * (1 + margins.LONG_SUM_MARGIN) + 64 * self._noise
+        return each @ law.copies * (1 + margins.TESTED_SUM_MARGIN) + 64 * self._noise
 
     def least_kl(self, t: float) -> float:
         return max(float(np.max((t - self._allowances) / (1 + _TRADES))), 0.0)

@@ -77,9 +77,8 @@ def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
         pooled = kinds >= single
         group = np.floor((before[pooled] - before[pooled][:1]) / size)
         starts = np.append(np.arange(single), kinds[pooled][np.diff(group, prepend=-1) > 0])
-        if 1 < starts.size < live and not any(
-            np.array_equal(starts, each) for each in found.values()
-        ):
+        is_new = not any(np.array_equal(starts, each) for each in found.values())
+        if is_new and 1 < starts.size < live:
             found[name] = starts
     # The common symbols are one, since their noise would hide the rare ones' collisions.
     common = max(int(np.count_nonzero(mean >= _FEW_DRAWS)), 1)
@@ -170,9 +169,8 @@ def _least(
     # Only a rung that may be the least can leave the bracket wide.
     may_be_least = lower < log_upper + math.log1p(-min(tolerance, 0.999))
     is_wide = np.any(((status != Status.OK) | (2 * slack > tolerance)) & may_be_least, axis=0)
-    is_undecided = ~alarm & np.any(
-        (status == Status.UNDECIDED) | (upper - slack * 2 <= np.log(delta)), axis=0
-    )
+    only_rounding_parts = upper - 2 * slack <= np.log(delta)
+    is_undecided = ~alarm & np.any((status == Status.UNDECIDED) | only_rounding_parts, axis=0)
     ended = np.where(is_undecided, Status.UNDECIDED, np.where(is_wide, Status.WIDE, Status.OK))
     return {
         "p_value": p_value,

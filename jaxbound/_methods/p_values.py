@@ -174,7 +174,5 @@ class PValues:
 def _log_own(law: NullLaw, kinds: Counts, counts: Counts) -> Floats:
     """Bound from below the logarithm of each outcome's probability."""
     total = law.log_mass(kinds, counts).sum(axis=1)
-    margin = (4 * margins.TERM_ERROR + margins.LONG_SUM_MARGIN) * (
-        law.k - total + law.log_normaliser
-    )
-    return total + law.log_normaliser - margin
+    size = law.k - total + law.log_normaliser
+    return total + law.log_normaliser - (4 * margins.TERM_ERROR + margins.TESTED_SUM_MARGIN) * size
