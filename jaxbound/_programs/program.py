@@ -55,7 +55,9 @@ class Program:
     def __call__(self, *arrays: Any) -> Any:
         leaves, tree = jax.tree.flatten(arrays)
         devices = self._devices or (default_device(),)
-        form = devices, tree, jax.enable_x64.value, *map(jax.typeof, leaves)
+        # A loaded program's results have types that equal no other's, so only these parts count.
+        types = ((each.shape, each.dtype.name, each.weak_type) for each in map(jax.typeof, leaves))
+        form = devices, tree, jax.enable_x64.value, *types
         # A user who steps through a loop of their own still needs this as one program.
         with jax.disable_jit(False):
             with self._lock:

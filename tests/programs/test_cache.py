@@ -39,6 +39,16 @@ def test_a_program_is_compiled_once_for_each_shape_and_no_setting_changes(compil
     assert jax.config.values == settings
 
 
+def test_a_loaded_program_takes_its_own_results_without_loading_again(compiles, monkeypatch):
+    compiles()
+    reads, read = [], cache.read
+    monkeypatch.setattr(cache, "read", lambda *key: reads.append(key) or read(*key))
+    loaded, value = Program(round_up), np.ones(3)
+    for _ in range(4):
+        value = loaded(value)
+    assert len(reads) == 1
+
+
 def test_a_users_function_is_never_kept(compiles, folder):
     assert compiles(function=lambda x: round_up(x))
     assert not folder.exists()
