@@ -185,7 +185,10 @@ def _run(call: _Call, arrays: Sequence[Any]) -> Any:
         either = functools.reduce(jnp.logical_or, (jnp.any(each) for each in arrays))
         return jax.tree.map(lambda each: jnp.where(either, each, each), found)
     with jax.enable_x64(True):
-        return made(_kept, call, forms)(*map(np.asarray, arrays))
+        found = made(_kept, call, forms)(*map(np.asarray, arrays))
+        # In JAX 0.12 a loaded program's results have types that equal no other's, and so would
+        # fail in the caller's own transforms. Copies have ordinary ones.
+        return jax.tree.map(lambda each: jnp.asarray(np.asarray(each)), found)
 
 
 @functools.cache

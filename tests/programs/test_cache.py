@@ -8,8 +8,9 @@ import jax
 import numpy as np
 import pytest
 
+import jaxbound as jb
 from jaxbound._numerics.precision import round_up
-from jaxbound._programs import cache, program
+from jaxbound._programs import any_precision, cache, program
 from jaxbound._programs.program import Program
 
 with_modes = pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
@@ -47,6 +48,12 @@ def test_a_loaded_program_takes_its_own_results_without_loading_again(compiles, 
     for _ in range(4):
         value = loaded(value)
     assert len(reads) == 1
+
+
+def test_a_public_result_of_a_loaded_program_has_an_ordinary_type(folder):
+    for _ in range(2):
+        any_precision._made_for.cache_clear()
+        assert jax.typeof(jb.paper.xi(3, 10, 0.1)) == jax.typeof(jax.numpy.zeros(()))
 
 
 def test_a_users_function_is_never_kept(compiles, folder):
