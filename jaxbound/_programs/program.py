@@ -133,7 +133,7 @@ def _name_of(parts: Any) -> str | None:
 
 def _sources() -> list[Path]:
     files = Path(jaxbound.__file__).parent.rglob("*.*")
-    return sorted(path for path in files if path.suffix in (".py", ".csv"))
+    return [path for path in files if path.suffix in (".py", ".csv")]
 
 
 def _is_as_imported() -> bool:
@@ -145,7 +145,7 @@ def _is_as_imported() -> bool:
 @functools.cache
 def _surroundings() -> str:
     """Digest all else that compiled code depends on: this source, the libraries, and the CPU."""
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, _sources())))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_sources()))))
     versions = [library.__version__ for library in (jax, jaxlib, np)]
     versions.append(importlib.metadata.version("optax"))
     return repr((digest.hexdigest(), versions, sys.version, os.environ.get("XLA_FLAGS"), _cpu()))

@@ -39,10 +39,10 @@ def run_compare(args: argparse.Namespace) -> int:
     if args.json:
         given = question.as_json(verdict) | {"statistic_name": plain_statistic(args.statistic)}
         _printing.print_json(_as_json(result) | given)
+    elif is_whole:
+        _print_tables(name, result, read, args.top, delta, verdict.line)
     else:
-        (_print_tables if is_whole else _print_pair)(
-            name, result, read, args.top, delta, verdict.line
-        )
+        _print_pair(name, result, read, args.top, delta, verdict.line)
     return verdict.status
 
 

@@ -166,10 +166,8 @@ def _power(command: argparse.ArgumentParser) -> None:
 
 
 def _risk_and_statistic(command: argparse.ArgumentParser) -> None:
-    add, chosen = (
-        command.add_argument,
-        "choose it before you look (default: kl, or if sparse the ladder)",
-    )
+    add = command.add_argument
+    chosen = "choose it before you look (default: kl, or if sparse the ladder)"
     add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
     add("--statistic", choices=STATISTIC_NAMES, help=chosen)
 

@@ -37,9 +37,10 @@ def run_power(args: argparse.Namespace) -> None:
             normalize=args.normalize,
             **options,
         )
+    statistic = plain_statistic(args.statistic)
     problem = {"k": int(np.count_nonzero(list(pmf.values()))), "delta": delta}
     if args.json:
-        given = {"statistic_name": plain_statistic(args.statistic), "power": wanted}
+        given = {"statistic_name": statistic, "power": wanted}
         _printing.print_json(dataclasses.asdict(result) | problem | given)
         return
     name = f"{shortened(args.alternative.strip(), 19)} against {shortened(args.pmf.strip(), 19)}"
@@ -51,7 +52,7 @@ def run_power(args: argparse.Namespace) -> None:
     )
     note = "" if result.status == "ok" else f"wide; {why}"
     rows = [["bound", "power", ""], ["upper", upper, note], ["lower", lower, ""]]
-    findings = [*notes, "", *_findings(result, plain_statistic(args.statistic), lower, wanted)]
+    findings = [*notes, "", *_findings(result, statistic, lower, wanted)]
     _printing.print_report(name, {"k": problem["k"], "N": result.n, "δ": delta}, rows, findings)
 
 
