@@ -5,11 +5,18 @@ from collections.abc import Iterable
 
 from jaxbound._bracket import coupling, enumeration, exact, normal
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
-from jaxbound._bracket.fourier import planner
+from jaxbound._bracket.fourier import planner as fourier
+from jaxbound._bracket.quadrature import planner as quadrature
 from jaxbound._bracket.search import RadiusSearch, Search
 from jaxbound._laws.model import Model
 
-ROUTES = {"enumeration": enumeration, "fourier": planner, "coupling": coupling, "normal": normal}
+ROUTES = {
+    "enumeration": enumeration,
+    "fourier": fourier,
+    "quadrature": quadrature,
+    "coupling": coupling,
+    "normal": normal,
+}
 
 # Enumeration is exact, so it goes first whenever it is this cheap.
 _NEGLIGIBLE = 2.0**23

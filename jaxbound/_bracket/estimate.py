@@ -14,6 +14,12 @@ from jaxbound._laws.model import Model
 
 def estimated_tail(model: Model, t: float, level: float) -> float:
     """Estimate P{S > t} by Skovgaard's formula. It is rough far below exp(−level)."""
+    tails = (_skovgaard(Model(model.law, part), t, level) for part in model.statistic.parts)
+    # The parts may pass t together, and a low estimate is the safe one.
+    return max(tails)
+
+
+def _skovgaard(model: Model, t: float, level: float) -> float:
     kept, tree = lumped_tree(cut(model, t + 1 if model.statistic.is_steep else math.inf), 0)
     windows = proved_windows(tree, kept.law, place_windows(tree, kept.law, level))
     if windows is None:

@@ -52,5 +52,9 @@ class Hypergeometric(CountLaw):
         size = self.sizes[kind]
         return log_r(size) - log_r(count) - log_r(size - count) - self.phi(kind, count)
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        (drawn, left), size = self.rows, self.sizes[kind]
+        return drawn.bend(kind, lo, hi) + left.bend(kind, size - hi, size - lo)
+
     def ways(self, kind: int, count: int, left: int) -> int:
         return math.comb(int(self.sizes[kind]), count)

@@ -36,6 +36,9 @@ class KlStatistic(Statistic):
     def terms(self, kind: Counts, count: Counts) -> Floats:
         return self.reference.phi(kind, count)
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        return self.reference.bend(kind, lo, hi)
+
     def reported(self, total: Floats) -> Floats:
         return self.scale * total
 

@@ -49,6 +49,13 @@ class CountLaw(abc.ABC):
         """Return that number for sets with these means: at least twice the mean, or else n."""
         return self.n
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        """Bound |the second derivative| of ln P{X_y = u}, for complex u with lo ≤ Re u ≤ hi.
+
+        It is infinite unless that is analytic there.
+        """
+        return np.full(lo.shape, math.inf)
+
     @abc.abstractmethod
     def log_mass(self, kind: Counts, count: Counts) -> Floats:
         """Return ln P{X_y = count} in float64, to within TERM_ERROR × (1 + its size)."""
@@ -101,6 +108,19 @@ class Statistic(abc.ABC):
     def terms(self, kind: Counts, count: Counts) -> Floats:
         """Return g_y(count). `kind` may be one number for all the counts."""
 
+    @property
+    def parts(self) -> tuple["Statistic", ...]:
+        """Statistics of which S is the largest at every outcome, and which may tilt better."""
+        return (self,)
+
+    def kink(self, kind: Counts) -> Floats:
+        """Return the c ≥ 0 for which a term is smooth but for c·|count − some number|."""
+        return np.zeros(kind.shape)
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        """Do as `CountLaw.bend` does, for a term less its kink."""
+        return np.full(lo.shape, math.inf)
+
     @abc.abstractmethod
     def past_rounding(self, value: float, times: int) -> float:
         """Move a value of S/scale up or down, by so many times the most that Ŝ/scale can err.
@@ -139,9 +159,19 @@ class Altered(Statistic):
         self.scale, self.degrees = whole.scale, whole.degrees
         self.is_steep, self.is_smooth = whole.is_steep, whole.is_smooth
 
+    def _own(self, kind: Counts) -> Counts:
+        return kind if self._kinds is None else self._kinds[kind]
+
     def terms(self, kind: Counts, count: Counts) -> Floats:
-        own = kind if self._kinds is None else self._kinds[kind]
-        return np.minimum(self._whole.terms(own, count) + self._lift, self._cap)
+        return np.minimum(self._whole.terms(self._own(kind), count) + self._lift, self._cap)
+
+    def kink(self, kind: Counts) -> Floats:
+        return self._whole.kink(self._own(kind))
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        if self._cap < math.inf:
+            return super().bend(kind, lo, hi)
+        return self._whole.bend(self._own(kind), lo, hi)
 
     def past_rounding(self, value: float, times: int) -> float:
         return self._whole.past_rounding(value, times)

@@ -86,6 +86,10 @@ class Multinomial(CountLaw):
     def log_mass(self, kind: Counts, count: Counts) -> Floats:
         return -self.phi(kind, count) - log_r(count)
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        """That of φ too. The trigamma function at u + 1 is at most 1/Re u in modulus."""
+        return np.where(lo > 0, 1 / np.maximum(lo, 1), math.inf)
+
     def ways(self, kind: int, count: int, left: int) -> int:
         return math.comb(left, count) * self.weights[kind] ** count
 

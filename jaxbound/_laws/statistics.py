@@ -35,6 +35,9 @@ class NullStatistic(Statistic):
         # The error of Ŝ that does not shrink with it.
         self._noise = law.k * margins.LEAST_PROBABILITY
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        return self._law.bend(kind, lo, hi)
+
     def past_rounding(self, value: float, times: int) -> float:
         return value + times * (value * margins.STATISTIC_MARGIN + self._noise / self.scale)
 
@@ -103,6 +106,9 @@ class Pearson(_OfGaps):
             gap = self._first.gap(kind, count)
             return np.minimum(gap * (gap / self._twice_variance[kind]), LARGEST_TERM)
 
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        return 2 / self._twice_variance[kind]
+
     def _lattice(self) -> Lattice | None:
         """Σ gap²/mean = total/(N·L)·Σ (L/weight)·count² − N, for a common multiple L."""
         first, multiple = self._first, 1
@@ -133,12 +139,16 @@ class Pearson(_OfGaps):
 
 
 class TotalVariation(_OfGaps):
-    """The total variation, scaled to about the mean and the variance of half a χ²."""
+    """The total variation, scaled to about the mean and the variance of half a χ².
+
+    With a `side` of ±1, it counts twice each gap of that sign, but for the commonest symbol's.
+    """
 
     is_smooth = False
 
-    def __init__(self, law: NullLaw) -> None:
+    def __init__(self, law: NullLaw, side: int = 0) -> None:
         super().__init__(law)
+        self._side = side
         first, share = self._first, float(self._shares[0])
         variance = np.maximum(law.mean * (1 - law.mean / law.n) * share, 1e-9)
         mean_gap = np.minimum(np.sqrt(2 / math.pi * variance), 2 * variance)
@@ -153,7 +163,21 @@ class TotalVariation(_OfGaps):
 
     def terms(self, kind: Counts, count: Counts) -> Floats:
         with np.errstate(under="ignore"):
-            return self._factor * np.abs(self._first.gap(kind, count))
+            gap = self._first.gap(kind, count)
+            return self.kink(kind) * (np.abs(gap) + self._side * gap)
+
+    @property
+    def parts(self) -> tuple[Statistic, ...]:
+        """A tilt would put the count of a symbol that has most of the draws far from both sides."""
+        if self._side or 2 * self._law.mean[0] <= self._law.n:
+            return (self,)
+        return TotalVariation(self._law, 1), TotalVariation(self._law, -1)
+
+    def kink(self, kind: Counts) -> Floats:
+        return np.where((kind > 0) | (self._side == 0), self._factor, 0.0)
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        return np.zeros(lo.shape)
 
     def least_kl(self, t: float) -> float:
         return sum((t / self._factor) ** 2 / (2 * row.n) for row in self._law.rows)
@@ -231,6 +255,9 @@ class Collisions(NullStatistic):
         above = count - self._whole[kind]
         with np.errstate(under="ignore"):
             return np.abs((above - 1) * (above - 2 * self._part[kind])) / self._twice_scale[kind]
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        return 2 / self._twice_scale[kind]
 
     def least_kl(self, t: float) -> float:
         return 0.0

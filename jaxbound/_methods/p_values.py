@@ -139,7 +139,9 @@ class PValues:
             waiting = [s for s in (doubtful if factor > 1 else narrow) if not s.settled]
             refine_together(model, waiting, options.effort * factor, lambda count: None)
             self._record(rows[places], list(each[places]))
-            if factor > 1 and before == [(search.lower, search.upper) for search in doubtful]:
+            # A large problem has no lower bound at all until the effort is enough.
+            is_stuck = before == [(search.lower, search.upper) for search in doubtful]
+            if factor > 1 and is_stuck and all(search.lower > -math.inf for search in doubtful):
                 break
         self._wide[rows] &= [search.width > options.tolerance for search in searches]
 

@@ -14,6 +14,7 @@ ROTATION_ERROR = 128 * ROUNDOFF  # One exp(2πi·turns), and one product by it.
 ANGLE_ERROR = 2.0**-42  # An arctangent that is checked, in radians.
 FFT_ERROR = 16 * ROUNDOFF  # Assumed of an FFT of length L, times log₂L, in the 2-norm.
 ANCHOR_ERROR = 2.0**-44  # The anchor of a cell of the stage `cells`.
+SPECTRUM_ERROR = 2.0**-30  # A sum of up to 2^22 nodes, times powers of rotations up to 2^17.
 NORM_ERROR = 2.0**-27  # A sum of up to 2^25 moduli, its power, and the modulus of a χ² moment.
 
 HARDENING_MARGIN = 2.0**-30  # 2^23 roundings, where hardening needs under 2^19.

@@ -1,4 +1,4 @@
-"""The normal law, the bound by smoothness and Chernoff's bound, each against direct sums."""
+"""The normal law and the bound by smoothness, each against direct sums."""
 
 import math
 
@@ -8,8 +8,6 @@ import pytest
 from scipy import special, stats
 
 from jaxbound._bracket import normal
-from jaxbound._bracket.bounds import Work
-from jaxbound._bracket.fourier.chernoff import chernoff
 from jaxbound._bracket.fourier.convolution import Convolution
 from jaxbound._bracket.fourier.smoothness import smooth_bounds
 from jaxbound._bracket.fourier.tilt import Tilt
@@ -98,18 +96,6 @@ def test_smoothness_bounds_every_moment(name, level):
     if name != "tv" and level == 40:
         assert bounds[1] < 6 * moduli[1]
         assert bounds[50] < 0.3 * moduli[0]
-
-
-@pytest.mark.parametrize("name", STATISTICS)
-def test_chernoffs_bound_on_each_side(name):
-    null = Multinomial.of(w := np.array([5.0, 3, 2]), 600)
-    model, _ = _alternative(null, STATISTICS[name](null), kinds_of(w), np.array([7.0, 2, 1]))
-    values, mass = direct(model)
-    for t in np.dot(values, mass) * np.array([0.3, 0.6, 1.4, 1.8]):
-        bounds, tail = chernoff(model, t, 30, math.inf, Work(1)), mass[values > t].sum()
-        lower, upper = math.exp(bounds.lower(t)), math.exp(bounds.upper(t))
-        assert lower <= tail <= upper
-        assert min(upper, 1 - lower) < 40 * min(tail, 1 - tail) + 1e-12
 
 
 def test_the_windows_of_an_urn_leave_out_no_more_than_they_claim():

@@ -93,7 +93,7 @@ def test_a_sketch_has_nearly_the_tilts_of_the_whole():
     sketch = Sketch.of(model, windows, Work(1))
     assert sketch.entries < windows.entries(model.law) / 8
     rough, full = (Tilts(each, 0).at(0.1) for each in (sketch.leaves(), leaves_of(model, windows)))
-    assert rough.log_moment() == pytest.approx(full.log_moment(), abs=0.05)
+    assert rough.scale().log_moment == pytest.approx(full.scale().log_moment, abs=0.05)
     assert rough.mean == pytest.approx(full.mean, abs=full.spread / 20)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._bracket.fourier.tilt import Tilt
+from jaxbound._bracket.fourier.tilt import Scale
 from jaxbound._numerics import Complexes, Floats, log_space, margins
 from jaxbound._numerics.extremal import extremal_pair
 
@@ -16,7 +16,7 @@ class Moments(NamedTuple):
 
     Attributes:
         values: 0 where a frequency was skipped.
-        skipped: A bound on the modulus where it was, and 0 elsewhere.
+        skipped: A bound on the modulus of what each value leaves out.
         rounding: What each of the two may err by.
     """
 
@@ -32,9 +32,9 @@ def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexe
     return extremal_pair(series, u, decay, count)
 
 
-def invert(moments: Moments, period: float, tilt: Tilt, far: Tilt, log_outside: float) -> Bounds:
-    lam, log_scale, log_error = tilt.lam, tilt.log_scale, tilt.log_error()
-    far_lam, log_chernoff = far.lam, far.chernoff()
+def invert(moments: Moments, period: float, tilt: Scale, far: Scale, log_outside: float) -> Bounds:
+    lam, log_scale, log_error = tilt[:3]
+    far_lam, log_chernoff = far.lam, far.chernoff
     (values, skipped, rounding), count = moments, moments.values.size
     minorant, majorant, size = extremal_coefficients(lam * period / count, count)
     moduli = np.abs(values) + skipped

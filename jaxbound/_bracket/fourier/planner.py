@@ -4,6 +4,7 @@ No choice made here can make a bound invalid.
 """
 
 import bisect
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,40 +12,40 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds, Work
-from jaxbound._bracket.coupling import Coupling, couple, coupled_law
-from jaxbound._bracket.fourier.chernoff import chernoff
+from jaxbound._bracket.coupling import couple, coupled_law
+from jaxbound._bracket.fourier.aim import (
+    HIGHEST_T,
+    LEAST_FREQUENCIES,
+    Prepared,
+    cap_of,
+    prepare,
+    tilts_and_period,
+)
 from jaxbound._bracket.fourier.plan import (
     MOST_FREQUENCIES,
-    MOST_LEAF_ENTRIES,
     FourierPlan,
     cut,
     lumped_tree,
 )
-from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
-from jaxbound._bracket.fourier.sketch import Sketch
-from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.fourier.witnesses import LEAST_WORTH_SKIPPING, Fall, choose_witnesses
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.windows import (
-    Windows,
     place_windows,
     proved_windows,
     rough_widths,
 )
 from jaxbound._laws.model import CountLaw, Model
-from jaxbound._numerics import Counts, Floats
+from jaxbound._numerics import Floats
 
-_FEWEST_OF_USE, _LEAST_FREQUENCIES = 3, 12
+_FEWEST_OF_USE = 3
 # The fewest frequencies help only where the period is at most this part of the threshold.
 _NARROW_LAW = 0.3
 # Each attempt has at least so many times the frequencies of the last.
 _GROWTH = 1.4
-# The most nats by which the tilt's Chernoff bound may exceed the best one.
-_MOST_LOSS = 3.0
 _MOST_ATTEMPTS = 8
-# For each entry of the leaves that the plan is made from, for each of those that it is proved
-# from, and for each frequency.
-_PLANNING_COST, _PROVING_COST, _READING_COST = 23, 7, 60
+_FOR_LARGE_MEANS = ("normal", "quadrature")
+# For each entry of the leaves, and for each frequency.
+_PROVING_COST, _READING_COST = 7, 60
 # A skipped moment is so many nats below the other small terms, since there are many.
 _SKIPPING_DEPTH = 2.0
 # A few more frequencies make up for those bounds. Many more are free if the lump alone skips them.
@@ -56,32 +57,6 @@ _COUPLING_SHARE, _FREQUENCY_SHARE = 0.4, 0.75
 # An exact inversion is worth so many times the frequencies that the blur asks for.
 _WORTH_A_LATTICE = 2
 _FEWEST_SMOOTH, _LEAST_SMOOTH_VARIANCE, _SMOOTH_SPARE = 6, 100, 8
-_CAP_GROWTH, _HIGHEST_T = 1.1, 2.0**60
-# With every mean so many times the threshold, a steep term is still nearly φ.
-_NEVER_STEEP = 200
-# Chernoff's bound goes first so many standard deviations below the mean.
-_FAR_BELOW, _CHERNOFF_SPARE, _DEEPEST_CHERNOFF = 4, 25, 750
-
-
-class _Aim(NamedTuple):
-    """The threshold and the tail that an attempt is built around."""
-
-    t: float
-    level: float
-    hazard: float
-    tilt: ShapedTilt
-
-
-class _Prepared(NamedTuple):
-    """The part of a plan that comes before its series, and what that is planned from."""
-
-    lumped: int
-    coupling: Coupling
-    level: float
-    ends: Counts
-    windows: Windows
-    tilts: Tilts
-    aim: _Aim
 
 
 class _Rough(NamedTuple):
@@ -106,16 +81,10 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     # Only this route needs JAX.
     from jaxbound._bracket.fourier.prover import prove
 
-    mean = model.statistic.degrees / 2
-    if search.t_is_given and search.t < mean - _FAR_BELOW * math.sqrt(mean):
-        yield from _chernoff(model, search, work)
     fineness, frequencies, lumped = 1.0, 0, 0
     for _ in range(_MOST_ATTEMPTS):
         plan = make_plan(model, search, fineness, frequencies, work)
         if plan is None or (bounds := prove(model, plan, work)) is None:
-            # A multinomial's divergence has as good a bound in closed form.
-            if not frequencies and coupled_law(model) is None:
-                yield from _chernoff(model, search, work)
             return
         before = search.lower, search.upper
         yield bounds
@@ -124,21 +93,6 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
             return
         frequencies, lumped = plan.frequencies, plan.lumped
         fineness *= min(max(1.3 * search.width / search.tolerance, 1.5), 8)
-
-
-def _chernoff(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
-    level = min(search.level, _DEEPEST_CHERNOFF) + _CHERNOFF_SPARE
-    if (bounds := chernoff(model, search.t, level, _cap(model, search), work)) is not None:
-        yield bounds
-
-
-def _cap(model: Model, search: Search) -> float:
-    """Cut steep terms a little above the thresholds in question, or rare counts rule the tilt."""
-    statistic = model.statistic
-    highest = search.t if search.t_is_given else min(search.upper, 2 * search.t)
-    if not statistic.is_steep or model.law.mean.min() > _NEVER_STEEP * (highest + 10):
-        return math.inf
-    return _CAP_GROWTH * highest + 2 + (statistic.lattice.step if statistic.lattice else 0)
 
 
 def _variances(law: CountLaw) -> Floats:
@@ -183,7 +137,7 @@ def _rough_plan(model: Model, search: Search, fineness: float) -> _Rough:
     period = 2 * level - search.level
     period += math.sqrt(degrees) * (math.sqrt(2 * level) - math.sqrt(search.level))
     frequencies = min(max(period / max(blur, 1e-9) / _FREQUENCY_SHARE, 1), MOST_FREQUENCIES)
-    convolutions = frequencies = max(frequencies, _LEAST_FREQUENCIES)
+    convolutions = frequencies = max(frequencies, LEAST_FREQUENCIES)
     if points * frequencies > LEAST_WORTH_SKIPPING:
         coupled, nats = max(int(law.copies[:lumped].sum()) - 1, 0), level - search.level + 6
         fall = Fall.of(nats, coupled, level / period, period, math.ceil(frequencies))
@@ -219,19 +173,20 @@ def make_plan(
 ) -> FourierPlan | None:
     """Plan for more frequencies than `fewest`, and as finely as the work allows."""
     least, last, part = math.ceil(_GROWTH * fewest), -1, 1.0
-    if search.t > _HIGHEST_T:
+    if search.t > HIGHEST_T:
         return None
-    lattice, cap = model.statistic.lattice, _cap(model, search)
+    lattice, cap = model.statistic.lattice, cap_of(model, search)
     model, spacing = cut(model, cap), lattice.step if lattice else 0.0
     # Each plan, after the width that it promises and the work that its leaves will take.
     plans: list[tuple[float, float, FourierPlan]] = []
     # If the work proves too little after all, a larger lump is tried too.
     while (afforded := _affordable(model, search, fineness, part * work.left))[0] > last:
-        # The normal law has then done better than this work can.
-        if afforded[1] * search.width < search.tolerance and search.method == "normal":
+        # Another route has then done better than this work can.
+        if afforded[1] * search.width < search.tolerance and search.method in _FOR_LARGE_MEANS:
             break
         last, spare = afforded[0], search.spare_level(afforded[1])
-        if (prepared := _prepare(model, last, search, spare, work)) is None:
+        depth = functools.partial(_depth, model)
+        if (prepared := prepare(model, last, search, spare, work, depth=depth)) is None:
             break
         proving = _PROVING_COST * prepared.windows.entries(lumped_tree(model, last)[0].law)
         blur = search.resolution(prepared.aim.t, prepared.aim.hazard) / fineness
@@ -252,7 +207,7 @@ def make_plan(
 
 def _series(
     model: Model,
-    prepared: _Prepared,
+    prepared: Prepared,
     grain: tuple[float, float],
     spare: float,
     least: int,
@@ -275,12 +230,12 @@ def _series(
     worth = min(LEAST_WORTH_SKIPPING, left)
 
     def plan_within(most: int) -> tuple[FourierPlan, Fall | None]:
-        tilt, far, period = _tilts_and_period(tilts, aim, depth, step, most)
-        needed = max(period / step, _LEAST_FREQUENCIES)
+        tilt, far, period = tilts_and_period(tilts, aim, depth, step, most)
+        needed = max(period / step, LEAST_FREQUENCIES)
         count = min(math.ceil(max(needed, least)), most)
         # With a whole number of nodes to each step of a lattice, the polynomials are exact on it.
         points = math.ceil(period / spacing) if spacing * _WORTH_A_LATTICE * needed > period else 0
-        exact = points and points * math.ceil(max(least, _LEAST_FREQUENCIES) / points)
+        exact = points and points * math.ceil(max(least, LEAST_FREQUENCIES) / points)
         if is_exact := 0 < exact <= most:
             period, count = points * spacing, exact
         chosen = tilt.lam, tilt.beta, far.lam, far.beta, period, count
@@ -308,64 +263,3 @@ def _series(
     if fall is not None and np.sum(fall.wanted > 0) * each > worth:
         plan = plan._replace(witnesses=choose_witnesses(tree, windows, fall))
     return plan, is_starved
-
-
-def _tilts_and_period(
-    tilts: Tilts, aim: _Aim, depth: float, step: float, most: int
-) -> tuple[Tilt, Tilt, float]:
-    """Return λ, λ′ and a short period at which the aliases of t are below exp(−depth)."""
-    far = tilts.at_level(2 * depth + max(tilts.untilted.log_moment(), 0))
-    excess = max(far.log_moment() - far.lam * aim.t + depth, 1)
-    # The lower bound comes a few steps under t, where the far alias is larger.
-    period = (depth + excess) / far.lam
-    step = max(min(step, period / _LEAST_FREQUENCIES), period / most)
-    excess += far.lam * min(2.5 * step, aim.t)
-    shortest = far.lam * depth / (depth + excess)
-    tilt = tilts.at(min(shortest, aim.tilt.lam + 1 / aim.tilt.spread))
-    # Away from the saddle point the tail is a smaller part of the sum, and every error a larger.
-    loss = tilts.rate(aim.tilt, aim.t) - tilts.rate(tilt, aim.t)
-    if loss > _MOST_LOSS and tilt.lam < aim.tilt.lam < far.lam:
-        tilt = tilts.at(aim.tilt.lam + (tilt.lam - aim.tilt.lam) * _MOST_LOSS / loss)
-    return tilt, far, max(depth / tilt.lam, excess / (far.lam - tilt.lam))
-
-
-def _prepare(
-    model: Model, lumped: int, search: Search, spare: float, work: Work
-) -> _Prepared | None:
-    """Place windows that are wide enough for the tail which they show."""
-    (kept, tree), level = lumped_tree(model, lumped), search.level
-    prepared = None
-    for _ in range(_MOST_ATTEMPTS):
-        coupling = couple(model, lumped, level + spare)
-        ends = place_windows(tree, kept.law, _depth(model, level + spare))
-        windows = proved_windows(tree, kept.law, ends)
-        if windows is None or math.isinf(coupling.blur):
-            break
-        if windows.entries(kept.law) > MOST_LEAF_ENTRIES:
-            break
-        sketch = Sketch.of(kept, windows, work)
-        if not work.spend(_PLANNING_COST * sketch.entries):
-            break
-        tilts = Tilts(sketch.leaves(), coupling.degrees)
-        aim = _aim(tilts, search)
-        capped = aim._replace(level=min(aim.level, level + 1))
-        prepared = _Prepared(lumped, coupling, level + spare, ends, windows, tilts, capped)
-        if aim.level <= level + 1 or windows.log_outside == -math.inf:
-            break
-        level = min(aim.level + 1, 2 * level + 10)
-    return prepared
-
-
-def _aim(tilts: Tilts, search: Search) -> _Aim:
-    """Estimate whichever of the threshold and the tail is not given, by the saddle point."""
-    tilt = tilts.at_mean(search.t) if search.t_is_given else tilts.at_level(search.level)
-    # Chernoff's bound is above the tail by about this factor.
-    log_excess = math.log1p(tilt.lam * tilt.spread * math.sqrt(math.tau))
-    t, level = search.t, search.level
-    if search.t_is_given and search.lower == -math.inf:
-        level = max(tilts.rate(tilt, t) + log_excess, -search.upper, 1)
-    if not search.t_is_given and search.width > 0.2:
-        t = t + (level - log_excess - tilts.rate(tilt, t)) / tilt.lam
-        t = min(max(t, search.lower, tilts.untilted.mean / 20), search.upper)
-    below = min(max(tilt.mean - t, 0) / tilt.spread, 4)
-    return _Aim(t, level, tilt.lam + 0.8 * math.exp(-(below**2) / 2) / tilt.spread, tilt)

@@ -55,7 +55,8 @@ def _invert(model: Model, plan: FourierPlan, work: Work) -> Bounds | None:
     moments = sweep.moments(known, work)
     if not moments.values.size:
         return None
-    return coupling.widen(invert(moments, plan.period, tilt, far, windows.log_outside))
+    bounds = invert(moments, plan.period, tilt.scale(), far.scale(), windows.log_outside)
+    return coupling.widen(bounds)
 
 
 def _in_range(plan: FourierPlan, kinds: int) -> bool:

@@ -1,21 +1,22 @@
 """A few leaves that have nearly the tilts of many, to plan from. No proof uses them."""
 
+import dataclasses
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.bounds import Work
-from jaxbound._bracket.coupling import coupled_law
 from jaxbound._bracket.windows import Leaves, Windows, leaves_of
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Counts
+from jaxbound._laws.model import Altered, CountLaw, Model
+from jaxbound._numerics import Counts, Floats
 
 _MOST_ENTRIES_IN_FULL = 2**16
 # With less work left than this for each entry, planning in full would starve the proof.
 _WORK_AN_ENTRY = 400
-# Means within about this part of each other are one kind, which lists at least so many counts.
-_ALIKE, _LEAST_COUNTS = 1 / 64, 64
+# Of so many kinds, those whose means are within this part are one, unless one has more symbols.
+_FEWEST_TO_MERGE, _ALIKE, _HEAVY = 256, 1 / 64, 64
+# A kind lists at least so many counts.
+_LEAST_COUNTS, _AT_A_KINK = 48, 384
 
 
 class Sketch(NamedTuple):
@@ -27,19 +28,17 @@ class Sketch(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, windows: Windows, work: Work) -> "Sketch":
-        """Only a multinomial's divergence is known to be smooth in the means too."""
-        if windows.entries(model.law) <= min(_MOST_ENTRIES_IN_FULL, work.left / _WORK_AN_ENTRY):
+        law, statistic = model
+        if windows.entries(law) <= min(_MOST_ENTRIES_IN_FULL, work.left / _WORK_AN_ENTRY):
             return cls(model, windows, 1)
-        if (law := coupled_law(model)) is None:
-            return cls(model, windows, _strides(windows.width[: model.law.copies.size]))
-        starts = np.flatnonzero(np.diff(np.floor(law.log_mean / _ALIKE), prepend=np.inf))
-        copies = np.add.reduceat(law.copies, starts)
-        totals = np.add.reduceat(np.array(law.weights, object) * law.copies.astype(object), starts)
-        weights = ((totals << 64) // copies.astype(object)).tolist()
-        middle = (starts + np.append(starts[1:], law.copies.size)) // 2
-        windows = windows._replace(lo=windows.lo[middle], hi=windows.hi[middle])
-        merged = KlStatistic(law.of_kinds(weights, copies, law.n))
-        return cls(merged.model, windows, _strides(windows.width))
+        kinds, copies = _standing_for_all(law)
+        mean = law.mean[kinds]
+        counts = round(float(copies @ mean)), copies, mean, law.base[kinds], law.most[kinds]
+        few = _Few(*counts, law.log_normaliser, law.ways_bits, law, kinds)
+        windows = windows._replace(lo=windows.lo[kinds], hi=windows.hi[kinds])
+        listed = np.where(statistic.kink(kinds) > 0, _AT_A_KINK, _LEAST_COUNTS)
+        stride = np.maximum(windows.width // listed, 1)
+        return cls(Model(few, Altered(statistic, kinds=kinds)), windows, stride)
 
     @property
     def entries(self) -> float:
@@ -49,5 +48,28 @@ class Sketch(NamedTuple):
         return leaves_of(*self)
 
 
-def _strides(width: Counts) -> Counts:
-    return np.maximum(width // _LEAST_COUNTS, 1)
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Few(CountLaw):
+    """Some kinds of another law."""
+
+    whole: CountLaw
+    kinds: Counts
+
+    def log_mass(self, kind: Counts, count: Counts) -> Floats:
+        return self.whole.log_mass(self.kinds[kind], count)
+
+    def ways(self, kind: int, count: int, left: int) -> int:
+        return self.whole.ways(self.kinds[kind], count, left)
+
+
+def _standing_for_all(law: CountLaw) -> tuple[Counts, Counts]:
+    """Of each run of kinds with nearly one mean, return the most typical, and the run's symbols."""
+    if law.copies.size < _FEWEST_TO_MERGE:
+        return np.arange(law.copies.size), law.copies
+    steps = np.floor(np.log(np.maximum(law.mean, 1e-9)) / _ALIKE)
+    is_heavy = law.copies > _HEAVY
+    is_new = (np.diff(steps, prepend=np.inf) != 0) | is_heavy | np.roll(is_heavy, 1)
+    starts, run = np.flatnonzero(is_new), np.cumsum(is_new) - 1
+    copies = np.add.reduceat(law.copies, starts)
+    typical = np.add.reduceat(law.copies * law.mean, starts) / copies
+    return np.lexsort((np.abs(law.mean - typical[run]), run))[starts], copies

@@ -48,8 +48,8 @@ def smooth_bounds(tilt: Tilt, far: Tilt, log_outside: float, period: float, coun
     log_whole = log_norms + log_suprema(copies[used], shapes[:, used], period, count)
 
     # That is for the leaves' windows alone. Hölder's inequality bounds what the others cut off.
-    share = tilt.lam / far.lam
-    logs = share * far.log_moment(), (1 - share) * log_outside, tilt.log_error(), -tilt.log_scale
+    share, (_, log_scale, log_error, _) = tilt.lam / far.lam, tilt.scale()
+    logs = share * far.scale().log_moment, (1 - share) * log_outside, log_error, -log_scale
     log_cut = (
         sum(logs) + margins.LOG_MARGIN * (1 + sum(map(abs, logs)))
         if logs[1] > -math.inf

@@ -1,13 +1,36 @@
 """The leaves tilted by exp(λ·term + β·count), for any λ and β."""
 
 import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.windows import Leaves
 from jaxbound._numerics import Floats
 from jaxbound._numerics.margins import ROUNDOFF
+
+
+class Scale(NamedTuple):
+    """E exp(λ·Ŝ) inside the windows is exp(log_scale) times a coefficient.
+
+    Attributes:
+        log_error: A bound on the error in the logarithm of any outcome's weight.
+        log_coefficient: An upper bound.
+    """
+
+    lam: float
+    log_scale: float
+    log_error: float
+    log_coefficient: float
+
+    @property
+    def log_moment(self) -> float:
+        return self.log_scale + self.log_coefficient + 2 * self.log_error
+
+    def chernoff(self, t: float) -> float:
+        """Bound ln P{λ·Ŝ ≥ λ·t} inside the windows."""
+        log_moment, loss = self.log_moment, self.lam * t
+        return log_moment - loss + 8 * ROUNDOFF * (abs(log_moment) + abs(loss))
 
 
 class Tilt:
@@ -34,24 +57,15 @@ class Tilt:
         log_scale = math.fsum((law.copies * log_totals).tolist()) - beta * self.shortfall
         self.log_scale = log_scale + law.log_normaliser + self._chi_log
 
-    def log_error(self) -> float:
-        """Bound the error in the logarithm of any outcome's weight."""
+    def scale(self) -> Scale:
         law, starts, _, _, gap, terms, log_mass, leaf_error, _ = self.leaves
         sizes = np.maximum.reduceat(
             abs(self.lam) * terms + np.abs(self.beta * gap) - log_mass, starts
         )
         size = float(law.copies @ (sizes + 20)) + abs(self.beta * self.shortfall) + self._chi_log
-        return leaf_error + 64 * ROUNDOFF * size
+        log_error = leaf_error + 64 * ROUNDOFF * size
+        return Scale(self.lam, self.log_scale, log_error, math.log(self.modes().min()))
 
     def modes(self) -> Floats:
         """Return each leaf's largest mass. No value of a sum is likelier than any term's mode."""
         return np.maximum.reduceat(self.mass, self.leaves.starts) / self.leaves.stride
-
-    def log_moment(self) -> float:
-        """Bound ln E exp(λ·Ŝ) inside the windows."""
-        return self.log_scale + math.log(self.modes().min()) + 2 * self.log_error()
-
-    def chernoff(self) -> Callable[[float], float]:
-        """Return a bound on ln P{λ·Ŝ ≥ λ·t} inside the windows, as a function of t."""
-        lam, log_moment = self.lam, self.log_moment()
-        return lambda t: log_moment - lam * t + 8 * ROUNDOFF * (abs(log_moment) + abs(lam * t))

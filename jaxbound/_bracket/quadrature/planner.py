@@ -1,0 +1,191 @@
+"""Choose the windows, strides and frequencies of a quadrature. None can make a bound invalid."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jaxbound._bracket.bounds import WORK_LIMIT, Bounds, Work, below_cap, on_lattice
+from jaxbound._bracket.coupling import coupled_law
+from jaxbound._bracket.fourier import aim
+from jaxbound._bracket.fourier.inversion import Moments, invert
+from jaxbound._bracket.fourier.plan import MOST_FREQUENCIES, cut
+from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
+from jaxbound._bracket.fourier.sketch import Sketch
+from jaxbound._bracket.quadrature.nodes import first_and_last
+from jaxbound._bracket.quadrature.sieve import NODE_COST, Plan, Sieve
+from jaxbound._bracket.search import Search
+from jaxbound._bracket.windows import Windows, rough_widths
+from jaxbound._laws.model import Model
+from jaxbound._numerics import Counts
+from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
+
+# A leaf's aliases, and its mass at the ends of its window, are to be so many nats below it.
+_NATS = 26
+# A leaf is given a stride if its window has more counts than this, and its bends sum to less.
+_NARROW, _MOST_BEND = 50, 0.1
+# The nodes of all kinds together: where they are few and cheap, and at most for a kink's sake.
+_FEWEST_NODES, _MOST_NODES = 2**10, 2**25
+# What the kinks may cost the moments in all.
+_KINK_ERROR = 2e-3
+# The totals that are told apart span so many deviations, and so many counts more.
+_SPAN, _SPAN_COUNTS = 7.5, 24
+_FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
+# Weighing the leaves costs so many times their nodes, and the first band so many more.
+_WEIGHING, _FIRST_COST = 2.5, 4.5
+# Nothing is proved below exp(−this), and each small term is at least so many nats below the tail.
+_DEEPEST, _SPARE = 720, 8
+# So many standard deviations below the mean, a series would lose the tail's distance from 1.
+_FAR_BELOW = 4
+_NARROW_BRACKET, _FAIR_CHANCE = 0.3, 4
+
+
+def cost(model: Model, search: Search) -> float:
+    law, mean = model.law, model.statistic.degrees / 2
+    if search.t_is_given and search.t < mean - _FAR_BELOW * math.sqrt(mean):
+        return 200.0 * law.k
+    widths = rough_widths(law.mean, law.trials(law.mean), search.level + math.log(4 * law.k) + 6)
+    kinks = model.statistic.kink(np.arange(law.mean.size))
+    nodes = np.where(law.mean > 100, np.minimum(40 + 4000 * (kinks > 0), widths), widths).sum()
+    # With few symbols that are not rare, the moments fall slowly.
+    degrees = float(law.copies @ np.minimum(law.mean, 1) ** 2) + 1
+    return (_WEIGHING + _FIRST_COST) * NODE_COST * nodes + WORK_LIMIT / 32 * (1 + 4000 / degrees)
+
+
+def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
+    """Yield one pair of bounds, from those of each statistic of which S is the largest."""
+    if search.t > aim.HIGHEST_T or (search.t_is_given and search.upper < -_DEEPEST):
+        return
+    # Its width falls slowly with the work, so it seldom beats a bracket that is nearly settled.
+    gain = _FAIR_CHANCE * work.left * search.width / search.tolerance
+    if search.width < _NARROW_BRACKET and gain < cost(model, search):
+        return
+    (law, statistic), found = model, []
+    for done, part in enumerate(statistic.parts):
+        own = Work(work.left / WORK_LIMIT / (len(statistic.parts) - done))
+        work.left -= own.left
+        bounds = _bounds(Model(law, part), search, own)
+        work.left += own.left
+        if bounds is None:
+            return
+        found.append(bounds)
+
+    # The quadrature is of the exact terms, which are within one rounding of the computed ones.
+    def lower(t: float) -> float:
+        return max(each.lower(statistic.moved(t, 1)) for each in found)
+
+    def upper(t: float) -> float:
+        return log_up(log_sum(np.array([each.upper(statistic.moved(t, -1)) for each in found])))
+
+    yield on_lattice(Bounds(lower, upper, size=sum(each.size for each in found)), statistic)
+
+
+def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
+    """Invert if the work allows. Otherwise Chernoff's bound may help, and its work is free."""
+    cap, spare = aim.cap_of(model, search), max(search.spare_level(), _SPARE)
+    prepared = aim.prepare(cut(model, cap), 0, search, spare, Work(math.inf), _DEEPEST)
+    if prepared is None:
+        return None
+    planner = _Planner(model, cap, prepared)
+    tilts, t = planner.tilts, search.t
+    if search.t_is_given and t < tilts.untilted.mean - _FAR_BELOW * tilts.untilted.spread:
+        return planner.chernoff(tilts.below_mean(t))
+    target = aim.aim_of(tilts, search)
+    target = target._replace(level=min(target.level, prepared.aim.level + 1))
+    if (bounds := planner.series(target, search, work)) or not search.t_is_given:
+        return bounds
+    # A multinomial's divergence has the coupling, and a bound in closed form.
+    worth = 3 if coupled_law(model) else 0.5
+    is_of_use = max(-tilts.rate(target.tilt, t), -_DEEPEST) < search.upper - worth
+    return planner.chernoff(target.tilt) if is_of_use else None
+
+
+class _Planner:
+    """The leaves' windows, and their tilts.
+
+    A quadrature errs by the mass at its ends, so a wide leaf's window ends where that is tiny.
+    """
+
+    def __init__(self, model: Model, cap: float, prepared: aim.Prepared) -> None:
+        self._model, self._cap, self._log_outside = model, cap, prepared.windows.log_outside
+        (law, statistic), kinds = model, np.arange(model.law.copies.size)
+        lam, proved = prepared.aim.tilt.lam, np.stack(prepared.windows[:2])[:, kinds]
+        law_bend, term_bend = (
+            np.minimum(each.bend(kinds, law.base, law.base), 1) for each in model
+        )
+        left = np.maximum(law_bend - lam * term_bend, law_bend / (1 + 2 * prepared.level / _NATS))
+        reach = np.sqrt(2 * _NATS / left) + 2 * lam * statistic.kink(kinds) / law_bend
+        reach = np.minimum(reach, 2.0**53).astype(np.int64)
+        lo, hi = np.minimum(proved[0], law.base - reach), np.maximum(proved[1], law.base + reach)
+        bends = np.stack([each.bend(kinds, lo - 1, hi + (hi - lo) // 16 + 1) for each in model])
+        self._is_wide = (bends.sum(axis=0) < _MOST_BEND) & (proved[1] - proved[0] > _NARROW)
+        self._ends = lo, hi = np.where(self._is_wide, [lo, hi], proved)
+        self._bends = np.where(self._is_wide, bends, 1.0)
+        rise = np.abs(statistic.terms(kinds, hi) - statistic.terms(kinds, lo))
+        self._slope = rise / (hi - lo + 1) + self._bends[1] * (hi - lo) / 2
+        sketch = Sketch.of(cut(model, cap), Windows(lo, hi, self._log_outside), Work(1))
+        self.tilts = Tilts(sketch.leaves(), 0)
+
+    def _strides(self, kinds: Counts, s: complex, angle: float) -> Counts:
+        """Return strides at which these kinds' aliases are small, up to that s and angle."""
+        (law, statistic), (law_bend, term_bend) = self._model, self._bends[:, kinds]
+        width, count = np.diff(self._ends[:, kinds], axis=0)[0] + 1, law.copies.size
+        kink = statistic.kink(kinds)
+        room = np.sqrt(2 * _NATS * (law_bend + abs(s) * term_bend))
+        for_kink = np.sqrt(3 * np.sqrt(law_bend) * abs(s) * kink * law.k / _KINK_ERROR)
+        room = np.maximum(room, np.minimum(for_kink, math.tau * _MOST_NODES / count / width))
+        stride = math.tau / (angle + s.imag * (self._slope[kinds] + 2 * kink) + room)
+        stride = np.minimum(stride, width / max(_FEWEST_NODES / count, 17))
+        return np.where(self._is_wide[kinds], np.maximum(stride, 1), 1).astype(np.int64)
+
+    def _plan(self, tilt: ShapedTilt, spare: float) -> Plan:
+        length = 2 * math.ceil((_SPAN * math.sqrt(tilt.variance) + _SPAN_COUNTS) / 2) + 1
+        swing = math.asinh(length / (tilt.variance + 1))
+        leaves = self._ends, np.where(self._is_wide, math.inf, self._cap), self._strides
+        return Plan(*leaves, tilt.lam, tilt.beta, length, swing, math.exp(-spare))
+
+    def chernoff(self, tilt: ShapedTilt) -> Bounds | None:
+        """Bound the tail on the tilt's side of the mean."""
+        sieve = Sieve(self._model, self._plan(tilt, _SPARE), [])
+        (scale,) = sieve.scales
+        if tilt.lam == 0 or not math.isfinite(scale.log_moment):
+            return None
+        if (found := sieve.coefficients(np.zeros(1), Work(math.inf))) is not None:
+            (value,), (error,) = found
+            least = min(log_up(math.log(abs(value) + error)), scale.log_coefficient)
+            scale = scale._replace(log_coefficient=least)
+
+        def log_far(t: float) -> float:
+            return log_add_up(scale.chernoff(t), self._log_outside)
+
+        if tilt.lam > 0:
+            return below_cap(Bounds(lambda t: -math.inf, log_far), self._cap)
+        return Bounds(lambda t: log_subtract_down(0.0, log_far(t)), lambda t: 0.0)
+
+    def series(self, target: aim.Aim, search: Search, work: Work) -> Bounds | None:
+        """Take ever larger bands of frequencies, until there are enough or the work is spent."""
+        strides = self._strides(np.arange(self._is_wide.size), target.tilt.lam, 0.0)
+        each = NODE_COST * float(np.sum(first_and_last(self._ends, strides)[1] + 1))
+        if work.left < (_WEIGHING + _FIRST_COST) * each or not work.spend(_WEIGHING * each):
+            return None
+        spare, step = search.spare_level(), search.resolution(target.t, target.hazard)
+        aimed = target, target.level + spare, _FREQUENCY_SHARE * step, MOST_FREQUENCIES
+        tilt, far, period = aim.tilts_and_period(self.tilts, *aimed)
+        sieve = Sieve(self._model, self._plan(tilt, spare + 6), [(far.lam, far.beta)])
+        near, farther = sieve.scales
+        if not math.isfinite(near.log_moment + farther.log_moment):
+            return None
+        bands: list[Any] = []
+        done, count = 0, math.ceil(min(period / (_FREQUENCY_SHARE * step), MOST_FREQUENCIES))
+        while done < count:
+            j = np.arange(done, done + max(min(done // 2, count - done), _FIRST_BAND), 1.0)
+            if (band := sieve.coefficients(math.tau / period * j, work)) is None:
+                break
+            bands.append(band)
+            done += j.size
+        if not bands:
+            return None
+        values, errors = map(np.concatenate, zip(*bands, strict=True))
+        bounds = invert(Moments(values, errors, 0.0), period, near, farther, self._log_outside)
+        return below_cap(bounds, self._cap)
