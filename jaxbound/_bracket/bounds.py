@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from jaxbound._laws.model import Statistic
+from jaxbound._numerics import Counts
 from jaxbound._progress import stop_if_given_up
 
 # In points of FFT convolution. Work is counted and not timed, so every run gives the same answer.
@@ -17,12 +18,16 @@ class Bounds(NamedTuple):
     Attributes:
         stepped: Whether they jump at each atom, so that it pays to look for one to the last digits.
         size: How many terms one evaluation takes.
+        at_least: From an outcome's sorted counts, and two thresholds around its near ties, to
+            bounds on ln P{S ≥ S there} with every near tie compared exactly. None if that is too
+            much work.
     """
 
     lower: Callable[[float], float]
     upper: Callable[[float], float]
     stepped: bool = False
     size: int = 0
+    at_least: Callable[[Counts, float, float], tuple[float, float] | None] | None = None
 
 
 def below_cap(bounds: Bounds, cap: float) -> Bounds:

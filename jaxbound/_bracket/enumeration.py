@@ -1,13 +1,15 @@
 """Enumeration: list the atoms of S for each half of the symbols, and meet in the middle."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Bounds, Work
+from jaxbound._bracket.bounds import WORK_LIMIT, Bounds, Work
 from jaxbound._bracket.search import Search
+from jaxbound._bracket.ties import ExactValues, Parents
 from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import Leaves, leaves_of, place_windows, proved_windows, rough_widths
 from jaxbound._laws.model import Model
@@ -20,6 +22,8 @@ _SPARE_LEVEL, _SPARE_FOR_AN_ATOM = 25, 14
 _MOST_ATTEMPTS = 10
 # Values that agree in all but these last bits are one atom.
 _MERGED_BITS = 10
+# Comparing near ties exactly may take so many times the work limit.
+_TIES_EFFORT = 2
 
 
 class _Atoms(NamedTuple):
@@ -59,7 +63,7 @@ def cost(model: Model, search: Search) -> float:
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     """Yield bounds that leave out less and less, until nothing is left out or the work is spent."""
-    law = model.law
+    law, effort = model.law, work.left / WORK_LIMIT
     tree, last_level = build_tree(law, interleaved), 0.0
     for attempt in range(_MOST_ATTEMPTS):
         level = _level(search, attempt)
@@ -77,30 +81,37 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
             _Atoms(leaves.draws[part], leaves.terms[part], leaves.log_mass[part], 0.0)
             for part in map(slice, leaves.starts, [*leaves.starts[1:], None])
         ]
+        parents = []
         for nodes, left, right in tree.rounds[:-1]:
             for lo, hi, a, b in zip(windows.lo[nodes], windows.hi[nodes], left, right, strict=True):
-                joined = _join(atoms[a], atoms[b], lo, hi, work)
+                joined = _join(atoms, a, b, (lo, hi), work)
                 if joined is None:
                     return
-                atoms.append(joined)
+                atoms.append(joined[0])
+                parents.append(joined[1])
 
         _, (a,), (b,) = tree.rounds[-1]
-        few, many = sorted((atoms[a], atoms[b]), key=lambda half: half.draws.size)
+        a, b = sorted((int(a), int(b)), key=lambda half: atoms[half].draws.size)
+        few, many = atoms[a], atoms[b]
         stepped = search.t_is_given or work.spend(_LOOKUP_COST * search.lookups * few.draws.size)
-        yield _meet(few, many, leaves, windows.log_outside)._replace(stepped=stepped)
+        known = leaves, [each.log_mass for each in atoms], parents, Work(_TIES_EFFORT * effort)
+        exact = functools.partial(ExactValues(model.statistic, *known).at_least, (a, b))
+        yield _meet(few, many, leaves, windows.log_outside, exact)._replace(stepped=stepped)
         if windows.log_outside == -math.inf:
             return
 
 
-def _join(a: _Atoms, b: _Atoms, lo: int, hi: int, work: Work) -> _Atoms | None:
-    """Pair the atoms whose counts sum to between lo and hi, or give up if they are too many."""
+def _join(
+    atoms: list[_Atoms], left: int, right: int, window: tuple[int, int], work: Work
+) -> tuple[_Atoms, Parents] | None:
+    """Pair the atoms whose counts sum to within the window, or give up if they are too many."""
+    a, b, (lo, hi) = atoms[left], atoms[right], window
     first = np.searchsorted(b.draws, lo - a.draws)
     partners = np.searchsorted(b.draws, hi - a.draws, "right") - first
     pairs = int(partners.sum())
     if pairs > _MOST_ATOMS or not work.spend(_ATOM_COST * pairs):
         return None
-    i = np.repeat(np.arange(a.draws.size), partners)
-    j = np.arange(pairs) - (np.cumsum(partners) - partners - first)[i]
+    i, j, ends, offsets = _pairs(first, partners)
     count, value = a.draws[i] + b.draws[j], a.value[i] + b.value[j]
     # Two sorts, of which the second is by radix, take half the time of `lexsort`.
     order = np.argsort(value)
@@ -111,7 +122,15 @@ def _join(a: _Atoms, b: _Atoms, lo: int, hi: int, work: Work) -> _Atoms | None:
     new = np.diff(count, prepend=-1) | np.diff(value.view(np.int64) >> _MERGED_BITS, prepend=-1)
     starts = np.flatnonzero(new)
     log_error = a.log_error + b.log_error + _summing_error(log_mass, starts)
-    return _Atoms(count[starts], value[starts], np.logaddexp.reduceat(log_mass, starts), log_error)
+    found = _Atoms(count[starts], value[starts], np.logaddexp.reduceat(log_mass, starts), log_error)
+    return found, Parents(int(left), int(right), ends, offsets, order, np.append(starts, pairs))
+
+
+def _pairs(first: Counts, partners: Counts) -> tuple[Counts, Counts, Counts, Counts]:
+    """Pair each place with so many from `first` on. The last two results are for `Parents`."""
+    i, ends = np.repeat(np.arange(first.size), partners), np.cumsum(partners)
+    offsets = ends - partners - first
+    return i, np.arange(i.size) - offsets[i], ends, offsets
 
 
 def _summing_error(log_mass: Floats, starts: Counts) -> float:
@@ -120,7 +139,13 @@ def _summing_error(log_mass: Floats, starts: Counts) -> float:
     return float(8 * margins.ROUNDOFF * (longest + 2) * (np.abs(log_mass).max() + 20))
 
 
-def _meet(few: _Atoms, many: _Atoms, leaves: Leaves, log_outside: float) -> Bounds:
+def _meet(
+    few: _Atoms,
+    many: _Atoms,
+    leaves: Leaves,
+    log_outside: float,
+    exact: Callable[..., float | None],
+) -> Bounds:
     starts = np.flatnonzero(np.diff(many.draws, prepend=-1))
     ends = np.append(starts[1:], many.draws.size)
     log_beyond = np.append(many.log_mass, -np.inf)
@@ -135,12 +160,29 @@ def _meet(few: _Atoms, many: _Atoms, leaves: Leaves, log_outside: float) -> Boun
     log_mass = few.log_mass[::-1] + leaves.law.log_normaliser
     last = np.searchsorted(many.draws, needed, "right")
 
+    @functools.lru_cache(maxsize=2)
+    def first_above(t: float) -> Counts:
+        return np.searchsorted(keys, needed + 1j * (t - value), "right")
+
     def log_tail(t: float) -> float:
-        first = np.searchsorted(keys, needed + 1j * (t - value), "right")
+        first = first_above(t)
         return log_space.log_sum((log_mass + log_beyond[first])[first < last])
+
+    def at_least(counts: Counts, below: float, t: float) -> tuple[float, float] | None:
+        partners = first_above(t) - first_above(below)
+        if not 0 < partners.sum() <= _MOST_ATOMS:
+            return None
+        i, j, _, _ = _pairs(first_above(below), partners)
+        logs = log_mass[i] + many.log_mass[j]
+        if (log_ties := exact((needed.size - 1 - i, j), logs, counts)) is None:
+            return None
+        found, error = float(np.logaddexp(log_tail(t), log_ties)), log_error + margins.TIES_MARGIN
+        log_lost = np.logaddexp(log_outside, logs.max() + math.log(margins.UNDERFLOW_MARGIN) + 60)
+        return log_space.log_down(found - error), log_space.log_add_up(found + error, log_lost)
 
     return Bounds(
         lambda t: log_space.log_down(log_tail(t) - log_error),
         lambda t: log_space.log_add_up(log_tail(t) + log_error, log_outside),
         size=needed.size,
+        at_least=at_least,
     )

@@ -123,8 +123,16 @@ class TailSearch(Search):
     t_is_given = True
     lookups = 4
 
-    def __init__(self, statistic: Statistic, xi: float, ceiling: Ceiling, tolerance: float) -> None:
-        self.below, self.t = (statistic.scale * statistic.past_rounding(xi, by) for by in (-1, 1))
+    def __init__(
+        self,
+        statistic: Statistic,
+        xi: float,
+        ceiling: Ceiling,
+        tolerance: float,
+        roundings: int = 1,
+    ) -> None:
+        moved = (statistic.past_rounding(xi, by) for by in (-roundings, roundings))
+        self.below, self.t = (statistic.scale * each for each in moved)
         super().__init__(-math.inf, *ceiling(max(self.below, 0)), tolerance)
         self.level = max(statistic.rough_level(self.t), -self.upper) + 2
         self._slack = tolerance / 30

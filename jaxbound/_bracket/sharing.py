@@ -8,7 +8,6 @@ from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.search import FAR_LEVEL, Ceiling, TailSearch
 from jaxbound._laws.model import Model, Statistic
-from jaxbound._numerics.log_space import log_down
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.
@@ -24,20 +23,18 @@ _READING_EFFORT = 4
 
 
 class PValueSearch(TailSearch):
-    """For ln P{S ≥ S at an outcome}, given the probability of some outcomes that tie with it."""
+    """A tail that may lie far out, and whose bounds other thresholds may read."""
 
     def __init__(
-        self, statistic: Statistic, xi: float, log_ties: float, ceiling: Ceiling, tolerance: float
+        self,
+        statistic: Statistic,
+        xi: float,
+        ceiling: Ceiling,
+        tolerance: float,
+        roundings: int = 1,
     ) -> None:
-        super().__init__(statistic, xi, ceiling, tolerance)
-        self._log_atom = self._log_ties = log_ties
+        super().__init__(statistic, xi, ceiling, tolerance, roundings)
         self.made: list[tuple[str, Bounds]] = []
-        self.narrow(self.method, self.lower, self.upper)
-
-    @property
-    def log_p_lower(self) -> float:
-        high, low = max(self.lower, self._log_ties), min(self.lower, self._log_ties)
-        return log_down(high + math.log1p(math.exp(low - high)))
 
     @property
     def underflows(self) -> bool:
@@ -58,21 +55,6 @@ class PValueSearch(TailSearch):
     def take(self, method: str, bounds: Bounds) -> None:
         self.made.append((method, bounds))
         super().take(method, bounds)
-
-
-class TiedSearch(PValueSearch):
-    """For the same, where every value that only rounding parts from the outcome's is a tie."""
-
-    def __init__(
-        self, statistic: Statistic, xi: float, log_own: float, ceiling: Ceiling, tolerance: float
-    ) -> None:
-        """`log_own` is at most the logarithm of the outcome's own probability."""
-        super().__init__(statistic, statistic.past_rounding(xi, -1), -math.inf, ceiling, tolerance)
-        self.t, self._log_own = self.below, log_own
-
-    @property
-    def log_p_lower(self) -> float:
-        return max(self.lower, self._log_own)
 
 
 def refine_together(

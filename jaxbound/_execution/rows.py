@@ -92,7 +92,7 @@ def by_row(
     return [each.reshape(shape + each.shape[1:])[()] for each in columns]
 
 
-def distinct_rows(table: Floats) -> tuple[Counts, Counts]:
+def distinct_rows(table: Floats | Counts) -> tuple[Counts, Counts]:
     """Return the place of one row of each kind, and each row's kind."""
     # As bytes, rows are compared many times faster than by `axis=0`.
     keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}")

@@ -1,13 +1,13 @@
 """The statistic S = N·D(ŵ‖w) = Σ φ(n_y; μ_y), and what is known of it at observed counts."""
 
+import functools
 import math
 
 import numpy as np
 
-from jaxbound._laws.model import Model, Statistic
-from jaxbound._laws.multinomial import Multinomial, kinds_of
+from jaxbound._laws.model import Exact, Model, Statistic
+from jaxbound._laws.multinomial import Multinomial
 from jaxbound._numerics import Counts, Floats, margins
-from jaxbound._numerics.deviance import log_r
 
 
 class KlStatistic(Statistic):
@@ -17,7 +17,7 @@ class KlStatistic(Statistic):
         largest: A bound on the divergence of any outcome, ln(1/min w).
     """
 
-    is_smooth = True
+    is_smooth = is_logarithm = True
 
     def __init__(self, reference: Multinomial) -> None:
         self.reference, self.scale, self.degrees = reference, reference.n, _degrees(reference)
@@ -39,6 +39,20 @@ class KlStatistic(Statistic):
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         return self.reference.bend(kind, lo, hi)
 
+    @functools.cached_property
+    def _cofactors(self) -> list[int]:
+        """The least whole numbers that are in proportion to 1/weight."""
+        weights = self.reference.as_meant().weights
+        multiple = math.lcm(*weights)
+        return [multiple // weight for weight in weights]
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        return (count * self._cofactors[kind]) ** count
+
+    def exact_bits(self, reach: float) -> float:
+        law = self.reference.as_meant()
+        return law.n * (law.n.bit_length() + law.copies.size * law.total.bit_length())
+
     def reported(self, total: Floats) -> Floats:
         return self.scale * total
 
@@ -56,24 +70,3 @@ def _degrees(law: Multinomial) -> float:
     twice = 2 * (poisson @ (count * np.log(count)) - mean * np.log(mean))
     each = 1 + (twice - 1) / np.maximum(law.mean / 8, 1)
     return max(float(law.copies @ each) - 1, 1e-3)
-
-
-def log_rearrangements(law: Multinomial, w: Floats, counts: Counts) -> Floats:
-    """Bound from below ln P{a row's counts, in any order among symbols of equal weight}.
-
-    Those outcomes all have exactly the same S. No row may hold an impossible symbol.
-    """
-    live = counts[:, w > 0]
-    by_kind = np.lexsort((live, np.broadcast_to(kinds_of(w), live.shape)))
-    live, kind = np.take_along_axis(live, by_kind, axis=1), law.symbols
-    new_kind = np.diff(kind, prepend=-1) != 0
-    new_count = new_kind | (np.diff(live, axis=1, prepend=-1) != 0)
-    gains = _log_factorials_of_runs(new_kind) + log_r(law.n)
-    losses = _log_factorials_of_runs(new_count) + np.sum(law.phi(kind, live) + log_r(live), axis=1)
-    return gains - losses - 4 * margins.TERM_ERROR * (gains + losses)
-
-
-def _log_factorials_of_runs(starts: np.ndarray) -> Floats:
-    """Return Σ ln(length!) over the runs that start at these places of the last axis."""
-    place = np.arange(starts.shape[-1])
-    return np.log1p(place - np.maximum.accumulate(place * starts, axis=-1)).sum(axis=-1)

@@ -4,11 +4,14 @@ import abc
 import dataclasses
 import functools
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._numerics import Counts, Floats
+
+Exact = Fraction | int
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -95,18 +98,27 @@ class Statistic(abc.ABC):
         lattice: One that holds S at every outcome, if any is known.
         is_steep: Whether a term can outgrow its count's −ln P, so that it is best cut.
         is_smooth: Whether a term is nearly quadratic where its mean is large. No proof uses it.
+        is_logarithm: Whether the values of `exactly` are to be multiplied, and not added.
         centre: That of the null law, if S is its Σφ, half its Pearson's χ² or its `Improbability`.
     """
 
     scale: float
     degrees: float
     lattice: Lattice | None = None
-    is_steep = is_smooth = False
+    is_steep = is_smooth = is_logarithm = False
     centre: Centre | None = None
 
     @abc.abstractmethod
     def terms(self, kind: Counts, count: Counts) -> Floats:
         """Return g_y(count). `kind` may be one number for all the counts."""
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        """Return a number for the term, whose total over the symbols is ordered exactly as S is."""
+        raise NotImplementedError
+
+    def exact_bits(self, reach: float) -> float:
+        """Guess the size of such a total, if the counts' distances from `base` sum to `reach`."""
+        return math.inf
 
     @property
     def parts(self) -> tuple["Statistic", ...]:

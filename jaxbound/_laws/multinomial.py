@@ -10,7 +10,7 @@ from jaxbound._laws.model import Centre, CountLaw
 from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.deviance import deviance, log_r
 
-_SIMPLE = 10**6
+_SIMPLE, _MOST_ALIKE = 10**6, 2**32
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -66,6 +66,10 @@ class Multinomial(CountLaw):
             if common > _SIMPLE or abs(simple - exact) * 2**50 > exact:
                 return self
         return self.of_kinds([int(ratio * common) for ratio in ratios], self.copies, self.n)
+
+    def as_meant(self) -> "Multinomial":
+        """Do the same if no rounding margin of a statistic can tell the two laws apart."""
+        return self.simplified() if self.n <= _MOST_ALIKE else self
 
     @property
     def rows(self) -> tuple["Multinomial", ...]:

@@ -1,6 +1,7 @@
 """The statistics of a test, for one sample or two. docs/testing.md defines them."""
 
 import abc
+import functools
 import math
 from collections.abc import Callable
 from fractions import Fraction
@@ -9,7 +10,7 @@ import numpy as np
 
 from jaxbound._laws.hypergeometric import Hypergeometric
 from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Lattice, Statistic
+from jaxbound._laws.model import Exact, Lattice, Statistic
 from jaxbound._laws.multinomial import Multinomial
 from jaxbound._numerics import Counts, Floats, margins
 from jaxbound._numerics.deviance import deviance, log_outcome_count, log_r
@@ -41,6 +42,26 @@ class NullStatistic(Statistic):
     def past_rounding(self, value: float, times: int) -> float:
         return value + times * (value * margins.STATISTIC_MARGIN + self._noise / self.scale)
 
+    def exact_bits(self, reach: float) -> float:
+        return self._law.copies.size * (self._law.rows[0].total.bit_length() + 60)
+
+    def is_least(self, counts: Counts) -> bool:
+        """Say whether no outcome has a smaller S than these sorted counts, whose Ŝ is about 0.
+
+        Where rounding does not shrink with a term, `exactly` is ordered as that term is.
+        """
+        if self._noise < margins.TOO_RARE_MARGIN:
+            return True
+        kinds, counts = np.unique([self._law.symbols, counts], axis=1).tolist()
+        for kind, count in zip(kinds, counts, strict=True):
+            base, own = int(self._law.base[kind]), range(self._law.most[kind] + 1)
+            if abs(count - base) > 1:
+                return False
+            beside = (self.exactly(kind, each) for each in (count - 1, count + 1) if each in own)
+            if self.exactly(kind, count) > min(beside):
+                return False
+        return True
+
     @abc.abstractmethod
     def least_kl(self, t: float) -> float:
         """Bound Σφ from below, over every sample's cells, at the outcomes with S ≥ t."""
@@ -63,12 +84,22 @@ class NullStatistic(Statistic):
 class TableKl(NullStatistic):
     """Half the G statistic of two samples."""
 
+    is_logarithm = True
+
     def __init__(self, law: Hypergeometric) -> None:
         super().__init__(law)
         self.degrees = self._rough_degrees()
 
     def terms(self, kind: Counts, count: Counts) -> Floats:
         return self._law.phi(kind, count)
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        other = self._law.rows[0].weights[kind] - count
+        return count**count * other**other
+
+    def exact_bits(self, reach: float) -> float:
+        total = self._law.rows[0].total
+        return total * total.bit_length()
 
     def least_kl(self, t: float) -> float:
         return t
@@ -108,6 +139,9 @@ class Pearson(_OfGaps):
 
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         return 2 / self._twice_variance[kind]
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        return Fraction(count**2, self._first.weights[kind])
 
     def _lattice(self) -> Lattice | None:
         """Σ gap²/mean = total/(N·L)·Σ (L/weight)·count² − N, for a common multiple L."""
@@ -179,6 +213,9 @@ class TotalVariation(_OfGaps):
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         return np.zeros(lo.shape)
 
+    def exactly(self, kind: int, count: int) -> Exact:
+        return abs(count * self._first.total - self._first.n * self._first.weights[kind])
+
     def least_kl(self, t: float) -> float:
         return sum((t / self._factor) ** 2 / (2 * row.n) for row in self._law.rows)
 
@@ -195,6 +232,8 @@ class TotalVariation(_OfGaps):
 class Improbability(NullStatistic):
     """−ln P{the outcome}, less a constant that puts the least of each term at 0."""
 
+    is_logarithm = True
+
     def __init__(self, law: NullLaw) -> None:
         super().__init__(law)
         kinds = np.arange(law.base.size)
@@ -206,6 +245,23 @@ class Improbability(NullStatistic):
 
     def terms(self, kind: Counts, count: Counts) -> Floats:
         return np.maximum(self._top[kind] - self._law.log_mass(kind, count), 0.0)
+
+    @functools.cached_property
+    def _first(self) -> Multinomial:
+        law = self._law
+        return law.as_meant() if isinstance(law, Multinomial) else law.rows[0]
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        """Return how many times likelier `base` is than the count."""
+        first, base = self._first, int(self._law.base[kind])
+        weight, odds = first.weights[kind], _factorial_ratio(count, base)
+        if isinstance(self._law, Multinomial):
+            return odds * Fraction(first.total, first.n * weight) ** (count - base)
+        odds *= _factorial_ratio(weight - count, weight - base)
+        return odds * Fraction(first.total - first.n, first.n) ** (count - base)
+
+    def exact_bits(self, reach: float) -> float:
+        return reach * (self._first.n * self._first.total).bit_length()
 
     def reported(self, total: Floats) -> Floats:
         law = self._law
@@ -239,7 +295,7 @@ class Collisions(NullStatistic):
     """Half of Σ (n·(n − 1) − 2nm)/max(μ, N/k), less its least value. It sees rare symbols repeat.
 
     m is the mean of a symbol's other draws, given one. Any m that the counts have no say in gives
-    an exact test, so it is taken as it is rounded.
+    an exact test, so for one sample it is taken as it is rounded.
     """
 
     is_steep, is_smooth = True, False
@@ -249,6 +305,9 @@ class Collisions(NullStatistic):
         own = law.n / sum(row.n for row in law.rows) if isinstance(law, Hypergeometric) else 0.0
         self._whole, self._part = np.divmod(np.maximum(law.mean - own, 0.0), 1.0)
         self._twice_scale = 2 * np.maximum(law.mean, law.n / law.k)
+        if own:
+            # Rounding m moves a term by under 2⁻⁵⁰·(√(the term × its scale) + 3).
+            self._noise += margins.ROUNDOFF * (32 * law.k + law.n / 2**11)
         self.degrees = self._rough_degrees()
 
     def terms(self, kind: Counts, count: Counts) -> Floats:
@@ -259,6 +318,14 @@ class Collisions(NullStatistic):
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         return 2 / self._twice_scale[kind]
 
+    def exactly(self, kind: int, count: int) -> Exact:
+        law, scale = self._law, Fraction(self._twice_scale[kind])
+        others = int(self._whole[kind]) + Fraction(self._part[kind])
+        if isinstance(law, Hypergeometric):
+            size, own = int(law.sizes[kind]), Fraction(law.n, law.rows[0].n + law.rows[1].n)
+            others, scale = (size - 1) * own, max(size * own, Fraction(law.n, law.k))
+        return count * (count - 1 - 2 * others) / scale
+
     def least_kl(self, t: float) -> float:
         return 0.0
 
@@ -266,6 +333,10 @@ class Collisions(NullStatistic):
         """A term is at most (n − m − ½)² over its scale, and m + ½ is within ½ of μ."""
         most_mean = float(self._law.copies @ ((self._law.mean + 0.3) / self._twice_scale)) * 1.001
         return log_up(math.log(most_mean / max(t, most_mean))), "markov"
+
+
+def _factorial_ratio(a: int, b: int) -> Fraction:
+    return Fraction(math.perm(a, a - b)) if a >= b else Fraction(1, math.perm(b, b - a))
 
 
 def _kl(law: NullLaw) -> KlStatistic | TableKl:

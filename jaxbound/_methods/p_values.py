@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from jaxbound._bracket.estimate import estimated_tail
-from jaxbound._bracket.sharing import PValueSearch, TiedSearch, refine_together
+from jaxbound._bracket.outcome import PARTED_FROM, Outcome, OutcomeSearch
+from jaxbound._bracket.sharing import refine_together
 from jaxbound._execution.rows import Fields, distinct_rows
-from jaxbound._laws.kl import KlStatistic, log_rearrangements
+from jaxbound._laws.hypergeometric import Hypergeometric
+from jaxbound._laws.kl import KlStatistic
 from jaxbound._laws.model import Model
 from jaxbound._laws.multinomial import kinds_of
-from jaxbound._laws.statistics import LARGEST_TERM, NullLaw, NullStatistic, StatisticOf
+from jaxbound._laws.rearrangements import in_order, log_rearrangements
+from jaxbound._laws.statistics import LARGEST_TERM, Collisions, NullLaw, NullStatistic, StatisticOf
 from jaxbound._methods import Options
 from jaxbound._methods.ceilings import ceiling_of
-from jaxbound._numerics import Counts, Floats, margins
+from jaxbound._numerics import Counts, Flags, Floats
 from jaxbound._numerics.log_space import exp_down, exp_up
 from jaxbound._status import Status
 
@@ -58,9 +61,10 @@ class PValues:
                 continue
             statistic = statistic_of(law := law_of(w, n))
             totals = self._measure(law, statistic, w, rows)
-            is_open = np.isfinite(totals) & (totals > 0) & (law.k > 1)
-            if isinstance(statistic, NullStatistic):
-                is_open[is_open] = [statistic.past_rounding(x, -3) > 0 for x in totals[is_open]]
+            is_open = np.isfinite(totals) & (law.k > 1)
+            is_open[is_open] = ~_is_least(
+                statistic, totals[is_open], w, self._counts[rows[is_open]]
+            )
             self._log_upper[rows] = self._log_lower[rows] = np.where(np.isinf(totals), -np.inf, 0.0)
             done = self._bracket(law, statistic, w, rows[is_open], options) if is_open.any() else 0
             options.advance(rows.size - done)
@@ -88,32 +92,35 @@ class PValues:
         options: Options,
     ) -> int:
         """Return how many rows `advance` has heard of: one for each distinct search."""
-        counts, totals = self._counts[rows], self.parts[rows].sum(axis=1)
-        kind: type[PValueSearch]
-        if isinstance(statistic, KlStatistic):
-            kind, known = PValueSearch, log_rearrangements(statistic.reference, w, counts)
-        else:
-            kind, known = TiedSearch, _log_own(law, kinds_of(w), counts[:, w > 0])
-            # Past the largest term, only the outcome itself is known to be as extreme.
-            is_past = totals * statistic.scale > LARGEST_TERM / 2
-            totals = np.where(is_past, LARGEST_TERM / 2 / statistic.scale, totals)
-        keys = list(zip(totals.tolist(), known.tolist(), strict=True))
+        counts = in_order(kinds_of(w), self._counts[rows][:, w > 0])
+        log_ties = log_rearrangements(law, counts, not isinstance(statistic, Collisions))
+        totals = self.parts[rows].sum(axis=1)
+        # Past the largest term, only the outcome's rearrangements are known to be as extreme.
+        is_past = totals * statistic.scale > LARGEST_TERM / 2
+        totals = np.where(is_past, LARGEST_TERM / 2 / statistic.scale, totals)
+        # A pmf's weights are roundings, so its near ties count unless they are plainly apart.
+        is_parted = statistic.is_steep & (totals * statistic.scale > PARTED_FROM)
+        is_parted = (is_parted | isinstance(law, Hypergeometric)) & ~is_past
+        roundings = 1 if isinstance(statistic, KlStatistic) else 2
         # Every bracket meets a tolerance of 1, so only one that holds δ needs work. But a small
         # problem is cheap, and has heavy atoms that mislead the estimate.
         is_lazy = options.tolerance == 1 and min(law.n, law.k) > _SMALL
         tolerance = options.tolerance if is_lazy else min(options.tolerance, 0.9)
-        given: Any = {"ceiling": ceiling_of(law, statistic), "tolerance": tolerance}
-        distinct = {key: kind(statistic, *key, **given) for key in dict.fromkeys(keys)}
-        searches = [distinct[key] for key in keys]
+        (first, which), ceiling = distinct_rows(counts), ceiling_of(law, statistic)
+        outcomes = (
+            Outcome(counts[at], float(totals[at]), roundings, float(log_ties[at]), is_parted[at])
+            for at in first
+        )
+        distinct = [OutcomeSearch(statistic, each, ceiling, tolerance) for each in outcomes]
+        searches = [distinct[place] for place in which]
         model = Model(law, statistic)
-        waiting = [] if is_lazy else list(distinct.values())
+        waiting = [] if is_lazy else distinct
         refine_together(model, waiting, options.effort, options.advance)
-        self._wide[rows] = [not (search.settled or search.underflows) for search in searches]
         self._record(rows, searches)
 
         self._settle(model, rows, searches, options)
-        if kind is TiedSearch:
-            self._log_lower[rows[is_past]], self._wide[rows[is_past]] = known[is_past], True
+        self._wide[rows] = [s.gap > options.tolerance and not s.underflows for s in searches]
+        self._log_lower[rows[is_past]], self._wide[rows[is_past]] = log_ties[is_past], True
         return len(waiting)
 
     def _settle(self, model: Model, rows: Counts, searches: list[Any], options: Options) -> None:
@@ -143,10 +150,9 @@ class PValues:
             is_stuck = before == [(search.lower, search.upper) for search in doubtful]
             if factor > 1 and is_stuck and all(search.lower > -math.inf for search in doubtful):
                 break
-        self._wide[rows] &= [search.width > options.tolerance for search in searches]
 
-    def _record(self, rows: Counts, searches: list[PValueSearch]) -> None:
-        self._log_upper[rows] = [search.upper for search in searches]
+    def _record(self, rows: Counts, searches: list[OutcomeSearch]) -> None:
+        self._log_upper[rows] = [search.log_p_value for search in searches]
         self._log_lower[rows] = [search.log_p_lower for search in searches]
         self._method[rows] = [search.method for search in searches]
 
@@ -173,8 +179,12 @@ class PValues:
         }
 
 
-def _log_own(law: NullLaw, kinds: Counts, counts: Counts) -> Floats:
-    """Bound from below the logarithm of each outcome's probability."""
-    total = law.log_mass(kinds, counts).sum(axis=1)
-    size = law.k - total + law.log_normaliser
-    return total + law.log_normaliser - (4 * margins.TERM_ERROR + margins.TESTED_SUM_MARGIN) * size
+def _is_least(
+    statistic: KlStatistic | NullStatistic, totals: Floats, w: Floats, counts: Counts
+) -> Flags:
+    """Mark the samples whose p-value is plainly 1."""
+    if isinstance(statistic, KlStatistic):
+        return totals == 0
+    found = np.array([statistic.past_rounding(total, -3) <= 0 for total in totals], bool)
+    found[found] = [*map(statistic.is_least, in_order(kinds_of(w), counts[found][:, w > 0]))]
+    return found

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.chooser import ROUTES, refine
+from jaxbound._bracket.outcome import PARTED_FROM
 from jaxbound._bracket.search import Ceiling, RadiusSearch
 from jaxbound._bracket.sharing import PValueSearch, refine_together
 from jaxbound._bracket.tree import build_tree, smallest_first
@@ -81,7 +82,10 @@ def _of_one_test(
     for fineness in _FINENESS if null.k > 1 else ():
         ceiling = ceiling_of(null, statistic)
         search = _threshold(Model(null, statistic), ceiling, delta, options, fineness)
-        silent, sure = _last_tie(statistic, search.lower), statistic.moved(search.upper, _PAST_TIES)
+        silent, sure = (
+            _last_tie(statistic, search.lower, null.k),
+            statistic.moved(search.upper, _PAST_TIES),
+        )
         silent, sure = (0.0, math.inf) if sure > LARGEST_TERM / 2 else (silent, sure)
         low, high, is_settled = 0.0, 0.0, True
         if possible.any():
@@ -100,11 +104,14 @@ def _of_one_test(
     return Power(lower, upper, float(seen), Status.OK if is_ok else Status.WIDE)
 
 
-def _last_tie(statistic: Statistic, t: float) -> float:
+def _last_tie(statistic: Statistic, t: float, k: int) -> float:
     """Pass the values that the test takes for ties with t, and no others, since those may alarm.
 
     It allows one rounding for `kl` and two for the rest. A tail's search takes one more back.
     """
+    # Out there the test compares near ties exactly. Two symbols have none.
+    if statistic.is_steep and t > PARTED_FROM / 2 and k > 2:
+        return t
     roundings = 2 if isinstance(statistic, KlStatistic) else 3
     return statistic.moved(t, roundings) * (1 - margins.STATISTIC_MARGIN / 2)
 
@@ -160,7 +167,7 @@ def _tails(
         return 0.0, 1.0, False
     tolerance = _TAIL_SHARE * options.tolerance
     searches = [
-        _AbsoluteSearch(statistic, t / statistic.scale, -math.inf, lambda _: (0.0, ""), tolerance)
+        _AbsoluteSearch(statistic, t / statistic.scale, lambda _: (0.0, ""), tolerance)
         for t in thresholds
     ]
     log_certain = _log_sure_alarm(model, centres, searches[1].t)

@@ -29,6 +29,7 @@ LOG_MARGIN = 2.0**-44  # The few operations that made a logarithm.
 EXP_MARGIN = 2.0**-50  # One exponential.
 LONG_SUM_MARGIN = 2.0**-35  # A sum of 100,000 terms of one sign.
 TESTED_SUM_MARGIN = 2.0**-32  # The same for the 2^20 symbols of a test.
+TIES_MARGIN = 2.0**-24  # The exact ties' probability: up to 2^24 terms at each of 20 levels.
 PUBLISHED_MARGIN = 2.0**-44  # A published formula.
 PAPER_MARGIN = 2.0**-42  # Each term of Theorem V.1.
 QUOTIENT_MARGIN = 2.0**-40  # t/ξ, before it is rounded up to a number of draws.

@@ -9,9 +9,9 @@ from jaxbound import _inputs
 from jaxbound._execution.rows import Fields
 from jaxbound._inputs.numbers import MAX_BATCH_SYMBOLS
 from jaxbound._inputs.pooling import checked_pool_rare
-from jaxbound._methods import STATISTIC_NAMES, Options
+from jaxbound._methods import STATISTIC_NAMES
 from jaxbound._methods.change import Change
-from jaxbound._questions.notes import warn, warn_of_short_rows
+from jaxbound._questions.notes import warn
 from jaxbound._status import Status
 
 Pools = str | Sequence[str] | Mapping[Any, Iterable[Any]] | None
@@ -48,6 +48,8 @@ class Settings(NamedTuple):
         return fields | change._asdict() | {"alarm": fields["alarm"] & is_large, "status": status}
 
     def warn(self, status: Any) -> None:
-        warn_of_short_rows(status, "auto", Options(self.tolerance, self.effort))
+        # A tie that no effort can part is as likely a cause as the work limit.
+        aim = f"a tolerance of {self.tolerance:g} is out of reach"
+        warn(status == Status.WIDE, aim, "the bracket is proved, but wider")
         note = "there is no verdict"
         warn(status == Status.UNDECIDED, "delta lies inside the p-value's bracket", note)

@@ -49,8 +49,7 @@ class FitResult(Result, _Test):
         kl: The observed divergence D(ŵ‖w), in nats.
         n: The total of the counts.
         p_value: It is 0 only if an impossible symbol was seen.
-        p_lower: The exact p-value is no smaller. But for "kl", that is with the values that only
-            rounding parts from the observed one counted as ties.
+        p_lower: The exact p-value is no smaller.
         log_p_value: The natural logarithm of `p_value`, which holds past float64's range.
         log_p_lower: That of `p_lower`.
         alarm: Whether p_value ≤ δ, and `tv_lower` is above any `min_tv`. If the counts come from
@@ -115,8 +114,7 @@ class CompareResult(Result, _Test):
         statistic: The observed T: half of G, Pearson's χ², −ln P{this table} or the total
             variation.
         p_value: It is never 0. Past float64's range it is the least positive number.
-        p_lower: The exact p-value is no smaller, if the values that only rounding parts from the
-            observed one count as ties.
+        p_lower: The exact p-value is no smaller.
         log_p_value: The natural logarithm of `p_value`, which holds past that range.
         log_p_lower: That of `p_lower`.
         alarm: Whether p_value ≤ δ, and `tv_lower` is above any `min_tv`. If the samples come from

@@ -41,9 +41,13 @@ _FAR_BELOW = 4
 _NARROW_BRACKET, _FAIR_CHANCE = 0.3, 4
 
 
+def _is_far_below(search: Search, mean: float, spread: float | None = None) -> bool:
+    return search.t_is_given and search.t < mean - _FAR_BELOW * (spread or math.sqrt(mean))
+
+
 def cost(model: Model, search: Search) -> float:
-    law, mean = model.law, model.statistic.degrees / 2
-    if search.t_is_given and search.t < mean - _FAR_BELOW * math.sqrt(mean):
+    law = model.law
+    if _is_far_below(search, model.statistic.degrees / 2):
         return 200.0 * law.k
     widths = rough_widths(law.mean, law.trials(law.mean), search.level + math.log(4 * law.k) + 6)
     kinks = model.statistic.kink(np.arange(law.mean.size))
@@ -84,12 +88,14 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
 def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
     """Invert if the work allows. Otherwise Chernoff's bound may help, and its work is free."""
     cap, spare = aim.cap_of(model, search), max(search.spare_level(), _SPARE)
+    if _is_far_below(search, model.statistic.degrees / 2):
+        spare = _NATS
     prepared = aim.prepare(cut(model, cap), 0, search, spare, Work(math.inf), _DEEPEST)
     if prepared is None:
         return None
     planner = _Planner(model, cap, prepared)
     tilts, t = planner.tilts, search.t
-    if search.t_is_given and t < tilts.untilted.mean - _FAR_BELOW * tilts.untilted.spread:
+    if _is_far_below(search, tilts.untilted.mean, tilts.untilted.spread):
         return planner.chernoff(tilts.below_mean(t))
     target = aim.aim_of(tilts, search)
     target = target._replace(level=min(target.level, prepared.aim.level + 1))
