@@ -17,6 +17,7 @@ SYMBOL_TITLE = re.compile(
     r"symbols?|labels?|category|class|outcome|digit|letter|word|token|name|key|code|status|face|bin",
     re.IGNORECASE,
 )
+ID_TITLE = re.compile(r"(?i:(.*[\W_])?(id|uuid|index|timestamp))|.*[a-z]I[dD]")
 YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
 

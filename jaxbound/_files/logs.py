@@ -23,6 +23,7 @@ from jaxbound._numerics import Counts, Flags, Texts
 SEPARATORS = "to part cells by another mark than a tab, ; or comma, put a line such as sep=| first"
 _MOST_TITLE_ROWS = _MOST_FOOTER_ROWS = 8
 _SIGNS = "$€£¥₹"
+_CLOCK = re.compile(r"\d\d?:\d\d")
 _LONE_NUMBER = re.compile(r"-?\d+(,\d+)?")
 
 
@@ -64,9 +65,11 @@ class _Cut(NamedTuple):
         return self.head.cells[self.top].tolist()
 
 
-def read_logs(sources: Sequence[str], layout: Layout, picked: Sequence[str]) -> list[Log]:
-    """Where the `picked` titles are found, no other column is tallied."""
-    cuts = {source: _cut(source, layout, picked) for source in dict.fromkeys(sources)}
+def read_logs(
+    sources: Sequence[str], layout: Layout, picked: Sequence[str], whole: bool
+) -> list[Log]:
+    """Where the `picked` titles are found, no other column is tallied unless it is read `whole`."""
+    cuts = {source: _cut(source, layout, picked, whole) for source in dict.fromkeys(sources)}
     logs, sign = {}, _only_currency([*cuts.values()])
     for source, other in zip(sources, sources[::-1], strict=True):
         cut = cuts[source]
@@ -117,10 +120,15 @@ def _separator_of_numbers(text: str, layout: Layout) -> str | None:
     return None
 
 
-def _cut(source: str, layout: Layout, picked: Sequence[str]) -> _Cut:
+def _cut(source: str, layout: Layout, picked: Sequence[str], whole: bool) -> _Cut:
     if source.lower().endswith(".npy"):
         raise InputError(f"{source!r} is an array; load it, and pass it to jaxbound.compare")
-    with opened_table(source, layout, True, picked) as (text, form, separator, layout):
+    with opened_table(source, layout, True, () if whole else picked) as (
+        text,
+        form,
+        separator,
+        layout,
+    ):
         if re.match(r'\s*\[?\s*\{\s*"', text):
             raise InputError("it holds objects of JSON; save raw rows as CSV or Parquet")
         if is_json(source, text, True):
@@ -132,7 +140,8 @@ def _cut(source: str, layout: Layout, picked: Sequence[str]) -> _Cut:
         if named is not None:
             layout, titles = layout._replace(header=True), {title.casefold() for title in picked}
             asked = [cell.casefold() in titles for cell in head.cells[named]]
-            wanted = set(head.places[asked].tolist()) if sum(asked) >= len(titles) else wanted
+            if sum(asked) >= len(titles) and not whole:
+                wanted = set(head.places[asked].tolist())
         # pandas sorts a category's texts, which is slow if they seldom repeat.
         varied = {p for i, p in enumerate(head.places) if len({*head.column(i)}) > 300}
         types = [object if p in varied else "category" for p in range(width)]
@@ -174,7 +183,7 @@ def _top(cut: _Cut) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return is_numeral(cell) or is_date(cell)
+    return is_numeral(cell) or is_date(cell) or bool(_CLOCK.match(cell))
 
 
 def _has_values(head: Table, row: int) -> bool:
@@ -253,7 +262,9 @@ def _tallied(cut: _Cut, has_header: bool, sign: str) -> Log:
             bare = functools.partial(_amount(sign).sub, r"\1\2\3")
             texts = np.array([*map(bare, texts)], object)
         counts = np.bincount(codes[kept], minlength=texts.size)
-        columns[title] = Observed(np.where(texts == QUOTED, "", texts), counts).where(counts > 0)
+        cells = np.where(texts == QUOTED, "", texts)
+        column = Observed(cells, counts, functools.partial(np.compress, kept, codes))
+        columns[title] = column.where(counts > 0)
     # Where a point groups thousands, spreadsheets save with tabs as well as with semicolons.
     columns = with_plain_numbers(columns, cut.layout.decimal, cut.separator.replace("\t", ";"))
     inside = np.flatnonzero(kept)[[0, -1]]

@@ -1,5 +1,6 @@
 """Give one column of two tables its symbols: bins, or its values. docs/tables.md has the rules."""
 
+import collections
 import decimal
 import itertools
 import re
@@ -9,112 +10,159 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._inputs import names, observed
-from jaxbound._inputs.observed import FEW, GAPS, Observed, Pooled
+from jaxbound._inputs.observed import FEW, GAPS, Joint, Observed
 from jaxbound._limits import MAX_SYMBOLS
-from jaxbound._numerics import Floats
+from jaxbound._numerics import Flags, Floats
 from jaxbound._text import listed
 
-_MOST_WORDS, _WORDS, _PRESENT = 10, "(text)", "(present)"
+_MOST_WORDS, _WORDS, _OTHERS = 10, "(text)", "(others)"
 _TRUTHS = {"false": 0, "true": 1}
 _CODE = re.compile(r"0\d+")
-_APART = "the two sides do not overlap, as with ids, times, or another unit or decimal mark"
+APART = "the two sides share none of the values that repeat"
 # A spreadsheet saves 0.1 + 0.2 as 0.3, and Python as 0.30000000000000004.
 _SAVED_DIGITS = decimal.Context(prec=15)
+# Beyond the outer bins' edges, each further edge has this part of the rows, down to so many.
+_BINS, _TAIL_PART, _FEWEST_IN_A_TAIL = 10, 1 / 4, 8
+_SHORTEST_SERIAL = 8
 
 
 class Column(NamedTuple):
-    """The counts of both tables, of shape (2, k), or else the note says why there are none.
+    """The counts of both tables, of shape (2, k). With no symbols, there is no test.
 
     Attributes:
-        is_passed_over: Whether the note says why its symbols are only "missing" and "present".
+        passed_over: Why none of its values is a symbol. Its missing ones may still be tested.
+        unpooled: The counts before the data chose which values are rare.
+        is_dated: Whether its dates are one symbol.
+        spellings: How each side writes a missing value, if they have no way in common.
     """
 
-    symbols: tuple[str, ...]
-    counts: Floats
+    symbols: tuple[str, ...] = ()
+    counts: Floats = np.zeros((2, 0))
     binned: bool = False
     note: str = ""
-    is_passed_over: bool = False
+    passed_over: str = ""
+    unpooled: Floats | None = None
+    is_dated: bool = False
+    is_apart: bool = False
+    spellings: tuple[str, ...] = ()
 
 
-def column_of(title: str, sides: list[Observed], bins: int, missing: str, chosen: bool) -> Column:
-    """A column that was `chosen` is passed over only if it has too many symbols."""
-    reason = "" if chosen else observed.why_plainly_not_tested(title, sides)
-    if reason and not any(side.gaps().any() for side in sides):
-        return Column((), np.zeros((2, 0)), note=reason)
-    sides = observed.without_placeholders(sides)
-    sides, gaps = map(list, zip(*map(_without_gaps, sides), strict=True))
-    numbers = [side.numbers() for side in sides]
-    pooled = Pooled.of(sides, numbers)
-    is_binned = bins > 0 and pooled.is_measured
-    tells_nothing = not is_binned and pooled.k > FEW and pooled.seldom_repeat
-    is_apart = not _emptiness(sides) and observed.lie_apart(sides, numbers, pooled)
-    reason = ""
-    if not chosen:
-        reason = (
-            pooled.why_not_tested(title) or "nearly all its values are distinct" * tells_nothing
+def column_of(sides: list[Observed], bins: int | None, missing: str | None, chosen: bool) -> Column:
+    """Only the pooled values may choose between two tests. The sides may choose only to make none.
+
+    A column that was `chosen` has its rare values pooled only if they are too many.
+    """
+    sides = [side.where(side.counts > 0) for side in sides]
+    sides = observed.without_suffix(observed.without_placeholders(sides))
+    joint, gaps = Joint.of(sides), [side.where(side.gaps()) for side in sides]
+    dates = None if chosen else joint.dates()
+    is_serial = not chosen and joint.numbers_the_rows
+    tells_little = joint.k > FEW and joint.seldom_repeat
+    if dates is not None:
+        column = _pooled(sides, joint, dates, "it holds dates")._replace(is_dated=True)
+    elif is_serial:
+        column = _pooled(sides, joint, joint.are_rare, "it numbers the rows")
+    elif bins != 0 and joint.is_measured:
+        column = _binned(joint, bins)
+        if not chosen and _is_rising_serial(sides, joint):
+            return Column(passed_over="it rises from row to row, and on into the other table")
+    elif joint.k >= MAX_SYMBOLS:
+        rare = joint.totals <= np.sort(joint.totals)[-MAX_SYMBOLS // 2]
+        column = _pooled(sides, joint, rare, "none of its values stands out among so many")
+    elif tells_little and not chosen:
+        column = _pooled(sides, joint, joint.are_rare, "nearly all its values are distinct")
+    else:
+        column = _by_value([side.where(~side.gaps()) for side in sides])
+        if tells_little:
+            column = column._replace(
+                note="nearly all its values are distinct, so little can be seen"
+            )
+    if column.is_apart:
+        column = column._replace(note=column.note or APART)
+
+    is_empty = joint.counts.sum(axis=1) == 0
+    if missing != "drop":
+        is_one = missing == "keep" or joint.share(slice(joint.numbers.size)) > 0.5
+        column = _with_gaps(column, gaps, is_one)
+    if len(column.symbols) < 2 and (column.passed_over or is_empty.all()):
+        return column if chosen else Column(passed_over=column.passed_over or "it is empty")
+    if missing == "drop" and is_empty.any() and not chosen:
+        return Column(
+            passed_over=f"it is empty in the {'first' if is_empty[0] else 'second'} table"
         )
-    if not (reason or is_binned) and pooled.k >= MAX_SYMBOLS:
-        reason = f"it has more than the limit of {MAX_SYMBOLS:,} symbols"
-    # Only the pooled values may choose between two tests. The sides may choose only to make none.
-    presence = np.array([[part.counts.sum() for part in parts] for parts in (gaps, sides)]).T
-    if reason and not chosen and missing == "keep" and presence[:, 0].any():
-        return Column((names.MISSING, _PRESENT), presence * 1.0, note=reason, is_passed_over=True)
-    if not chosen and (missing == "drop" or not pooled.k):
-        reason = _emptiness(sides) or reason
-    if not chosen and is_apart:
-        reason = observed.why_apart(title, sides, pooled) or reason
-    if reason:
-        return Column((), np.zeros((2, 0)), note=reason)
+    return column
 
-    column = _binned(sides, numbers, pooled, bins) if is_binned else _by_value(sides)
-    if tells_nothing:
-        column = column._replace(note="nearly all its values are distinct, so little can be seen")
-    elif is_apart and is_binned:
-        column = column._replace(note=_APART)
-    if missing == "drop" or not (spellings := {text for side in gaps for text in side.texts()}):
+
+def _with_gaps(column: Column, gaps: list[Observed], is_one: bool) -> Column:
+    """Among words, `None` may be one of them, so each spelling is a symbol unless `is_one`."""
+    tallies: list[collections.Counter[str]] = [collections.Counter() for _ in gaps]
+    for tally, side in zip(tallies, gaps, strict=True):
+        for text, count in zip(side.texts(), side.counts.tolist(), strict=True):
+            is_blank = is_one or not side.is_text or text in ("", "nan")
+            tally[names.MISSING if is_blank else text] += count
+    if not (spellings := sorted({*tallies[0], *tallies[1]})):
         return column
-    # In a column of words, NA may be one of them.
-    is_word = len(spellings) == 1 and not (pooled.numbers.size or spellings & {"", "nan"})
-    symbols = (spellings.pop() if is_word else names.MISSING, *column.symbols)
-    counts = np.column_stack([[side.counts.sum() for side in gaps], column.counts])
+    own = np.array([[tally[text] for text in spellings] for tally in tallies], float)
+    symbols, counts = (*spellings, *column.symbols), np.hstack([own, column.counts])
     note = column.note or observed.note_on_spellings(*_on_one_side(symbols, counts))
-    return column._replace(symbols=symbols, counts=counts, note=note)
+    unpooled = None if column.unpooled is None else np.hstack([own, column.unpooled])
+    differ = tuple(map(min, tallies)) if all(tallies) and not own.all(axis=0).any() else ()
+    return column._replace(
+        symbols=symbols, counts=counts, note=note, unpooled=unpooled, spellings=differ
+    )
 
 
-def _without_gaps(side: Observed) -> tuple[Observed, Observed]:
-    side = side.where(side.counts > 0)
-    gaps = side.gaps()
-    return side.where(~gaps), side.where(gaps)
+def _pooled(sides: list[Observed], joint: Joint, merged: Flags, reason: str) -> Column:
+    """Make one symbol of some values. `reason` says why, should they be all that there are."""
+    is_left_out = np.append(merged, True)
+    kept = [side.where(~is_left_out[at]) for side, at in zip(sides, joint.places, strict=True)]
+    column, others = _by_value(kept), joint.counts[:, merged].sum(axis=1)
+    return column._replace(
+        symbols=(*column.symbols, _OTHERS),
+        counts=np.column_stack([column.counts, others]),
+        passed_over="" if column.symbols else reason,
+        unpooled=joint.counts.astype(float),
+    )
 
 
-def _emptiness(sides: list[Observed]) -> str:
-    empty = [not side.counts.size for side in sides]
-    where = "both tables" if all(empty) else f"the {'first' if empty[0] else 'second'} table"
-    return f"it is empty in {where}" * any(empty)
+def _is_rising_serial(sides: list[Observed], joint: Joint) -> bool:
+    """Say whether whole numbers rise down each table, and one goes on where the other ends."""
+    is_plain = not joint.words.size and joint.are_rare.all() and np.all(joint.numbers % 1 == 0)
+    if not (is_plain and joint.ranges_lie_apart):
+        return False
+    runs = []
+    for side, places in zip(sides, joint.places, strict=True):
+        if side.rows is None or places.min() < 0 or side.counts.sum() < _SHORTEST_SERIAL:
+            return False
+        runs.append(joint.numbers[places[side.rows()]])
+    earlier, later = sorted(runs, key=np.min)
+    steps = np.append(np.diff(earlier), np.diff(later))
+    return bool(steps.min() >= 0 and later[0] - earlier[-1] <= 2 * steps.max())
 
 
-def _binned(sides: list[Observed], numbers: list[Floats], pooled: Pooled, bins: int) -> Column:
+def _binned(joint: Joint, bins: int | None) -> Column:
     """Words come before the numbers, so that every bin is an interval of one fixed order."""
-    edges, words = _edges(pooled, bins), sorted(pooled.words)
+    edges, words = _edges(joint, bins), sorted(joint.words)
     own = words if len(words) <= _MOST_WORDS else [_WORDS]
     place = {word: i for i, word in enumerate(own)}
-    symbols, counts = (*own, *_labels(edges)), []
-    for side, its in zip(sides, numbers, strict=True):
-        places, is_word = len(own) + np.searchsorted(edges, its), np.isnan(its)
-        places[is_word] = [place.get(word, 0) for word in side.values[is_word]]
-        counts.append(np.bincount(places, side.counts, len(symbols)))
-    note = f"it has {listed(words, 3)} among its numbers, counted apart" * bool(words)
-    return Column(symbols, np.array(counts), True, note)
+    symbols, word_places = (*own, *_labels(edges)), [place.get(word, 0) for word in joint.words]
+    places = np.append(len(own) + np.searchsorted(edges, joint.numbers), word_places).astype(int)
+    counts = np.array([np.bincount(places, side, len(symbols)) for side in joint.counts], float)
+    note = f"it has {listed(words, 3)} among its numbers, counted apart" if words else ""
+    return Column(symbols, counts, True, note, is_apart=joint.ranges_lie_apart)
 
 
-def _edges(pooled: Pooled, bins: int) -> Floats:
-    """Return the largest value of each bin but the last."""
-    below, last = np.cumsum(pooled.counts), pooled.numbers.size - 1
-    places = np.searchsorted(below, np.arange(1, bins) * float(below[-1]) / bins)
+def _edges(joint: Joint, bins: int | None) -> Floats:
+    """Return the largest value of each bin but the last. With no `bins`, the tails get more."""
+    below, last = np.cumsum(joint.totals[: joint.numbers.size]), joint.numbers.size - 1
+    rows = float(below[-1])
+    places = np.searchsorted(below, np.arange(1, bins or _BINS) * rows / (bins or _BINS))
     # A value that fills a bin gets it to itself, or it would hide all that lie just below it.
     heavy = places[np.diff(places, append=last) == 0]
-    places = np.union1d(places, heavy - 1)
-    return pooled.numbers[places[(places >= 0) & (places < last)]] + 0.0
+    tails = rows / _BINS * _TAIL_PART ** np.arange(1, 0 if bins else 30)
+    tails = tails[tails >= _FEWEST_IN_A_TAIL]
+    places = np.unique([*places, *(heavy - 1), *np.searchsorted(below, [*tails, *(rows - tails)])])
+    return joint.numbers[places[(places >= 0) & (places < last)]] + 0.0
 
 
 def _labels(edges: Floats) -> list[str]:
@@ -134,7 +182,9 @@ def _by_value(sides: list[Observed]) -> Column:
     counts = np.zeros((2, len(symbols)))
     for row, its, side in zip(counts, texts, sides, strict=True):
         np.add.at(row, np.array([place[symbol_of[text]] for text in its], int), side.counts)
-    return Column(tuple(symbols), counts, note=_slip(symbols, counts))
+    repeated = counts[:, counts.sum(axis=0) > 1] > 0
+    is_apart = bool(repeated.any(axis=1).all() and not repeated.all(axis=0).any())
+    return Column(tuple(symbols), counts, note=_slip(symbols, counts), is_apart=is_apart)
 
 
 def _symbols(texts: list[str]) -> dict[str, str]:
@@ -173,9 +223,4 @@ def _slip(symbols: list[str], counts: Floats) -> str:
     for symbol in theirs:
         if twin := alike.get(names.likeness_of(symbol)):
             return f"{twin!r:.40} and {symbol!r:.40} are taken for two symbols"
-    is_apart = ours and theirs and len(ours) + len(theirs) == len(symbols)
-    return (
-        "the two sides have no symbol in common"
-        if is_apart
-        else observed.note_on_spellings(ours, theirs)
-    )
+    return observed.note_on_spellings(ours, theirs)

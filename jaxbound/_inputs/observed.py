@@ -1,62 +1,52 @@
-"""A column of raw observations, and what its pooled values say about it."""
+"""A column of raw observations, and the values of that column in two tables together."""
 
 import math
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._inputs.names import SPELLINGS_OF_MISSING
-from jaxbound._numerics import Counts, Flags, Floats
+from jaxbound._numerics import Counts, Flags, Floats, Texts
 
-# With more distinct values, numbers are measurements, and a title such as `id` is believed.
+# With more distinct values, numbers are measurements.
 FEW = 32
 GAPS = SPELLINGS_OF_MISSING | {"N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NV", "\\N", "NAN", "-nan"}
 GAPS |= {"Null", "(null)", "<null>", "(blank)"}
 # Among numbers these are missing too. Among words they may mean something, as - does beside +.
 _PLACEHOLDER = re.compile(r"[-–—]+|[?.]|n/?a|nan|nil|null|none|missing|#[\w/]+[!?]", re.IGNORECASE)
-_NEARLY_ALL = 0.9
-_SHORTEST_RUN, _MANY = 8, 1000
-_DATED = "it holds dates or times"
-_NAMED = "its title is that of an id or a time, and it has many values"
-_EPOCH_SECONDS = 1e9
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_NEARLY_ALL, _SHORTEST_RUN, _SAMPLED = 0.9, 8, 1000
+# A float cannot tell longer whole numbers apart, so they are words.
+_MOST_DIGITS = 15
+_WORD = r"[^\W\d_]{3,9}"
 _DATE = re.compile(
     r"(\d{4}-\d\d(-\d\d?)?|\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[-.]\d\d?[-.]\d{4}|\d\d?/\d\d?/\d\d(\d\d)?"
-    rf"|(\w{{3}},? )?(\d\d?[-/ ]{_MONTH}[-/ ,]+\d{{2,4}}|{_MONTH}\.? +\d\d?(,? \d{{4}})?))"
-    r"(,?[ T:]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d\S*)?( ?[ap]m)?",
-    re.IGNORECASE,
+    rf"|({_WORD},? )?(\d\d?[-/ ]{_WORD}[-/ ,]+|{_WORD}\.? +\d\d?,? )\d{{4}})(,?[ T:]\d\d?:\d\d.*)?"
 )
-_ID_TITLE = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|guid|timestamp|ts|date|datetime)|.*[ _]at|index|idx|row|unnamed: 0)"
-    r"|.*[a-z](Id|ID|At)"
-)
-# These may be worth a test, as a month of birth is, so they count only if the tables lie apart.
-_PERIOD = re.compile(
-    r"(\w+,? )?(\d\d?\.?[- ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"(r?uary|ch|il|e|y|ust|t|t?ember|ober)?[-., \d]*|\d{4}[- ]?[qw]\d\d?|[qw]\d\d?[- /]\d{4}"
-    r"|\d\d?[/.]\d{4}|[0-3]\d[-.][01]\d[-.]\d\d|20\d\d[01]\d[0-3]\d(\d{4}|\d{6})?(\.0)?",
-    re.IGNORECASE,
-)
-_PERIOD_TITLE = re.compile(r"(.* )?(?<!per )(date|datum|day|week|month|quarter|year|period)")
-_CLOCK_TITLE = re.compile(r"time|epoch|stamp|creat|updat|modif|start|\bend|when")
-_SERIAL_TITLE = re.compile(
-    r"(.* )?(no|nr|num|number|key|seq|serial|order|invoice|ticket|session|user)(id)?|.*#"
-)
+_WITH_SUFFIX = re.compile(r"[+-]?\d[\d.]*(\D+)")
 
 
 class Observed(NamedTuple):
-    """Values, which may repeat, and how often each was seen. They are all numbers, or all text."""
+    """Values, which may repeat, and how often each was seen. They are all numbers, or all text.
+
+    Attributes:
+        rows: Gives the place of each row's value. A tally has none.
+    """
 
     values: np.ndarray
     counts: Counts
+    rows: Callable[[], Counts] | None = None
 
     @property
     def is_text(self) -> bool:
         return self.values.dtype == object
 
     def where(self, kept: Flags) -> "Observed":
-        return Observed(self.values[kept], self.counts[kept])
+        rows = self.rows
+        return Observed(
+            self.values[kept], self.counts[kept], rows and (lambda: (np.cumsum(kept) - 1)[rows()])
+        )
 
     def gaps(self) -> Flags:
         if self.is_text:
@@ -65,39 +55,29 @@ class Observed(NamedTuple):
 
     def numbers(self) -> Floats:
         """Return each value as a number, or NaN if it is none."""
-        if not self.is_text:
-            return self.values.astype(float)
-        return np.fromiter(map(_number, self.values), float, self.values.size)
+        if self.is_text:
+            return np.fromiter(map(_number, self.values), float, self.values.size)
+        numbers = self.values.astype(float)
+        is_long = (self.values.dtype.kind != "f") & (np.abs(numbers) >= 10**_MOST_DIGITS)
+        return np.where(is_long, np.nan, numbers)
 
     def texts(self) -> list[str]:
-        return list(map(str, self.values.tolist()))
+        return self.values.tolist() if self.is_text else list(map(str, self.values.tolist()))
 
 
 def _number(text: str) -> float:
+    # Python would read 2024_01 as one number.
+    if "_" in text or (len(text) > _MOST_DIGITS and text.isdecimal()):
+        return np.nan
     try:
-        # Python would read 2024_01 as one number.
-        return np.nan if "_" in text else float(text)
+        return float(text)
     except ValueError:
         return np.nan
 
 
 def is_date(text: str) -> bool:
+    """A date has a year. A time of day alone may be a category, such as a slot."""
     return _DATE.fullmatch(text) is not None
-
-
-def names_rows(title: str) -> bool:
-    """Say whether a title is that of an id or of a time."""
-    return _ID_TITLE.fullmatch(title) is not None
-
-
-def why_plainly_not_tested(title: str, sides: list[Observed]) -> str:
-    """Spare the work of pooling a large column of ids or times. Passing over is always safe."""
-    if min(side.values.size for side in sides) < _MANY:
-        return ""
-    some = (side.values[:: side.values.size // _MANY] for side in sides)
-    if all(side.is_text for side in sides) and all(is_date(x) for each in some for x in each):
-        return _DATED
-    return _NAMED * names_rows(title)
 
 
 def without_placeholders(sides: list[Observed]) -> list[Observed]:
@@ -122,26 +102,21 @@ def without_placeholders(sides: list[Observed]) -> list[Observed]:
     ]
 
 
-def lie_apart(sides: list[Observed], numbers: list[Floats], pooled: "Pooled") -> bool:
-    """Say whether the sides share at most one value, or for many numbers one point of a range."""
-    present = [its[~np.isnan(its)] for its in numbers]
-    if pooled.is_measured and all(its.size for its in present):
-        return bool(max(map(np.min, present)) >= min(map(np.max, present)))
-    ours, theirs = (
-        {*its.tolist(), *side.values[np.isnan(every)]}
-        for side, every, its in zip(sides, numbers, present, strict=True)
-    )
-    return ours != theirs and len(ours & theirs) <= 1
-
-
-def why_apart(title: str, sides: list[Observed], pooled: "Pooled") -> str:
-    """Dates and serial numbers move on from one table to the next, with or without drift."""
-    words = re.sub(r"[\s_.-]+|(?<=[a-z])(?=[A-Z])", " ", title).strip().casefold()
-    is_clock = _CLOCK_TITLE.search(words) and pooled.numbers.min(initial=np.inf) > _EPOCH_SECONDS
-    is_period = all(_PERIOD.fullmatch(text) for side in sides for text in side.texts())
-    if is_period or _PERIOD_TITLE.fullmatch(words) or (is_clock and pooled.numbers.size):
-        return _DATED
-    return _NAMED * bool(pooled.k > FEW and _SERIAL_TITLE.fullmatch(words))
+def without_suffix(sides: list[Observed]) -> list[Observed]:
+    """Read many values such as `313 ms` as numbers, if the same text follows in every one."""
+    suffixes, seen = set(), set()
+    for text in (text for side in sides for text in side.texts() if text not in GAPS):
+        if not (found := _WITH_SUFFIX.fullmatch(text)):
+            return sides
+        suffixes.add(found[1])
+        seen.add(text)
+    if len(suffixes) != 1 or len(seen) <= FEW:
+        return sides
+    (suffix,) = suffixes
+    bare = ([text.removesuffix(suffix) or text for text in side.texts()] for side in sides)
+    return [
+        s._replace(values=np.array(texts, object)) for s, texts in zip(sides, bare, strict=True)
+    ]
 
 
 def note_on_spellings(ours: list[str], theirs: list[str]) -> str:
@@ -152,65 +127,87 @@ def note_on_spellings(ours: list[str], theirs: list[str]) -> str:
     return f"{gaps[0][0]!r} and {gaps[1][0]!r} are taken for two symbols; pool them if they are one"
 
 
-class Pooled(NamedTuple):
-    """The values of both tables together, less the missing ones.
+class Joint(NamedTuple):
+    """The distinct values of both tables, less the missing ones: rising numbers, and then words.
 
-    Whatever shapes a column's test is worked out from this, which knows of no sides.
+    Whatever shapes a column's test reads `totals`, which know of no sides, and never `counts`.
+
+    Attributes:
+        counts: Of shape (2, k).
+        places: For each side's own values, their places here, or −1 for a missing one.
     """
 
     numbers: Floats
+    words: Texts
     counts: Counts
-    words: dict[str, int]
+    totals: Counts
+    places: list[Counts]
     has_codes: bool
 
     @classmethod
-    def of(cls, sides: list[Observed], numbers: list[Floats]) -> "Pooled":
+    def of(cls, sides: list[Observed]) -> "Joint":
+        each = [side.numbers() for side in sides]
+        every = np.concatenate(each)
+        numbers = np.unique(every[~np.isnan(every)])
         words: dict[str, int] = {}
-        has_codes = False
-        for side, its in zip(sides, numbers, strict=True):
-            others = side.where(np.isnan(its))
-            for word, count in zip(others.texts(), others.counts.tolist(), strict=True):
-                if word not in GAPS:
-                    words[word] = words.get(word, 0) + count
-            if side.is_text:
-                has_codes |= bool(
-                    re.search(r"\n0\d+\n", "\n".join(["", *side.values[its >= 0], ""]))
-                )
-        every, counts = np.concatenate(numbers), np.concatenate([side.counts for side in sides])
-        distinct, place = np.unique(every[kept := ~np.isnan(every)], return_inverse=True)
-        sums = np.bincount(place, counts[kept], distinct.size).astype(np.int64)
-        return cls(distinct, sums, words, has_codes)
+        places, has_codes = [], False
+        for side, its in zip(sides, each, strict=True):
+            place, is_word = np.searchsorted(numbers, its), np.isnan(its)
+            place[is_word] = [
+                -1 if word in GAPS else words.setdefault(word, numbers.size + len(words))
+                for word in side.where(is_word).texts()
+            ]
+            places.append(place)
+            lines = "\n".join(["", *side.values[its >= 0], ""]) if side.is_text else ""
+            has_codes |= bool(re.search(r"\n0\d+\n", lines))
+        size = numbers.size + len(words) + 1
+        sums = (
+            np.bincount(p + 1, side.counts, size) for p, side in zip(places, sides, strict=True)
+        )
+        counts = np.array([*sums], np.int64)[:, 1:]
+        return cls(numbers, np.array([*words], object), counts, counts.sum(0), places, has_codes)
 
     @property
     def k(self) -> int:
-        return self.numbers.size + len(self.words)
+        return self.totals.size
 
-    @property
-    def n(self) -> int:
-        return int(self.counts.sum()) + sum(self.words.values())
+    def share(self, some: Flags | slice) -> float:
+        """Return the part of the rows with a value that hold these."""
+        return float(self.totals[some].sum() / max(self.totals.sum(), 1))
 
     @property
     def is_measured(self) -> bool:
         """Whether these are many numbers, with few words among them and no codes such as 007."""
-        few_words = len(self.words) <= FEW or self.counts.sum() >= _NEARLY_ALL * self.n
+        few_words = self.words.size <= FEW or self.share(slice(self.numbers.size)) >= _NEARLY_ALL
         return self.numbers.size > FEW and few_words and not self.has_codes
 
     @property
-    def seldom_repeat(self) -> bool:
+    def are_rare(self) -> Flags:
         # Two tables may share their rows' names, so twice is no repeat.
-        lone = self.counts[self.counts <= 2].sum() + sum(n for n in self.words.values() if n <= 2)
-        return bool(lone >= _NEARLY_ALL * self.n)
+        return self.totals <= 2
 
-    def why_not_tested(self, title: str) -> str:
-        """Say why the column would differ, or tell nothing, whether or not there is drift."""
-        dated = sum(count for word, count in self.words.items() if is_date(word))
-        is_clock = title.casefold() in ("time", "epoch") and np.all(self.numbers > _EPOCH_SECONDS)
-        if 2 * dated > self.n or (is_clock and self.is_measured):
-            return _DATED
-        if self.k > FEW and names_rows(title):
-            return _NAMED
-        if self.numbers.size >= _SHORTEST_RUN and self.seldom_repeat:
-            finite = self.numbers[np.abs(self.numbers) < 2**53]
-            if np.sum(np.diff(finite) == 1) + 2 >= _NEARLY_ALL * self.k:
-                return "it numbers the rows"
-        return ""
+    @property
+    def seldom_repeat(self) -> bool:
+        return self.share(self.are_rare) >= _NEARLY_ALL
+
+    @property
+    def numbers_the_rows(self) -> bool:
+        """Whether nearly all of the rare values are consecutive numbers, and few others repeat."""
+        rare = self.numbers[self.are_rare[: self.numbers.size] & (np.abs(self.numbers) < 2**53)]
+        steps = int(np.sum(np.diff(rare) == 1))
+        return rare.size >= _SHORTEST_RUN and steps + 2 >= _NEARLY_ALL * self.k
+
+    def dates(self) -> Flags | None:
+        """Mark the dates, if they are most of the values."""
+        if not any(map(is_date, self.words[:: 1 + self.words.size // _SAMPLED])):
+            return None
+        found = np.append(np.zeros(self.numbers.size, bool), [*map(is_date, self.words)])
+        return found if 2 * found.sum() > self.k or self.share(found) > 0.5 else None
+
+    @property
+    def ranges_lie_apart(self) -> bool:
+        """Whether both sides have numbers, whose ranges share at most a point."""
+        ranges = [self.numbers[side[: self.numbers.size] > 0] for side in self.counts]
+        if not all(each.size for each in ranges):
+            return False
+        return bool(max(each[0] for each in ranges) >= min(each[-1] for each in ranges))

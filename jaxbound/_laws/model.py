@@ -177,6 +177,14 @@ class Altered(Statistic):
     def terms(self, kind: Counts, count: Counts) -> Floats:
         return np.minimum(self._whole.terms(self._own(kind), count) + self._lift, self._cap)
 
+    @property
+    def parts(self) -> tuple[Statistic, ...]:
+        parts = self._whole.parts
+        # A lift stands for symbols that are never drawn, which the parts would count differently.
+        if len(parts) == 1 or self._lift or self._cap < math.inf:
+            return (self,)
+        return tuple(Altered(part, kinds=self._kinds) for part in parts)
+
     def kink(self, kind: Counts) -> Floats:
         return self._whole.kink(self._own(kind))
 

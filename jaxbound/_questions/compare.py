@@ -15,7 +15,7 @@ from jaxbound._execution.rows import Progress
 from jaxbound._inputs.containers import as_narwhals
 from jaxbound._inputs.matching import matched_by, paired
 from jaxbound._inputs.names import is_missing
-from jaxbound._inputs.observed import FEW, GAPS, names_rows, note_on_spellings
+from jaxbound._inputs.observed import FEW, GAPS, note_on_spellings
 from jaxbound._inputs.pooling import pooled
 from jaxbound._inputs.symbols import ByColumn
 from jaxbound._numerics import ArrayLike, BySymbol, Floats
@@ -61,7 +61,7 @@ def compare(
         samples: Take a and b for raw observations, even if they are numbers. Frames then go to
             `compare_tables`, as do those with no numbers, and the tallies of frames. Left as
             None, a long series of a few numbers is refused, and so is a long frame with one column
-            or with ids. False reads them as counts.
+            or with one that numbers its rows. False reads them as counts.
         min_tv: Alarm only if the total variation between the two pmfs is also proved to be above
             this.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
@@ -136,13 +136,13 @@ def _doubt_counts(a: Any, b: Any) -> None:
 
 
 def _has_raw_rows(given: Any) -> bool:
-    """A frame of counts has several symbols, and none is called `id`."""
-    titles = [*map(str, getattr(as_narwhals(given), "columns", ()))]
-    return (
-        (len(titles) == 1 or any(map(names_rows, titles)))
-        and not any(map(_COUNT_NAME.search, titles))
-        and len(given) > FEW
-    )
+    """A frame of counts has several symbols, and no column that numbers its rows."""
+    held = as_narwhals(given)
+    titles = [*map(str, getattr(held, "columns", ()))]
+    if not titles or len(given) <= FEW or any(map(_COUNT_NAME.search, titles)):
+        return False
+    numbers = (column.to_numpy() for column in held.iter_columns() if column.dtype.is_numeric())
+    return len(titles) == 1 or any(np.all(each[1:] - each[:-1] == 1) for each in numbers)
 
 
 def _repeats(given: Any) -> bool:

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from jaxbound import _inputs
 from jaxbound._errors import InputError, log
-from jaxbound._execution.rows import Progress, counting
+from jaxbound._execution.rows import Progress
+from jaxbound._inputs import units
 from jaxbound._inputs.column_symbols import Column, column_of
-from jaxbound._inputs.matching import paired
-from jaxbound._inputs.observed import Observed
-from jaxbound._inputs.pooling import _parse_all, pooled
-from jaxbound._inputs.symbols import SymbolValues
-from jaxbound._methods.change import Change, change_between, change_between_bins
-from jaxbound._methods.holm import Adjusted, holm
-from jaxbound._numerics import BySymbol, Floats, RawRows
-from jaxbound._questions.pair import TITLES, compared
-from jaxbound._questions.raw_tables import chosen_titles, columns_of, observed, titled_as
+from jaxbound._inputs.names import is_missing
+from jaxbound._inputs.observed import Joint, Observed
+from jaxbound._numerics import BySymbol, Counts, RawRows
+from jaxbound._questions.family import Family, with_pools
+from jaxbound._questions.raw_tables import columns_of, named_titles, observed, titled_as
 from jaxbound._questions.testing import Pools, Settings
 from jaxbound._status import Status
 from jaxbound._text import listed
-from jaxbound.results import ColumnResult, CompareResult, TablesResult
+from jaxbound.results import TablesResult
 
 _MOST_BINS = 1000
-_ALL_POOLED = "all its symbols are in one pool, so no change can be seen"
+_KEEPS_TO_A_SIDE = "its values keep to one table or the other, as an id's or a period's would"
 
 
 def compare_tables(
@@ -37,11 +35,13 @@ def compare_tables(
     statistic: str | None = None,
     *,
     columns: str | Iterable[str] | None = None,
-    bins: int = 10,
+    ignore: str | Iterable[str] = (),
+    unit: str | None = None,
+    bins: int | None = None,
     min_tv: float | None = None,
     pool: Pools = None,
     pool_rare: float | None = None,
-    missing: str = "keep",
+    missing: str | None = None,
     tolerance: float = 0.04,
     effort: float = 1.0,
     progress: Progress | None = None,
@@ -58,17 +58,21 @@ def compare_tables(
         delta: The risk of any false alarm, and also the risk that any column's interval fails.
         statistic: "kl", "pearson", "probability" or "tv". Choose it before you see the tables.
             None is "kl", or for a sparse column the ladder, as in `compare`.
-        columns: The titles to test. None takes all that are shared, but passes over dates, ids
-            and text that seldom repeats, but for their missing values. A column that the second
-            table has lost is all missing. Naming fewer gives each a larger share of δ.
+        columns: The titles to test. None takes all of the first table's, and pools their dates,
+            serial numbers and values that seldom repeat. A column that the second table has lost
+            is all missing. Naming fewer gives each a larger share of δ.
+        ignore: Titles to leave out, which are not taken for a unit either.
+        unit: The title of an id, such as a user's, whose rows are not independent. One row of each
+            unit is tested.
         bins: Cut a column with more than 32 distinct numbers into so many bins, at the quantiles
-            of both tables together. With 0, every number is a symbol.
+            of both tables together. None is 10, with finer ones in both tails. With 0, every
+            number is a symbol.
         min_tv: A column alarms only if its total variation is also proved to be above this.
         pool: Symbols to merge, as for `compare`, in each column that has them and is not binned.
             If only one column is tested, it is pooled in place of being binned.
         pool_rare: Merge a column's symbols whose expected count in the smaller table is below this.
-        missing: "keep" counts None, NaN, NA and empty text as one symbol, and "drop" passes over
-            them.
+        missing: "keep" counts None, NaN, empty text and words such as NA as one symbol, and "drop"
+            passes over them. None keeps them too, but among words each spelling is a symbol.
         tolerance: The relative width to which each p-value's bracket is refined.
         effort: A factor on the work limit of each column.
         progress: Called with the columns done and their total.
@@ -78,7 +82,8 @@ def compare_tables(
         each column that was passed over.
 
     Raises:
-        ValueError: On bad input, or if no shared column can be tested.
+        ValueError: On bad input, if no column can be tested, or if the only alarms may come of an
+            id, of rows that are not independent, or of two spellings of a missing value.
 
     Example:
         >>> import jaxbound as jb
@@ -86,189 +91,203 @@ def compare_tables(
         >>> new = {"id": range(40), "status": [200] * 25 + [500] * 15, "os": ["b", "a"] * 20}
         >>> found = jb.compare_tables(old, new)
         >>> found.alarms, found.passed_over
-        (['status'], {'id': 'its title is that of an id or a time, and it has many values'})
+        (['status'], {'id': 'it numbers the rows'})
     """
     settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
     if (risk := _inputs.checked_delta(delta)).ndim:
         raise InputError("two tables have one delta; give a single number")
-    _inputs.check_setting(bins, "bins", 0, _MOST_BINS)
+    _inputs.check_setting(0 if bins is None else bins, "bins", 0, _MOST_BINS)
     if bins == 1:
         raise InputError("one bin can show no change; give 2 or more, or 0 for no bins")
-    if missing not in ("keep", "drop"):
+    if missing not in ("keep", "drop", None):
         raise InputError(f"missing must be 'keep' or 'drop', not {missing!r}")
 
-    first, second = columns_of(a, "first"), columns_of(b, "second")
-    second = dict(zip(titled_as(second, first), second.values(), strict=True))
-    titles, passed_over = _family(first, second, columns)
-    bins = 0 if pool is not None and len(titles) == 1 else bins
-    tested = {}
-    for title in titles:
-        try:
-            sides = [observed(first[title]), _observed_or_lost(second, title)]
-        except InputError as error:
-            remedy = ", or name the other columns (columns=)" * (len(titles) > 1)
-            raise InputError(f"the column {title!r}: {error}{remedy}") from None
-        column = column_of(title, sides, bins, missing, chosen=columns is not None)
-        if column.is_passed_over:
-            passed_over[title] = column.note
-            tested[title] = column._replace(note="only its missing values are tested")
-        elif column.symbols:
-            tested[title] = column
-        elif columns is not None:
-            raise InputError(
-                f"the column {title!r} cannot be tested: {column.note or 'it is empty'}"
-            )
-        else:
-            passed_over[title] = column.note
-        if title in tested and title not in second:
-            tested[title] = tested[title]._replace(note="the second table has lost it")
+    tables = _Tables(a, b, columns, ignore)
+    bins = 0 if pool is not None and len(tables.titles) == 1 else bins
+    (unit,) = [None] if unit is None else tables.named(str(unit))
+    test = _Test(tables, bins, missing, unit, pool, float(risk), settings)
+    tested, passed_over = test.columns()
     if not tested:
-        reasons = ", ".join(f"{title!r:.40} ({passed_over[title]})" for title in titles[:5])
+        reasons = ", ".join(f"{t!r:.40} ({passed_over[t]})" for t in tables.titles[:5])
         remedy = "to test one all the same, name it (--column, columns=)"
         raise InputError(f"every shared column was passed over: {reasons}; {remedy}")
-
-    family = _Family(_with_pools(tested, pool), len(titles), float(risk), settings)
-    result = family.result(passed_over, progress)
+    result = test.result(tested, passed_over, progress)
+    if result.alarm:
+        result = test.confirmed(result, tested)
     settings.warn(np.array([each.status for each in result.columns.values()]).squeeze()[()])
     return result
 
 
-def _family(
-    first: dict[str, Any], second: dict[str, Any], columns: Any
-) -> tuple[list[str], dict[str, str]]:
-    """Return the titles that share δ, which no value has a say in, and those that are new."""
-    if columns is not None:
-        return chosen_titles(columns, first, second), {}
-    if not any(title in second for title in first):
-        ours, theirs = (listed([*table]) or "none" for table in (first, second))
-        has = f"the first has {ours}, and the second {theirs}"
-        raise InputError(f"the tables share no column: {has}; give them the same titles")
-    if new := [title for title in second if title not in first]:
-        log.warning("only the second table has %s, which is not tested", listed(new))
-    return [*first], dict.fromkeys(new, "only the second table has it")
+class _Tables:
+    """Two tables, whose columns are read as they are needed.
+
+    Attributes:
+        titles: Those that share δ, which no value has a say in.
+        unnamed: The shared titles that the caller has neither chosen nor ignored.
+        new: Those that only the second table has.
+    """
+
+    def __init__(self, a: Any, b: Any, columns: Any, ignore: Any) -> None:
+        first, second = columns_of(a, "first"), columns_of(b, "second")
+        second = dict(zip(titled_as(second, first), second.values(), strict=True))
+        self.first, self.second, self.are_chosen = first, second, columns is not None
+        self._read: dict[str, list[Observed]] = {}
+        ignored = named_titles(
+            () if ignore is None else ignore, {"this pair of tables": first | second}
+        )
+        chosen = self.named(columns) if self.are_chosen else []
+        self.titles = [t for t in (chosen if self.are_chosen else first) if t not in ignored]
+        self.unnamed = [t for t in first if t in second and t not in (*chosen, *ignored)]
+        self.new = [t for t in second if not (self.are_chosen or t in first or t in ignored)]
+        if not self.titles and (self.are_chosen or ignored):
+            raise InputError("no column is left to test; name some, or ignore fewer")
+        if not any(title in second for title in first):
+            ours, theirs = (listed([*table]) or "none" for table in (first, second))
+            has = f"the first has {ours}, and the second {theirs}"
+            raise InputError(f"the tables share no column: {has}; give them the same titles")
+        if self.new:
+            log.warning("only the second table has %s, which is not tested", listed(self.new))
+
+    def named(self, titles: Any) -> list[str]:
+        return named_titles(
+            titles, {"the first table": self.first, "the second table": self.second}
+        )
+
+    def sides(self, title: str) -> list[Observed]:
+        """A column that the second table lacks is missing in each of its rows."""
+        if title not in self._read:
+            try:
+                self._read[title] = [observed(self.first[title]), self._in_second(title)]
+            except InputError as error:
+                remedy = ", or leave it out (--ignore, ignore=)" if self.titles[1:] else ""
+                raise InputError(f"the column {title!r}: {error}{remedy}") from None
+        return self._read[title]
+
+    def _in_second(self, title: str) -> Observed:
+        if title in self.second:
+            return observed(self.second[title])
+        rows = self.sides(next(t for t in self.first if t in self.second))[1].counts.sum()
+        return Observed(np.array([""], object), np.array([rows]), lambda: np.zeros(rows, np.int64))
+
+    def have_rows(self, titles: list[str], unit: str) -> bool:
+        """Say whether these columns have the unit's rows, as tallies and loose lists have not."""
+        sizes = [side.counts.sum() for side in self.sides(unit)]
+        every = (zip(self.sides(title), sizes, strict=True) for title in [unit, *titles])
+        return all(side.rows and side.counts.sum() == n for each in every for side, n in each)
+
+    def likeliest_unit(self) -> str | None:
+        joints = {}
+        for title in self.unnamed:
+            # A column that cannot be counted, such as one of lists, is no id.
+            with contextlib.suppress(InputError):
+                joints[title] = Joint.of(self.sides(title))
+        return units.likeliest_unit(joints)
 
 
-def _observed_or_lost(table: dict[str, Any], title: str) -> Observed:
-    """A column that the table lacks is missing in each of its rows."""
-    if title in table:
-        return observed(table[title])
-    rows = observed(next(iter(table.values()))).counts.sum()
-    return Observed(np.array([""], object), np.array([rows]))
+@dataclasses.dataclass(frozen=True)
+class _Test:
+    """One reading of the tables. The `doubted` columns stay in the family, untested."""
 
-
-def _sides(column: Column) -> list[SymbolValues]:
-    return [
-        SymbolValues(counts, column.symbols, title)
-        for counts, title in zip(column.counts, TITLES, strict=True)
-    ]
-
-
-def _with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
-    """Merge each pool in the columns that have some of its symbols."""
-    if pool is None:
-        return tested
-    _parse_all(pool)
-    is_named = isinstance(pool, Mapping)
-    each = [*pool.items()] if is_named else [pool] if isinstance(pool, str) else [*pool]
-    rejoined: Any = dict if is_named else list
-    its_pools: dict[str, list[Any]] = {title: [] for title in tested if not tested[title].binned}
-    for given in each:
-        (parsed,) = _parse_all(rejoined([given]))
-        # A pool of the rest has no members, and is refused as it is for two samples.
-        members = getattr(parsed, "members", bool)
-        if not (titles := [title for title in its_pools if members(_sides(tested[title])[0])]):
-            raise InputError(f"no column without bins has a symbol of the pool {parsed.name!r}")
-        for title in titles:
-            its_pools[title].append(given)
-    for title, pools in its_pools.items():
-        if pools:
-            one, other = _sides(tested[title])
-            one, other = pooled(one, other, rejoined(pools), paired)
-            counts = np.stack([one.values, other.values])
-            note = _ALL_POOLED if one.k == 1 else tested[title].note
-            tested[title] = Column(one.symbols or (), counts, note=note)
-    return tested
-
-
-@dataclasses.dataclass
-class _Family:
-    """The columns that are tested, out of m that share δ."""
-
-    columns: dict[str, Column]
-    m: int
+    tables: _Tables
+    bins: int | None
+    missing: str | None
+    unit: str | None
+    pool: Any
     delta: float
     settings: Settings
+    doubted: tuple[str, ...] = ()
 
-    def result(self, passed_over: dict[str, str], progress: Progress | None) -> TablesResult:
-        found = self._refined(progress)
-        upper, lower = self._adjusted(found)
-        columns = {
-            title: self._judged(title, each, *(end[i] for end in (*upper, *lower)))
-            for i, (title, each) in enumerate(found.items())
-        }
-        statuses = {each.status for each in columns.values()}
-        status = Status.WIDE if statuses & {Status.WIDE, Status.UNDECIDED} else Status.OK
-        alarm = any(each.alarm for each in columns.values())
-        return TablesResult(
-            p_value=upper.p.min(),
-            p_lower=lower.p.min(),
-            log_p_value=upper.log_p.min(),
-            log_p_lower=lower.log_p.min(),
-            alarm=alarm,
-            m=self.m,
-            status=str(Status.UNDECIDED if Status.UNDECIDED in statuses and not alarm else status),
-            columns=columns,
-            passed_over=passed_over,
-        )
+    def columns(self) -> tuple[dict[str, Column], dict[str, str]]:
+        """Return those that are tested, and the reason for each whose values are not."""
+        tables, rows, tested = self.tables, self._rows(), {}
+        passed_over = dict.fromkeys(tables.new, "only the second table has it")
+        passed_over |= dict.fromkeys(self.doubted, _KEEPS_TO_A_SIDE)
+        for title in (title for title in tables.titles if title not in self.doubted):
+            sides = tables.sides(title)
+            sides = [*map(_at, sides, rows)] if rows else sides
+            if title == self.unit:
+                sides = [*map(_presence, sides)]
+            column = column_of(sides, self.bins, self.missing, tables.are_chosen)
+            if title == self.unit:
+                kept = column if column.symbols[1:] else Column()
+                column = kept._replace(passed_over="it is the unit")
+            if tables.are_chosen and not column.symbols:
+                why = column.passed_over or "it is empty"
+                raise InputError(f"the column {title!r} cannot be tested: {why}")
+            if column.passed_over:
+                passed_over[title] = column.passed_over
+                column = column._replace(note="only its missing values are tested")
+            if title not in tables.second:
+                column = column._replace(note="the second table has lost it")
+            if column.symbols:
+                tested[title] = column
+        return tested, passed_over
 
-    def _refined(self, progress: Progress | None) -> dict[str, CompareResult]:
-        """Test each column, and again if its bracket holds the threshold at which Holm stops."""
-        advance, found, left = counting(progress, len(self.columns)), {}, self.m
-        for title in self.columns:
-            found[title] = self._tested(title, self.delta / left)
-            advance(1)
-        while 0 < (now := self.m - int(np.sum(self._adjusted(found)[0].p <= self.delta))) < left:
-            left = now
-            for title, each in found.items():
-                if each.p_lower <= self.delta / left < each.p_value:
-                    again = self._tested(title, self.delta / left)
-                    found[title] = again if again.p_value <= each.p_value else each
-        return found
+    def _rows(self) -> list[Counts]:
+        if self.unit is None:
+            return []
+        if not self.tables.have_rows(self.tables.titles, self.unit):
+            raise InputError("a unit needs raw rows; give columns of one length, and not tallies")
+        return units.one_row_each(self.tables.sides(self.unit))
 
-    def _tested(self, title: str, threshold: float) -> CompareResult:
-        column = self.columns[title]
+    def result(
+        self, tested: dict[str, Column], passed_over: dict[str, str], progress: Progress | None
+    ) -> TablesResult:
+        m = len(self.tables.titles)
+        family = Family(with_pools(tested, self.pool), m, self.delta, self.settings)
+        return family.result(passed_over, progress)
 
-        def measure(samples: list[Floats], _: Floats) -> Change:
-            # The 2 pays for letting the values choose between these.
-            change = change_between_bins if column.binned else change_between
-            return change(samples, np.array([self.delta / (2 * self.m)]))
+    def confirmed(self, result: TablesResult, tested: dict[str, Column]) -> TablesResult:
+        """Keep the alarms that also hold on the tables' other reading, or ask if none does."""
+        tables = self.tables
+        unit = None if self.unit else tables.likeliest_unit()
+        apart = [t for t in result.alarms if tested[t].is_apart and not tables.are_chosen]
+        spelled = [t for t in result.alarms if tested[t].spellings]
+        if not (unit or apart or spelled):
+            return result
+        question = _about_an_id(unit or apart[0]) if unit or apart else ""
+        question = question or _about_gaps(spelled[0], tested[spelled[0]].spellings)
+        if unit and not tables.have_rows(tables.titles, unit):
+            raise InputError(question)
+        missing = "keep" if spelled else self.missing
+        doubted = tuple(title for title in apart if title != unit)
+        other = dataclasses.replace(self, missing=missing, unit=self.unit or unit, doubted=doubted)
+        again = None
+        # A pool's symbols may all be gone.
+        with contextlib.suppress(InputError):
+            columns, passed_over = other.columns()
+            again = other.result(columns, passed_over, None) if columns else None
+        if again is None or not {*again.alarms} & {*result.alarms}:
+            raise InputError(question)
+        if unit:
+            note = f"{_KEEPS_TO_A_SIDE}, so one row for each value was tested"
+            again.passed_over[unit] = note
+        for title in {*again.alarms} - {*result.alarms}:
+            unsure: Any = {"alarm": np.False_, "status": str(Status.UNDECIDED)}
+            again.columns[title] = dataclasses.replace(again.columns[title], **unsure)
+        return again
 
-        one, other = _sides(column)
-        return compared(one, other, np.array(threshold), self.settings, measure=measure)
 
-    def _adjusted(self, found: dict[str, CompareResult]) -> tuple[Adjusted, Adjusted]:
-        ends = [(c.p_value, c.log_p_value, c.p_lower, c.log_p_lower) for c in found.values()]
-        upper, log_upper, lower, log_lower = np.transpose(ends)
-        return holm(upper, log_upper, self.m, True), holm(lower, log_lower, self.m, False)
+def _at(side: Observed, rows: Counts) -> Observed:
+    assert side.rows is not None
+    return Observed(side.values, np.bincount(side.rows()[rows], minlength=side.values.size))
 
-    def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
-        upper, log_upper, lower, log_lower = ends
-        status, is_large = own.status, own.tv_lower > self.settings.min_tv
-        # A wide bracket that holds δ is one whose p-value is estimated to be well above it.
-        if lower <= self.delta < upper and is_large and status != Status.WIDE:
-            status = Status.UNDECIDED
-        elif status == Status.UNDECIDED:
-            is_wide = own.p_lower < own.p_value * (1 - self.settings.tolerance)
-            status = Status.WIDE if is_wide else Status.OK
-        alarm = (upper <= self.delta) & is_large
-        fields: Any = vars(own) | {"alarm": alarm, "status": str(status)}
-        column = self.columns[title]
-        return ColumnResult(
-            **fields,
-            adjusted_p=upper,
-            adjusted_p_lower=lower,
-            log_adjusted_p=log_upper,
-            log_adjusted_p_lower=log_lower,
-            binned=column.binned,
-            note=_ALL_POOLED if own.k == 1 < len(column.symbols) else column.note,
-        )
+
+def _presence(side: Observed) -> Observed:
+    return side._replace(values=np.where(side.gaps(), "", "(present)").astype(object))
+
+
+def _about_an_id(title: str) -> str:
+    return (
+        f"the column {title!r:.40} is in doubt: {_KEEPS_TO_A_SIDE}; pass --unit "
+        "(unit=) if rows that share it belong together, --ignore (ignore=) to leave it out, or "
+        "--column (columns=) to test it"
+    )
+
+
+def _about_gaps(title: str, spellings: tuple[str, ...]) -> str:
+    ours, theirs = ("an empty cell" if is_missing(s) else repr(s) for s in spellings)
+    return (
+        f"the column {title!r:.40} has {ours} in the first table and {theirs} in the second; if "
+        "both mean a missing value pass --missing keep (missing='keep'), and if not it has changed"
+    )

@@ -2,8 +2,9 @@
 
 import collections
 import datetime
+import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from jaxbound._inputs.names import is_missing, likeness_of, name_of
 from jaxbound._inputs.observed import Observed
 from jaxbound._inputs.symbols import ByColumn, refuse_repeats
 from jaxbound._limits import MAX_SYMBOLS
-from jaxbound._questions.tally import tally
+from jaxbound._questions.tally import places_in, tally
 from jaxbound._text import listed
 
 _FORMS = "a data frame, a dict of columns, or what jaxbound.tally returns for a frame"
@@ -57,34 +58,38 @@ def titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
     return [title if title in others else twins.get(likeness(title), title) for title in titles]
 
 
-def chosen_titles(columns: Any, first: dict[str, Any], second: dict[str, Any]) -> list[str]:
+def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
+    """Return the titles that are named, which each of these tables must have."""
     is_many = isinstance(columns, Iterable) and not isinstance(columns, str)
     asked = dict.fromkeys(map(str, columns if is_many else [columns]))
-    if not (titles := titled_as(asked, first)):
-        raise InputError("columns is empty; name some, or pass None for all that are shared")
-    for which, table in (("first", first), ("second", second)):
+    titles = titled_as(asked, next(iter(tables.values())))
+    for which, table in tables.items():
         if lacking := [title for title in titles if title not in table]:
             there = f"its columns are {listed([*table], 10)}"
-            raise InputError(f"the {which} table has no column {listed(lacking)}; {there}")
+            raise InputError(f"{which} has no column {listed(lacking)}; {there}")
     return titles
 
 
 def observed(column: Any) -> Observed:
     if isinstance(column, Observed):
         return column
+    rows = None
     if not isinstance(column, Mapping):
         if (numbers := _as_numbers(column)) is not None:
             values, times = np.unique(numbers, return_counts=True)
             # A float32 stands for the decimal that it was made from.
             is_narrow = values.dtype in (np.float32, np.float16)
-            return Observed(values.astype(str).astype(float) if is_narrow else values, times)
-        column = tally(column)
+            meant = values.astype(str).astype(float) if is_narrow else values
+            return Observed(meant, times, lambda: np.searchsorted(values, numbers))
+        cells = [*column] if isinstance(column, Iterator) else column
+        column = tally(cells)
+        rows = functools.partial(places_in, column, cells)
     counts = list(column.values())
     for start in range(0, len(counts), MAX_SYMBOLS):
         named_counts([counts[start : start + MAX_SYMBOLS]], "a column's tally")
     is_float = all(type(key) is float for key in column)
     values = np.array([*column], float) if is_float else np.array([*map(_text, column)], object)
-    return Observed(values, np.array(counts, np.int64))
+    return Observed(values, np.array(counts, np.int64), rows)
 
 
 def _as_numbers(column: Any) -> np.ndarray | None:

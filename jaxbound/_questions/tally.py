@@ -12,7 +12,7 @@ from jaxbound._errors import InputError
 from jaxbound._inputs.containers import as_narwhals, is_pandas
 from jaxbound._inputs.names import is_missing
 from jaxbound._inputs.symbols import ByColumn
-from jaxbound._numerics import ArrayLike
+from jaxbound._numerics import ArrayLike, Counts
 from jaxbound._numerics.masks import refuse_masked
 
 _NOT_OBSERVATIONS = (
@@ -65,6 +65,16 @@ def tally(observations: Iterable[Hashable] | ArrayLike, *, missing: str = "keep"
     if missing == "drop":
         del counts[None]
     return counts
+
+
+def places_in(counts: Mapping[Any, int], observations: Any) -> Counts:
+    """Return the place of each observation among the keys of their tally."""
+    if (held := as_narwhals(observations)) is not None and not is_pandas(observations):
+        observations = held.to_list()
+    elif held is None and hasattr(observations, "__array__"):
+        observations = np.asarray(observations)
+    place = {key: i for i, key in enumerate(counts)}
+    return np.array([place[_plain(each)] for each in observations], np.int64)
 
 
 def _pairs(given: Any, held: Any) -> Iterable[tuple[Any, int]]:

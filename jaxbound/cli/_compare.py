@@ -1,6 +1,7 @@
 """`jaxbound compare`."""
 
 import argparse
+import os
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import jaxbound
 from jaxbound._errors import InputError
 from jaxbound._files.output import write_picture
 from jaxbound._files.pmf import is_text_file
+from jaxbound._inputs.column_symbols import APART
 from jaxbound._methods import plain_statistic
 from jaxbound._progress import progress_bar
 from jaxbound._text import exp_range, listed, printable, shortened, title_for_two
@@ -65,12 +67,22 @@ def _of_counts(
 def _of_logs(
     args: argparse.Namespace, sources: list[str], columns: list[str], options: dict[str, Any]
 ) -> tuple[Any, list[str]]:
-    (a, b), titles, logs = _pair.read_tables(args, sources, columns)
     given = {name: getattr(args, name) for name in ("bins", "missing")}
-    options = options | {name: value for name, value in given.items() if value is not None}
-    with progress_bar("bracketing the p-values") as progress:
-        result = jaxbound.compare_tables(a, b, columns=titles, progress=progress, **options)
-    is_lone, read = titles is not None and result.m == 1, []
+
+    def tested(tables: list[dict[str, Any]], named: dict[str, Any]) -> TablesResult:
+        a, b = tables
+        with progress_bar("bracketing the p-values") as progress:
+            return jaxbound.compare_tables(a, b, progress=progress, **options, **given, **named)
+
+    is_whole = not (columns and all(map(os.path.isfile, sources))) or bool(args.unit or args.ignore)
+    tables, named, logs = _pair.read_tables(args, sources, columns, is_whole)
+    result = tested(tables, named)
+    if _pair.is_one_file(sources) and len(columns) == 2:
+        _refuse_unlike_columns(result, columns)
+    # Only an alarm needs the other columns, to see whether the rows are independent.
+    elif result.alarm and not is_whole and (every := _pair.with_the_rest(args, sources, columns)):
+        result = tested(every, named)
+    is_lone, read = named["columns"] is not None and result.m == 1, []
     for side, each in zip("AB", logs, strict=True):
         its = [*each.columns] if len(each.columns) == 1 or not is_lone else [*result.columns]
         where = f"{'the columns' if its[1:] else 'column'} {listed(its, 10)}"
@@ -82,7 +94,17 @@ def _of_logs(
     (column,) = result.columns.values()
     how = "Numbers put in bins at the quantiles of both samples together"
     notes = [f"Note: {column.note}"] * bool(column.note)
+    notes += [f"Note on {listed([title])}: {why}" for title, why in result.passed_over.items()]
     return column, [*read, how if column.binned else "Symbols matched by value", *notes]
+
+
+def _refuse_unlike_columns(result: TablesResult, titles: list[str]) -> None:
+    (column,) = result.columns.values()
+    if column.alarm and column.note == APART:
+        raise InputError(
+            f"the columns {listed(titles)} share no value, so they may not be two samples of one "
+            "thing; save each sample, such as the rows of each group, as a file of its own"
+        )
 
 
 def _as_json(result: CompareResult | TablesResult) -> dict[str, Any]:

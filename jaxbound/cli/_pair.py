@@ -2,12 +2,13 @@
 
 import argparse
 import os
+import re
 from typing import TYPE_CHECKING, Any
 
 from jaxbound._errors import ColumnError, InputError, log
 from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.pmf import is_name, is_text_file, read
-from jaxbound._inputs.observed import FEW, is_date, names_rows
+from jaxbound._inputs.observed import FEW
 from jaxbound._inputs.symbols import Unnamed
 from jaxbound._text import listed
 
@@ -57,8 +58,8 @@ def _layout(args: argparse.Namespace) -> Layout:
 
 
 def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]) -> list[Reading]:
-    if args.bins is not None:
-        raise InputError("--bins cuts raw observations; pass --samples too, or leave it out")
+    if given := [f"--{x}" for x in ("bins", "unit", "ignore") if getattr(args, x) is not None]:
+        raise InputError(f"{given[0]} is for raw observations; pass --samples too, or leave it out")
     if len(columns) > 2:
         remedy = "to test several columns of raw rows, pass --samples"
         raise InputError(f"counts take one --column, or one for A and one for B; {remedy}")
@@ -96,6 +97,8 @@ def _is_titled_as_counts(reading: Reading) -> bool:
 
 def looks_like_log(reading: Reading) -> bool:
     """A column of whole numbers in a log would pass for counts."""
+    from jaxbound._files.header import ID_TITLE
+
     (title, symbols), values = reading.titles, reading.values
     if _is_titled_as_counts(reading):
         return False
@@ -103,8 +106,9 @@ def looks_like_log(reading: Reading) -> bool:
     repeats = rows >= _LEAST_ROWS and len({*values.values()}) <= min(rows // 2, _MOST_VALUES)
     if isinstance(values, Unnamed):
         return repeats or bool(title and (rows > FEW or reading.width > 1) and rows >= _LEAST_ROWS)
-    is_timed = all(is_date(symbol) and ":" in symbol for symbol in values)
-    return names_rows(symbols) or is_timed or bool(title and repeats and min(values.values()) > 1)
+    is_timed = all(re.search(r"\d:\d\d", symbol) for symbol in values)
+    is_coded = title and repeats and min(values.values()) > 1
+    return bool(ID_TITLE.fullmatch(symbols) or is_timed or is_coded)
 
 
 def _doubt_counts(source: str, reading: Reading) -> None:
@@ -122,9 +126,12 @@ def _doubt_counts(source: str, reading: Reading) -> None:
 
 
 def read_tables(
-    args: argparse.Namespace, sources: list[str], columns: list[str]
-) -> tuple[list[dict[str, Any]], list[str] | None, list["Log"]]:
-    """Return both tables, any titles to test, and what was read. A lone column gets one title."""
+    args: argparse.Namespace, sources: list[str], columns: list[str], whole: bool
+) -> tuple[list[dict[str, Any]], dict[str, Any], list["Log"]]:
+    """Return both tables, the options that name their columns, and what was read.
+
+    A lone column gets one title. Unless they are read `whole`, the tables may have only `columns`.
+    """
     # Only a table is worth the wait for pandas.
     from jaxbound._files.logs import read_logs
 
@@ -135,9 +142,15 @@ def read_tables(
             raise InputError(
                 f"--samples reads files, and {source!r:.60} is none; for counts, omit it"
             )
-    logs = read_logs(sources, _layout(args), columns)
+    logs = read_logs(sources, _layout(args), columns, whole)
     first, second = (each.columns for each in logs)
-    columns = [part for c in columns for part in ([c] if c in first else c.split(","))]
+    columns, ignored = (
+        [part for c in names for part in ([c] if c in first | second else c.split(","))]
+        for names in (columns, args.ignore or ())
+    )
+    is_lone = min(len(first), len(second)) == 1 or (is_one_file(sources) and len(columns) == 2)
+    if is_lone and (args.unit is not None or ignored):
+        raise InputError("--unit and --ignore are for two tables of several columns")
     if is_one_file(sources) and len(columns) == 2:
         if args.missing is None and any(first[_title(logs[0], c)].gaps().any() for c in columns):
             remedy = "pass --missing drop if one is only shorter, or --missing keep"
@@ -153,13 +166,30 @@ def read_tables(
     if not all(each.has_titles for each in logs):
         first, second = _by_position(logs)
     named = logs[0]._replace(columns=first)
-    return [first, second], [_title(named, name) for name in columns] or None, logs
+    either = logs[0]._replace(columns=first | second)
+    options = {
+        "columns": [_title(named, name) for name in columns] or None,
+        "ignore": [_title(either, name) for name in ignored],
+        "unit": None if args.unit is None else _title(named, args.unit),
+    }
+    return [first, second], options, logs
+
+
+def with_the_rest(
+    args: argparse.Namespace, sources: list[str], columns: list[str]
+) -> list[dict[str, Any]] | None:
+    """Return the whole tables, if they have more columns than these and can all be read."""
+    try:
+        tables, _, _ = read_tables(args, sources, columns, whole=True)
+    except InputError:
+        return None
+    return tables if len(tables[0]) > len(columns) else None
 
 
 def _lone(titles: list[str], logs: list["Log"]) -> Any:
     tables = [{titles[0]: e.columns[title]} for title, e in zip(titles, logs, strict=True)]
     read = [e._replace(columns={t: e.columns[t]}) for t, e in zip(titles, logs, strict=True)]
-    return tables, titles[:1], read
+    return tables, {"columns": titles[:1]}, read
 
 
 def _may_have(table: "Log", name: str) -> bool:

@@ -132,7 +132,14 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--samples", action=argparse.BooleanOptionalAction, help=raw)
     picks = "with --samples, the columns to test. For counts, the values' column, or A's and B's"
     add("--column", nargs="+", action=_AppendInPlace, default=[], metavar="C", help=picks)
-    add("--bins", type=int, metavar="B", help="for a column of many numbers (default: 10; 0: none)")
+    add("--ignore", nargs="+", action="extend", metavar="C", help="columns to leave out")
+    add(
+        "--unit",
+        metavar="C",
+        help="test one row for each value of this column, such as a user's id",
+    )
+    bins = "equal bins for a column of many numbers, or 0 (default: 10, and more in the tails)"
+    add("--bins", type=int, metavar="B", help=bins)
     add("--plot", metavar="FILE", help="draw what moved (.png, .pdf or .svg)")
     _testing(command, "10: or 0:2, or other=x,y")
     _tables(command, one_column=False)

@@ -46,7 +46,8 @@ class TablesResult(Result):
         log_p_lower: That of `p_lower`.
         alarm: Whether any column alarms. The probability that one does which has not changed is
             at most δ.
-        m: The size of the family. It counts every column of the first table, unless some are named.
+        m: The size of the family. It counts every column of the first table, unless some are
+            named or ignored.
         status: "undecided" if some column is, and none alarms. Otherwise "wide" if some
             column's bracket is wide or undecided, and else "ok".
         columns: The `ColumnResult` of each column that was tested, by its title.
@@ -84,7 +85,7 @@ class TablesResult(Result):
         Example:
             >>> import jaxbound as jb
             >>> old = {"method": ["GET"] * 9, "status": [200] * 9}
-            >>> new = {"method": ["PUT"] * 9, "status": [200] * 9}
+            >>> new = {"method": ["PUT"] * 8 + ["GET"], "status": [200] * 9}
             >>> jb.compare_tables(old, new).to_frame()["alarm"].to_dict()
             {'method': True, 'status': False}
         """

@@ -184,3 +184,15 @@ def test_the_total_variation_of_a_huge_and_lopsided_sample():
     p = 0.0007525740345047122
     found = jb.goodness_of_fit([21778367449, 28920034344694], [p, 1 - p], statistic="tv")
     assert found.log_p_lower <= -145.4 <= found.log_p_value < -145.4 + math.log(20)
+
+
+def test_a_perfect_fit_whose_weights_are_rounded():
+    counts = np.arange(1, 41) * 10
+    assert jb.goodness_of_fit(counts, counts / counts.sum()).p_value == 1
+
+
+@pytest.mark.parametrize("w", [np.r_[9e14, np.full(300, 1e9)], 1e4 + np.arange(3000)])
+def test_the_power_of_the_total_variation_against_a_clear_change(w):
+    v = w + np.sqrt(w) * np.r_[0, 1.5 * (-1) ** np.arange(w.size - 1)]
+    found = jb.power(w / w.sum(), v / v.sum(), int(w.sum()), statistic="tv", effort=0.01)
+    assert found.lower > 0.999

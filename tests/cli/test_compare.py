@@ -163,7 +163,7 @@ def test_the_flags_that_refusals_name_settle_them(run, caplog):
 def test_two_currencies_stay_apart(run):
     for name, sign in (("x.csv", "$"), ("y.csv", "€")):
         Path(name).write_text("price,n\n" + f"{sign}5,1\n" * 9, encoding="utf-8")
-    assert counts(run, "x.csv y.csv")["price"][0] == {"$5": 9, "€5": 0}
+    assert counts(run, "x.csv y.csv --column price n")["price"][0] == {"$5": 9, "€5": 0}
 
 
 def test_power_takes_no_log_for_its_alternative(run, capsys):
@@ -179,9 +179,10 @@ def test_standard_input_can_be_one_side(run, monkeypatch):
     assert counts(run, "- new.csv") == counts(run, "old.csv new.csv")
 
 
-def test_empty_cells_are_one_symbol_unless_dropped(run):
+def test_empty_cells_are_a_symbol_unless_dropped(run):
     Path("gaps.csv").write_text("x,y\nu,1\n,1\nNA,2\n\nu,\n")
-    assert counts(run, "gaps.csv gaps.csv")["x"][0] == {"<NA>": 2, "u": 2}
+    assert counts(run, "gaps.csv gaps.csv")["x"][0] == {"<NA>": 1, "NA": 1, "u": 2}
+    assert counts(run, "gaps.csv gaps.csv --missing keep")["x"][0] == {"<NA>": 2, "u": 2}
     assert counts(run, "gaps.csv gaps.csv --missing drop")["y"][0] == {"1": 2, "2": 1}
 
 
@@ -198,6 +199,9 @@ def test_empty_cells_are_one_symbol_unless_dropped(run):
         ("- -", "not both"),
         ("1,2 3,4 --samples", "reads files"),
         ("1,2 3,4 --bins 3", "--samples"),
+        ("1,2 3,4 --unit id", "--samples"),
+        ("a.log b.log --samples --ignore 1", "several columns"),
+        ("old.csv new.csv --samples --unit user", "no column 'user'"),
         ("old.csv new.csv --samples --column size", "no column 'size'"),
         ("old.csv a.csv --samples", "share no column"),
         ("a.txt b.log --samples", "--header"),
@@ -220,7 +224,7 @@ def test_refusals(run, line, message):
     assert message in err
 
 
-@pytest.mark.parametrize("picked", ["", "--column 1"])
+@pytest.mark.parametrize("picked", ["--column 1 2", "--column 1"])
 def test_odd_text_stays_text(run, picked):
     for name, symbol in (("x.csv", "$\\oops$"), ("y.csv", "\x1b[31m<b>")):
         Path(name).write_text("$a_\x1b$,n\n" + f"{symbol},1\n" * 9)
@@ -230,3 +234,49 @@ def test_odd_text_stays_text(run, picked):
     for text in (out, Path("moved.svg").read_text(encoding="utf-8")):
         assert "$\\oops$" in text
         assert "\\x1b[31m" in text
+
+
+SAVED_COLUMNS = Path(__file__).parent / "columns"
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "status"),
+    [
+        ("m_empty", "score", 1),
+        ("m_slot", "slot", 1),
+        ("m_store", "store_id", 1),
+        ("none", "pain", 1),
+        ("m_order", "revenue_per_order", 2),
+        ("m_ms", "latency", 2),
+        ("i_run", "run_id", 2),
+    ],
+)
+def test_a_column_is_tested_or_asked_about_and_never_skipped(run, name, title, status):
+    for side in "ab":
+        Path(side).write_bytes((SAVED_COLUMNS / f"{name}_{side}.csv").read_bytes())
+    found, out, err = run("a b --samples")
+    assert found == status
+    assert f"'{title}' changed" in out if status == 1 else f"'{title}' is in doubt" in err
+    assert run(f"a b --samples --ignore {title}")[0] == 0
+    assert run(f"a b --samples --column {title}")[0] == 1
+
+
+def test_two_unlike_columns_of_one_file_are_asked_about(run):
+    Path("long.csv").write_bytes((SAVED_COLUMNS / "long2.csv").read_bytes())
+    status, _, err = run("long.csv --samples --column variant converted")
+    assert status == 2
+    assert "share no value" in err
+
+
+@pytest.mark.parametrize("picked", ["", "--column plan"])
+def test_rows_of_one_user_are_asked_about_until_the_unit_is_named(run, picked):
+    for name, users, basic in (("x.csv", range(30), 18), ("y.csv", range(30, 60), 42)):
+        lines = (f"u{user},{'basic' if user < basic else 'pro'}\n" * 9 for user in users)
+        Path(name).write_text("User,plan\n" + "".join(lines))
+    status, _, err = run(f"x.csv y.csv --samples {picked}")
+    assert status == 2
+    assert "'User' is in doubt" in err
+    status, out, _ = run(f"x.csv y.csv --samples {picked} --unit user --json")
+    found = json.loads(out)
+    assert (status, found.get("columns", {"plan": found})["plan"]["a"]["basic"]) == (0, 18)
+    assert run(f"x.csv y.csv --samples {picked} --ignore 1")[0] == 1

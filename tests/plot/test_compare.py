@@ -24,7 +24,9 @@ def test_many_symbols_are_ranked_by_pooled_count():
 
 
 def test_tables_put_the_columns_that_alarm_first():
-    found = jb.compare_tables({"calm": [1] * 9, "x": [1] * 9}, {"calm": [1] * 9, "x": [2] * 9})
+    found = jb.compare_tables(
+        {"calm": [1] * 9, "x": [1] * 9}, {"calm": [1] * 9, "x": [2] * 8 + [1]}
+    )
     figure = jb.plot.compare_summary(found)
     assert figure.get_suptitle().startswith("ALARM: p ≤ 0.05, so 'x' changed")
     assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == ["x", "calm"]

@@ -49,7 +49,7 @@ def test_holm_encloses_the_formula_in_fractions():
 
 
 def test_the_adjusted_logarithm_holds_past_underflow():
-    a, b = ({"x": collections.Counter({side: 5000}), "y": [1]} for side in "uv")
+    a, b = ({"x": collections.Counter({side: 5000, "w": 1}), "y": [1]} for side in "uv")
     found = jb.compare_tables(a, b)
     assert 0 < found.p_value < 1e-300
     assert 0 <= found.log_p_value - found.columns["x"].log_p_value - np.log(2) < 1e-6
@@ -84,7 +84,7 @@ def test_a_column_is_tested_as_its_counts_are_with_its_share_of_the_risk():
 
 def test_a_columns_alarm_is_the_familys_verdict():
     a, b = {"x": ["u"] * 8 + ["v"] * 2}, {"x": ["u"] * 2 + ["v"] * 8}
-    calm, loud = [1] * 10, [2] * 10
+    calm, loud = [1] * 10, [1] + [2] * 9
     assert not jb.compare_tables(a | {"y": calm, "z": calm}, b | {"y": calm, "z": calm}).alarm
     stepped = jb.compare_tables(a | {"y": calm, "z": calm}, b | {"y": loud, "z": loud})
     assert stepped.alarms == ["y", "z", "x"]
@@ -128,7 +128,7 @@ def test_a_bracket_that_holds_its_threshold_is_refined_or_undecided(monkeypatch,
 
     monkeypatch.setattr(PValues, "fields", blurred)
     a = {"x": ["u"] * 8 + ["v"] * 2, "y": [1] * 10}
-    found = jb.compare_tables(a, {"x": ["u"] * 2 + ["v"] * 8, "y": [2] * 10})
+    found = jb.compare_tables(a, {"x": ["u"] * 2 + ["v"] * 8, "y": [1] + [2] * 9})
     assert found.columns["x"].alarm == can_refine
     assert found.columns["x"].status == ("ok" if can_refine else "undecided")
 
@@ -170,7 +170,7 @@ def test_bins_depend_only_on_the_pooled_values():
 
 @pytest.mark.parametrize("heavy", [0, 30, 99])
 def test_a_value_that_fills_a_bin_has_it_to_itself(heavy):
-    column = one_column([heavy] * 200, np.arange(1, 80, 2) + 0.5)
+    column = one_column([heavy] * 200, np.arange(1, 80, 2) + 0.5, columns="x")
     assert sorted(zip(column.a, column.b, strict=True))[-1] == (200, 0)
 
 
@@ -187,47 +187,171 @@ def test_values_match_across_types():
 DAYS = [datetime.date(2024, 3, 1 + i % 3) for i in range(40)]
 
 
+def with_a_calm_column(a, b, title="x", **options):
+    sides = ({title: side, "y": ["u", "v"] * (len(side) // 2)} for side in (a, b))
+    return jb.compare_tables(*sides, **options)
+
+
 @pytest.mark.parametrize(
-    ("title", "a", "b", "reason"),
+    ("a", "b", "reason"),
     [
-        ("x", DAYS, DAYS, "dates"),
-        ("x", pd.to_datetime(DAYS), ["10/Oct/2000:13:55:36 -0700"] * 40, "dates"),
-        ("x", range(40), range(5000, 5040), "numbers the rows"),
-        ("userId", range(0, 400, 7), range(0, 400, 7), "title"),
-        ("created_at", np.arange(1200) * 7.5, np.arange(1200) * 8.5, "title"),
-        ("x", [f"a{i}" for i in range(40)], [f"b{i}" for i in range(40)], "distinct"),
-        ("x", collections.Counter({f"a{i}": 3 for i in range(100_001)}), ["a1"], "limit"),
-        ("x", ["May-24"], ["Jun-24"], "dates"),
-        ("x", [20240501, 20240502], [20240601], "dates"),
-        ("x", ["01.05.24"], ["01.06.24"], "dates"),
-        ("x", ["2024-W18", "2024-W22"], ["2024-W22", "2024-W23"], "dates"),
-        ("OrderDate", [45413, 45414], [45444], "dates"),
-        ("created", 1.7e12 + np.arange(40) * 900, 1.8e12 + np.arange(40) * 900, "dates"),
-        ("Order No.", range(0, 400, 7), range(400, 800, 7), "title"),
-        ("session", [f"a{i // 3}" for i in range(60)], [f"b{i // 3}" for i in range(60)], "title"),
-        ("x", [None, None], [None, ""], "empty in both"),
+        (DAYS, DAYS, "dates"),
+        (pd.to_datetime(DAYS), ["10/Oct/2000:13:55:36 -0700"] * 40, "dates"),
+        (["3 mai 2024"] * 40, ["Jun 3, 2024"] * 40, "dates"),
+        (range(40), range(5000, 5040), "numbers the rows"),
+        (range(0, 400, 7), range(400, 800, 7), "rises from row to row"),
+        ([f"a{i}" for i in range(40)], [f"b{i}" for i in range(40)], "distinct"),
+        (np.arange(40) + 2**60, np.arange(40, 80) + 2**60, "distinct"),
+        (collections.Counter({f"a{i}": 3 for i in range(100_001)}), ["a"], "so many"),
+        ([None, None], [None, ""], "empty"),
     ],
 )
-def test_a_column_that_is_passed_over_still_counts_in_the_family(title, a, b, reason):
-    found = jb.compare_tables({title: a, "y": [1] * 5}, {title: b, "y": [2] * 5})
-    assert reason in found.passed_over[title]
+def test_a_column_that_is_passed_over_still_counts_in_the_family(a, b, reason):
+    found = jb.compare_tables({"x": a, "y": [1] * 5}, {"x": b, "y": [1] + [2] * 4})
+    assert reason in found.passed_over["x"]
     assert found.p_value == pytest.approx(2 * found.columns["y"].p_value)
     with pytest.raises(ValueError, match=f"every shared column was passed over.*{reason}"):
-        jb.compare_tables({title: a}, {title: b})
+        jb.compare_tables({"x": a}, {"x": b})
+
+
+@pytest.mark.parametrize("title", ["x", "user_id", "created_at", "month"])
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (["May-24"] * 40, ["Jun-24"] * 40),
+        (["r-20391"] * 40, ["r-20458"] * 40),
+        ([20240501, 20240502] * 20, [20240601] * 40),
+        (range(0, 280, 7), range(2000, 2280, 7)),
+        ([f"{i * 37 % 400} ms" for i in range(40)], [f"{900 + i * 3} ms" for i in range(60)]),
+        ([f"a{i // 3}" for i in range(60)], [f"b{i // 3}" for i in range(60)]),
+    ],
+)
+def test_sides_that_share_no_value_are_asked_about_whatever_the_title(title, a, b):
+    with pytest.raises(ValueError, match=f"'{title}' is in doubt.*--unit.*--ignore.*--column"):
+        with_a_calm_column(a, b, title)
+    assert with_a_calm_column(a, b, title, columns=title).alarm
+    ignored = with_a_calm_column(a, b, title, ignore=title)
+    assert (ignored.alarm, ignored.m, ignored.passed_over) == (False, 1, {})
+
+
+def test_a_label_of_each_table_leaves_the_other_alarms_standing():
+    a, b = {"run": ["a"] * 40, "y": [1, 2] * 20}, {"run": ["b"] * 40, "y": [1] * 40}
+    found = jb.compare_tables(a, b)
+    assert (found.alarms, found.m) == (["y"], 2)
+    assert "one table or the other" in found.passed_over["run"]
 
 
 @pytest.mark.parametrize(
-    ("title", "a", "b", "note"),
+    ("values", "part"),
     [
-        ("month", ["May", "June", "July"], ["May", "June"], ""),
-        ("x", ["maybe"], ["declined"], "no symbol in common"),
-        ("orders_per_day", [1, 2], [5, 6], "no symbol in common"),
-        ("response_time", range(0, 140, 7), range(400, 540, 7), "do not overlap"),
-        ("x", ["u", None], ["u", "-"], "'<NA>' and '-'"),
+        (list(range(1, 801)), 0.5),
+        (list(range(1, 801)), 0.04),
+        ([f"note {i}" for i in range(800)], 0.15),
+        ([f"note {i}" for i in range(800)], 0.04),
+        ([f"2024-05-{1 + i // 30:02}" for i in range(800)], 0.1),
     ],
 )
-def test_a_column_that_may_have_drifted_is_tested(title, a, b, note):
-    assert note in jb.compare_tables({title: a}, {title: b}, **QUICK).columns[title].note
+def test_part_of_an_id_or_a_text_that_turns_to_one_value_alarms(values, part):
+    a, b, lost = values[:400], values[400:], round(400 * part)
+    assert not with_a_calm_column(a, b).alarm
+    filler = 0 if isinstance(values[0], int) else "unknown"
+    found = with_a_calm_column(a, [filler] * lost + b[lost:])
+    assert found.alarms == ["x"]
+    assert found.columns["x"].largest[0] == str(filler)
+    assert found.columns["x"].tv_lower <= part
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("rows", "part"), [(20_000, 0.05), (20_000, 0.003), (1000, 0.05)])
+def test_a_change_in_a_tail_alone_alarms(sign, rows, part):
+    a, b = np.random.default_rng(0).lognormal(size=(2, rows))
+    assert not with_a_calm_column(sign * a, sign * b).alarm
+    slower = np.where(b > np.quantile(b, 1 - part), 100 * b, b)
+    assert with_a_calm_column(sign * a, sign * slower).alarms == ["x"]
+    assert with_a_calm_column(a, b, bins=4).columns["x"].k == 4
+
+
+def test_a_level_that_turns_into_blanks_alarms_and_two_spellings_are_asked_about():
+    rest = ["Mild"] * 20 + ["Severe"] * 10
+    found = one_column(["None"] * 30 + rest, ["None"] * 2 + [None] * 28 + rest)
+    assert found.p_value == pytest.approx(2.31e-14, rel=0.005)
+    with pytest.raises(
+        ValueError, match=r"'NA' in the first table and an empty cell.*missing keep"
+    ):
+        one_column(["NA"] * 30 + rest, [None] * 30 + rest)
+    assert one_column(["NA"] * 30 + rest, [None] * 30 + rest, missing="keep").p_value == 1
+    assert one_column(["NA"] * 3 + rest, [None] * 90 + rest).alarm
+
+
+def visits(seed, names, users=150, drift=0.0, shared=0.0):
+    """About five rows a user, which are alike. Each user is in one table, or by chance in both."""
+    rng, tables = np.random.default_rng(seed), []
+    home, is_shared = rng.integers(2, size=2 * users), rng.random(2 * users) < shared
+    taste, sizes = rng.random(2 * users), rng.poisson(4, (2, 2 * users)) + 1
+    for side in (0, 1):
+        user = np.repeat(np.arange(2 * users), sizes[side] * ((home == side) | is_shared))
+        user = rng.permutation(user)
+        plan = np.where(taste[user] < 0.5 + side * drift, "basic", "pro")
+        tables.append({"who": [names(each) for each in user], "plan": plan})
+    return tables
+
+
+def verdict_on(tables, **options):
+    try:
+        return bool(jb.compare_tables(*tables, **options).alarm)
+    except ValueError as error:
+        return "asked" if "'who' is in doubt" in str(error) else error
+
+
+@pytest.mark.parametrize("names", [int, "u{}".format])
+@pytest.mark.parametrize("options", [{}, {"columns": "plan"}])
+@pytest.mark.parametrize("shared", [0, 0.3])
+def test_an_id_that_repeats_raises_no_false_alarms(names, options, shared):
+    calm = [visits(seed, names, shared=shared) for seed in range(20)]
+    verdicts = [verdict_on(each, **options) for each in calm]
+    assert verdicts.count(True) <= 2
+    assert verdicts.count("asked") >= 2
+    assert [verdict_on(each, unit="who", **options) for each in calm].count(False) >= 18
+    changed = visits(0, names, drift=0.4, shared=shared)
+    for unit in (None, "who"):
+        assert jb.compare_tables(*changed, unit=unit, **options).alarms == ["plan"]
+
+
+def test_without_that_care_those_alarms_are_common():
+    assert sum(verdict_on(visits(seed, int), ignore="who") for seed in range(20)) >= 5
+
+
+@pytest.mark.parametrize("held", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_unit_has_one_row_in_one_table(held):
+    a, b = visits(0, "u{}".format, shared=0.5)
+    a["who"][:3] = [None] * 3
+    found = jb.compare_tables(held(a), held(b), unit="who")
+    plan = found.columns["plan"]
+    assert plan.n_a + plan.n_b == len({*a["who"], *b["who"]} - {None}) + 3
+    assert counts_of(found.columns["who"])["<NA>"] == (3, 0)
+    assert found.passed_over == {"who": "it is the unit"}
+
+
+def test_tallies_have_no_units():
+    a, b = (jb.tally(pd.DataFrame(table)) for table in visits(0, "u{}".format))
+    with pytest.raises(ValueError, match="needs raw rows"):
+        jb.compare_tables(a, b, unit="who")
+    with pytest.raises(ValueError, match="'who' is in doubt"):
+        jb.compare_tables(a, b)
+
+
+@pytest.mark.parametrize("spread", [3, 10, 100])
+def test_a_shift_or_a_lost_tail_is_not_taken_for_an_id(spread):
+    rng = np.random.default_rng(spread)
+    a, b = np.rint(rng.normal([[0], [3 * spread]], spread, (2, 2000)))
+    assert with_a_calm_column(a, b).alarms == ["x"]
+    a, b = (rng.zipf(1.3, 2000) for _ in "ab")
+    words = [[f"w{x}" for x in side] for side in (a, np.minimum(b, spread))]
+    assert with_a_calm_column(*words).alarms == ["x"]
+
+
+def test_two_marks_for_a_missing_word_get_a_note():
+    assert "'<NA>' and '-'" in one_column(["u", None], ["u", "-"]).note
 
 
 def test_another_programs_way_to_save_a_value_is_no_change():
@@ -245,7 +369,12 @@ def test_a_pool_that_hides_or_misses_values_gets_a_note(caplog):
 
 def test_compare_doubts_raw_numbers_and_notes_two_spellings_of_missing(caplog):
     codes = [200, 200, 404] * 12
-    for held in (pd.Series, pl.Series, pd.DataFrame, lambda x: pl.DataFrame({"id": x, "x": x})):
+    for held in (
+        pd.Series,
+        pl.Series,
+        pd.DataFrame,
+        lambda x: pl.DataFrame({"i": range(36), "x": x}),
+    ):
         with pytest.raises(ValueError, match="samples=True"):
             jb.compare(held(codes), held(codes))
     assert jb.compare(pd.Series(codes), pd.Series(codes), samples=False).k == 36
@@ -281,6 +410,9 @@ def test_a_pool_goes_to_the_columns_that_have_its_symbols():
         ({"x": 5}, {}, "jaxbound.compare on counts"),
         ({"x": collections.Counter(u=-1)}, {}, "negative"),
         ([1, 2], {}, "a data frame"),
+        ({"x": [1]}, {"ignore": "z"}, "no column 'z'"),
+        ({"x": [1]}, {"ignore": "x"}, "no column is left"),
+        ({"x": [1]}, {"unit": "z"}, "first table has no column 'z'"),
         ({"x": [1]}, {"bins": 1}, "2 or more"),
         ({"x": [1]}, {"delta": [0.1, 0.2]}, "one delta"),
         ({"x": [1]}, {"pool": "7:"}, "no column without bins"),

@@ -25,6 +25,7 @@ from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum,
 _NATS = 26
 # A leaf is given a stride if its window has more counts than this, and its bends sum to less.
 _NARROW, _MOST_BEND = 50, 0.1
+_MOST_STRETCH = 2**10
 # The nodes of all kinds together: where they are few and cheap, and at most for a kink's sake.
 _FEWEST_NODES, _MOST_NODES = 2**10, 2**25
 # What the kinks may cost the moments in all.
@@ -77,10 +78,13 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
 
     # The quadrature is of the exact terms, which are within one rounding of the computed ones.
     def lower(t: float) -> float:
-        return max(each.lower(statistic.moved(t, 1)) for each in found)
+        return max(each.lower(statistic.moved(max(t, 0), 1)) for each in found)
 
     def upper(t: float) -> float:
-        return log_up(log_sum(np.array([each.upper(statistic.moved(t, -1)) for each in found])))
+        below = statistic.moved(t, -1) if t > 0 else -1.0
+        if below < 0:
+            return 0.0
+        return log_up(log_sum(np.array([each.upper(below) for each in found])))
 
     yield on_lattice(Bounds(lower, upper, size=sum(each.size for each in found)), statistic)
 
@@ -94,13 +98,17 @@ def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
     if prepared is None:
         return None
     planner = _Planner(model, cap, prepared)
+    if planner.is_too_wide:
+        return None
     tilts, t = planner.tilts, search.t
     if _is_far_below(search, tilts.untilted.mean, tilts.untilted.spread):
         return planner.chernoff(tilts.below_mean(t))
     target = aim.aim_of(tilts, search)
     target = target._replace(level=min(target.level, prepared.aim.level + 1))
-    if (bounds := planner.series(target, search, work)) or not search.t_is_given:
+    if bounds := planner.series(target, search, work):
         return bounds
+    if not search.t_is_given:
+        return planner.chernoff(target.tilt) if search.lower == 0 else None
     # A multinomial's divergence has the coupling, and a bound in closed form.
     worth = 3 if coupled_law(model) else 0.5
     is_of_use = max(-tilts.rate(target.tilt, t), -_DEEPEST) < search.upper - worth
@@ -127,6 +135,9 @@ class _Planner:
         bends = np.stack([each.bend(kinds, lo - 1, hi + (hi - lo) // 16 + 1) for each in model])
         self._is_wide = (bends.sum(axis=0) < _MOST_BEND) & (proved[1] - proved[0] > _NARROW)
         self._ends = lo, hi = np.where(self._is_wide, [lo, hi], proved)
+        # Only a dominant symbol's kink does this, where the statistic has no parts.
+        is_stretched = hi - lo > _MOST_STRETCH * (proved[1] - proved[0] + 1)
+        self.is_too_wide = bool(np.any(is_stretched & (statistic.kink(kinds) > 0)))
         self._bends = np.where(self._is_wide, bends, 1.0)
         rise = np.abs(statistic.terms(kinds, hi) - statistic.terms(kinds, lo))
         self._slope = rise / (hi - lo + 1) + self._bends[1] * (hi - lo) / 2
@@ -178,6 +189,8 @@ class _Planner:
         spare, step = search.spare_level(), search.resolution(target.t, target.hazard)
         aimed = target, target.level + spare, _FREQUENCY_SHARE * step, MOST_FREQUENCIES
         tilt, far, period = aim.tilts_and_period(self.tilts, *aimed)
+        if not all(2.0**-100 < each < 2.0**100 for each in (tilt.lam, far.lam - tilt.lam, period)):
+            return None
         sieve = Sieve(self._model, self._plan(tilt, spare + 6), [(far.lam, far.beta)])
         near, farther = sieve.scales
         if not math.isfinite(near.log_moment + farther.log_moment):

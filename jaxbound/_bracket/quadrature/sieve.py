@@ -29,7 +29,7 @@ class Plan(NamedTuple):
         ends: The least and the largest count of each kind's window.
         caps: Where each kind's term is cut.
         strides: From some kinds, an s and the largest angle to the stride for each kind.
-        length: L. The total is known only modulo this.
+        length: L, which is odd. The total is known only modulo this.
         swing: What is added to β, and taken from it, to bound the totals that are L away.
         negligible: A part of the grid is dropped once its moduli sum to less.
     """
@@ -53,6 +53,8 @@ class Sieve:
 
     def __init__(self, model: Model, plan: Plan, others: list[tuple[float, float]]) -> None:
         self._model, self._plan, law = model, plan, model.law
+        if not (plan.length % 2 and plan.swing > 0 and plan.negligible > 0):
+            raise ArithmeticError("a plan of a quadrature fails a premise")
         self._shortfall = law.n - int(law.copies @ law.base)
         tilts = [(plan.lam, plan.beta + side * plan.swing) for side in (0, -1, 1)] + others
         runs, start, strides = [], 0, []
@@ -105,7 +107,7 @@ class Sieve:
         return plan.length // 2, 0.0
 
     def coefficients(self, omegas: Floats, work: Work) -> tuple[Complexes, Floats] | None:
-        """Return them at evenly spaced frequencies, with their errors, if the work allows."""
+        """Return them and their errors, at frequencies that rise evenly from 0 or above."""
         plan, copies, s = self._plan, self._model.law.copies, self._plan.lam + 1j * omegas
         step, (reach, beyond) = math.tau / plan.length, self._first_box(s)
         if reach > _MOST_ANGLES or s.size * (2 * reach + 1) > _MOST_AT_ONCE / 4:
