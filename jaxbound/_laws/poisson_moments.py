@@ -13,6 +13,7 @@ import numpy as np
 
 from jaxbound._numerics import Floats, margins
 from jaxbound._numerics.deviance import deviance
+from jaxbound._numerics.elementary import device_margin
 
 _TABLE = np.loadtxt(Path(__file__).with_suffix(".csv"), delimiter=",")
 TILTS, MEANS, BOUNDS = _TABLE[0, 1:], _TABLE[1:, 0], _TABLE[1:, 1:]
@@ -41,7 +42,8 @@ def log_moments(k: Any, n: Any, xp: Any = np) -> Any:
     row = xp.searchsorted(means, mean, side="right") - 1
     each = rising[row] + (mean - means[row])[..., None] * slopes[row]
     margin = margins.MOMENT_STEPS * float(xp.finfo(each.dtype).eps)
-    return each * (xp.asarray(k) * (1 + margin))[..., None]
+    factor = (1 + margin) * device_margin(each, margins.DEVICE_QUOTIENT_STEPS)
+    return each * (xp.asarray(k) * factor)[..., None]
 
 
 def known_log_moments(w: Floats, n: Floats) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from jaxbound._laws import poisson_moments
 from jaxbound._laws.poisson_moments import in_precision_of
 from jaxbound._numerics import Floats, margins
+from jaxbound._numerics.elementary import device_margin
 
 TILTS = np.append(poisson_moments.TILTS, 1.0)
 # Below this, ln(1 + y) is bounded by a fraction, as 1 + y would lose too many digits of y.
@@ -42,7 +43,12 @@ def log_g(k: Any, n: Any, terms: int, xp: Any = np) -> Any:
 def least_threshold(moments: Any, level: Any, tilts: Floats = TILTS, xp: Any = np) -> Any:
     """Return the least t at which Chernoff's bound is exp(−level), rounded up past t/N too."""
     thresholds = (moments + level[..., None]) / in_precision_of(moments, tilts, xp)
-    return xp.min(thresholds, axis=-1) * (1 + margins.MOMENT_STEPS * _step(thresholds))
+    factor = (1 + margins.MOMENT_STEPS * _step(thresholds)) * _for_quotients(thresholds, 2)
+    return xp.min(thresholds, axis=-1) * factor
+
+
+def _for_quotients(like: Any, count: int) -> float:
+    return device_margin(like, count * margins.DEVICE_QUOTIENT_STEPS)
 
 
 def _step(like: Any) -> float:
@@ -51,7 +57,7 @@ def _step(like: Any) -> float:
 
 def _log_g_by_series(k: Any, n: Any, terms: int, xp: Any) -> Any:
     m, tilts = xp.arange(terms, dtype=k.dtype), in_precision_of(k, TILTS, xp)
-    ratios = xp.where(n > m, n - m, 0.0) / n * ((m + k - 1) / (m + 1))
+    ratios = xp.where(n > m, n - m, 0.0) / n * ((m + k - 1) / (m + 1)) * _for_quotients(k, 2)
     # The ratios fall, so this is the largest term. Below the cap, no lost power of λ matters.
     log_peak = xp.sum(xp.log(xp.maximum(ratios, 1.0)), axis=-1, keepdims=True)
     fits = log_peak < 0.7 * math.log(np.finfo(k.dtype).max)
@@ -59,7 +65,7 @@ def _log_g_by_series(k: Any, n: Any, terms: int, xp: Any) -> Any:
     coefficients, powers = xp.cumprod(ratios, axis=-1), in_precision_of(k, _powers(terms), xp)
     ratio = ratios[..., -1:] * tilts
     rest = coefficients[..., -1:] * powers[-1] * ratio / (1 - xp.minimum(ratio, _LARGEST_RATIO))
-    bound = xp.log(1 + coefficients @ powers + rest)
+    bound = _log(1 + coefficients @ powers + rest * _for_quotients(k, 1), xp)
     bound += _step(k) * (margins.MOMENT_STEPS * (terms / 4 + 8) * bound + margins.LOG_STEPS)
     return xp.where(fits & (ratio <= _LARGEST_RATIO), bound, math.inf)
 
@@ -81,9 +87,14 @@ def _log_g_by_tangent(k: Any, n: Any, xp: Any) -> Any:
     larger = (xp.abs(gap) + xp.sqrt(gap * gap + 4 * c)) / 2
     y = xp.where(gap > 0, larger, c / larger)
     gain = n * _log1p_above(y, xp) + (k - 1) * _log1p_above(tilts / ((1 - tilts) + y), xp)
-    return gain * (1 + 8 * margins.MOMENT_STEPS * _step(k)) - n * y / (1 + y)
+    return gain * _for_quotients(k, 3) * (1 + 8 * margins.MOMENT_STEPS * _step(k)) - n * y / (1 + y)
 
 
 def _log1p_above(y: Any, xp: Any) -> Any:
     """Bound ln(1 + y) from above, but for rounding. XLA's `log1p` is not accurate enough."""
-    return xp.where(y < _SMALL, y * ((6 + y) / (6 + 4 * y)), xp.log(1 + y))
+    return xp.where(y < _SMALL, y * ((6 + y) / (6 + 4 * y)), _log(1 + y, xp))
+
+
+def _log(x: Any, xp: Any) -> Any:
+    """For x ≥ 1."""
+    return xp.log(x) * device_margin(x, margins.DEVICE_LOG_STEPS)

@@ -44,6 +44,18 @@ def raised(value: Reals, roundings: int) -> Reals:
     return xp.where(value > 0, value * (1 + margin), value * (1 - margin))
 
 
+def device_margin(like: Reals, steps: int) -> float:
+    """Return 1 plus so many steps of float32, or just 1 in float64, which no TPU is given."""
+    return 1 + steps * 2 * roundoff(like) if like.dtype == np.float32 else 1.0
+
+
+def quotient(top: Reals, bottom: Reals) -> Reals:
+    """Divide finite numbers to within 3u, even if the device's division errs by 1,000 ulp."""
+    xp = bottom.__array_namespace__()
+    rough = xp.divide(top, bottom)
+    return rough + xp.divide(top - rough * bottom, bottom) if rough.dtype == np.float32 else rough
+
+
 def binary_scale(size: Reals) -> tuple[Reals, Reals]:
     """Return a normal power of 2 that is above a quarter of `size`, and its exact inverse."""
     xp, kind = size.__array_namespace__(), np.finfo(size.dtype)
@@ -74,7 +86,7 @@ def log1p(x: Reals) -> Reals:
     power = (whole - int(bits(np.sqrt(kind.dtype.type(0.5))))) >> kind.nmant
     reduced = xp.where(power == 0, x, (whole - (power << kind.nmant)).view(x.dtype) - 1)
     # ln(1 + r) = 2·atanh v. Here |v| < 0.172, so each term of the series gains 5 bits.
-    v = reduced / (2 + reduced)
+    v = quotient(reduced, 2 + reduced)
     square, series = v * v, 0.0
     for term in range(kind.nmant // 5, 0, -1):
         series = (series + 2 / (2 * term + 1)) * square

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._numerics import Floats, elementary
-from jaxbound._numerics.elementary import Reals, folded_sum, raised, roundoff, tiny, up
+from jaxbound._numerics.elementary import Reals, folded_sum, quotient, raised, roundoff, tiny, up
 
 # Called as `jax.lax.while_loop` is.
 Loop = Callable[[Callable[[Any], Any], Callable[[Any], Any], Any], Any]
@@ -63,7 +63,7 @@ def tuned(weights: Reals, values: Reals, xi: Reals, loop: Loop) -> Ball:
     xp = values.__array_namespace__()
     _, lift = elementary.binary_scale(weights.max(axis=0))
     weights = weights * lift[None]
-    p = weights * (1 / folded_sum(weights))[None]
+    p = weights * quotient(1, folded_sum(weights))[None]
     xi = xi + tiny(xi) * xp.maximum(lift, 1) * (_LOG_SIZE * len(p))
 
     values = xp.where(p > 0, values, values.max(axis=0, keepdims=True))
@@ -77,7 +77,7 @@ def proved_mean(ball: Ball, top: Reals) -> Reals:
     p, xi, unit, centre, heights, reach = ball
     xp, u = p.__array_namespace__(), roundoff(p)
     # `up` works on bits, so the compiler cannot fuse this product into the logarithm's sum.
-    terms = p * elementary.log1p(-up(raised(heights / reach[None], _RATIO_ROUNDINGS)))
+    terms = p * elementary.log1p(-up(raised(quotient(heights, reach[None]), _RATIO_ROUNDINGS)))
     roundings = elementary.LOG_ROUNDINGS + _WEIGHT_ROUNDINGS + 2 * elementary.sum_roundings(len(p))
     margin = u * (roundings * folded_sum(xp.abs(terms)) + _WEIGHT_ROUNDINGS * xi)
     exponent = folded_sum(terms) - xi - margin

@@ -38,6 +38,8 @@ SPREADSHEET_MARGIN = 1e-14  # Twice the most that rounding to 15 digits takes aw
 # These serve float32 too, so they count steps of the precision in use: 2^-23, or 2^-52.
 MOMENT_STEPS = 32  # Relative: a logarithm, and the few sums of one sign that make a moment or a t.
 LOG_STEPS = 4  # Absolute: a logarithm whose argument is rounded.
+# In float32 alone. JAX's table of accuracy gives a TPU 4030 and 198 ulp for these.
+DEVICE_LOG_STEPS, DEVICE_QUOTIENT_STEPS = 4096, 256
 
 # These are absolute. XLA flushes subnormals, so a rarer symbol than the first is "too rare".
 LEAST_PROBABILITY = 2.0**-1000

@@ -18,7 +18,9 @@ from jaxbound._laws.uniform_moments import least_threshold, log_moments
 from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS
 from jaxbound._methods.anytime import Looks, checked_looks
 from jaxbound._numerics import Floats, margins
+from jaxbound._numerics.elementary import device_margin
 from jaxbound._numerics.forks import require_own_jax
+from jaxbound._numerics.precision import require_float64_device
 
 # Of Guo & Richardson's series. Where it needs more, a tangent is within 1% of t.
 _TERMS = 64
@@ -64,6 +66,8 @@ def uniform_xi(
         inf 1.2200 0.0157
     """
     require_own_jax()
+    if jax.enable_x64.value:
+        require_float64_device()
     if _is_traced((anytime, horizon)):
         raise InputError("anytime and horizon must not be traced: make them static arguments")
     if (looks := checked_looks(anytime, horizon)) is not None:
@@ -110,7 +114,8 @@ def _checked_draws(n: Any) -> Floats:
 def _level(delta: Array) -> Array:
     """Return ln(1/δ). XLA may take a subnormal number for 0."""
     normal = delta >= jnp.finfo(delta.dtype).tiny
-    level = jnp.where(normal, -jnp.log(jnp.where(normal, delta, 1.0)), jnp.inf)
+    level = -jnp.log(jnp.where(normal, delta, 1.0)) * device_margin(delta, margins.DEVICE_LOG_STEPS)
+    level = jnp.where(normal, level, jnp.inf)
     return jnp.where((delta >= 0) & (delta <= 1), level, jnp.nan)
 
 
@@ -127,6 +132,7 @@ def _radius(k: Array, n: Array, level: Array) -> Array:
     with jax.numpy_rank_promotion("allow"), jax.default_matmul_precision("highest"):
         t = least_threshold(log_moments(k, n, _TERMS, jnp), raised, xp=jnp)
         two_halfspaces = (math.log(2) + raised) * (1 + margins.MOMENT_STEPS * step)
+        two_halfspaces *= device_margin(n, margins.DEVICE_QUOTIENT_STEPS)
         t = jnp.where(k == 1, 0.0, jnp.where(k == 2, jnp.minimum(t, two_halfspaces), t))
         xi = jnp.where(drawn & finite, t / n, jnp.inf)
         return jnp.where(good & ~jnp.isnan(level), xi, jnp.nan)

@@ -11,6 +11,7 @@ from jax.test_util import check_grads
 from simplex import dense_pmfs, law
 
 import jaxbound as jb
+from jaxbound._numerics.largest_mean import largest_mean
 
 ROWS, K = 2000, 4
 SLOPES = jax.jit(jax.grad(lambda *given: jb.ball_max(*given).sum(), (0, 1, 2)))
@@ -222,3 +223,14 @@ def test_it_broadcasts_inside_scan_and_vmap():
 def test_bad_shapes_and_types(p, values, xi, message):
     with pytest.raises(ValueError, match=message):
         jb.ball_max(p, values, xi)
+
+
+@pytest.mark.parametrize("ulp", [-198, 198])
+def test_it_allows_for_a_quotient_that_is_as_poor_as_a_tpus(monkeypatch, ulp):
+    rng, divide = np.random.default_rng(0), np.divide
+    counts, values = rng.integers(0, 50, (300, K)) + np.eye(K)[0], rng.normal(size=(300, K))
+    given = [np.float32(each) for each in (counts, values, 10 ** rng.uniform(-6, 1, 300))]
+    monkeypatch.setattr(np, "divide", lambda a, b: divide(a, b) * np.float32(1 + ulp * 2.0**-23))
+    found = largest_mean(*given)
+    monkeypatch.undo()
+    assert_safe_and_tight(found, *given)

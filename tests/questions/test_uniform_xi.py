@@ -42,7 +42,7 @@ def test_it_is_just_above_the_uniform_radius(seeds, x64):
         # The host's margin on Guo & Richardson's sum is wider than float64 needs.
         assert ratio.min() > (1 - 1e-6 if x64 else 1)
         assert ratio.max() < 1.01
-        assert np.median(ratio) < 1.0001
+        assert np.median(ratio) < (1.0001 if x64 else 1.0005)
 
 
 def test_float32_is_never_below_float64():
@@ -125,3 +125,12 @@ def test_a_bad_host_value_is_refused(k, n, delta, message):
 def test_a_mask_is_not_taken_for_a_number():
     with pytest.raises(ValueError, match="not bool"):
         jb.uniform_xi(jnp.array(True), 10, 0.1)
+
+
+def test_it_allows_for_a_logarithm_that_is_as_poor_as_a_tpus(monkeypatch):
+    log, k, n, delta = jnp.log, *problems(0)
+    monkeypatch.setattr(jnp, "log", lambda x: log(x) * (1 - 4030 * 2.0**-23))
+    with jax.disable_jit():
+        xi = traced(jb.uniform_xi, k, n, delta)
+    assert np.all(xi >= jb.uniform_radius(k, n, delta).xi)
+    assert np.any(xi < traced(compiled, k, n, delta) * (1 - 1e-4))
