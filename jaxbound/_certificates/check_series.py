@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from flint import acb, acb_poly, arb
 
-from jaxbound._certificates.checking import Claim, Leaf, require
+from jaxbound._certificates.checking import Claim, Leaf, phi, require
 from jaxbound._certificates.sharp import SharpParameters
+from jaxbound._errors import InputError
+from jaxbound._limits import FIRST_SERIES_WORK, MAX_SERIES_WORK, SERIES_WORK_A_SYMBOL
 
 # A complex ball grows by up to half a bit at each product, so powers start afresh this often.
 _POWERS = 64
@@ -22,6 +24,7 @@ def tail(claim: Claim, leaves: list[Leaf], degrees: int, inside: arb, plan: Shar
     scale = 1 + arb(plan.stretch)
     require(degrees == 0 or lam * scale < 1, "lambda", "a lump needs lam * (1 + stretch) < 1")
 
+    _require_within_the_work_limit(claim, leaves, plan)
     moments, total = _moments(claim, leaves, plan), arb(0)
     for j, coefficient in enumerate(_majorant(lam * period / plan.frequencies, plan.frequencies)):
         s = acb(lam, 2 * arb.pi() * j / period)
@@ -31,6 +34,22 @@ def tail(claim: Claim, leaves: list[Leaf], degrees: int, inside: arb, plan: Shar
         total += (term * moments[j]).real if j < plan.computed else abs(term) * moments[0].real
     # S′ is never negative, so the aliases below 0 count all of the box.
     return total - inside / (lam * period).expm1() if t < period else total
+
+
+def _require_within_the_work_limit(claim: Claim, leaves: list[Leaf], plan: SharpParameters) -> None:
+    """Arb is slow where a polynomial's terms differ in size by far more than δ calls for."""
+    level, work = -claim.delta.log(), arb(0)
+    usual = 4 * (level + arb(len(claim.means)).log() + 30)
+    for mean, lo, hi in set(leaves):
+        farthest = phi(lo, arb(mean)).max(phi(hi, arb(mean)))
+        span = (1 + arb(plan.lam)) * farthest + arb(abs(plan.beta)) * (hi - lo)
+        work += plan.computed * (hi - lo + 1) * (span / usual).max(arb(1)) ** 2
+    by_size = min(FIRST_SERIES_WORK + SERIES_WORK_A_SYMBOL * len(claim.means), MAX_SERIES_WORK)
+    # The tuner needs more frequencies at a tiny δ, and at one near 1.
+    if not work <= (limit := by_size * (20 + level + 100 * claim.delta)):
+        excess = f"{(work / limit).str(2, radius=False)} times the work limit"
+        remedy = "narrow its box, or compute fewer frequencies"
+        raise InputError(f"the certificate's series would take {excess}; {remedy}")
 
 
 def _majorant(decay: arb, count: int) -> Iterator[acb]:

@@ -2,6 +2,7 @@
 
 import collections
 import decimal
+import functools
 import itertools
 import re
 from collections.abc import Hashable, Sequence
@@ -12,18 +13,21 @@ import numpy as np
 from jaxbound._inputs import names, observed
 from jaxbound._inputs.observed import FEW, GAPS, Joint, Observed
 from jaxbound._limits import MAX_SYMBOLS
-from jaxbound._numerics import Flags, Floats
+from jaxbound._numerics import Flags, Floats, Texts
 from jaxbound._text import listed
 
-_MOST_WORDS, _WORDS, _OTHERS = 10, "(text)", "(others)"
+_MOST_WORDS, _WORDS = 10, "(text)"
 _TRUTHS = {"false": 0, "true": 1}
-_CODE = re.compile(r"0\d+")
 APART = "the two sides share none of the values that repeat"
 # A spreadsheet saves 0.1 + 0.2 as 0.3, and Python as 0.30000000000000004.
 _SAVED_DIGITS = decimal.Context(prec=15)
 # Beyond the outer bins' edges, each further edge has this part of the rows, down to so many.
 _BINS, _TAIL_PART, _FEWEST_IN_A_TAIL = 10, 1 / 4, 8
 _SHORTEST_SERIAL = 8
+# A value stands out if it is seen so many times, and so many times as often as its neighbours.
+_FEWEST_TO_STAND_OUT, _TIMES_AS_OFTEN, _MOST_SPIKES = 16, 5, 8
+# Pooled values of one form are a symbol if they are this part of the rows.
+_LEAST_FORM = 0.05
 
 
 class Column(NamedTuple):
@@ -55,22 +59,26 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     sides = [side.where(side.counts > 0) for side in sides]
     sides = observed.without_suffix(observed.without_placeholders(sides))
     joint, gaps = Joint.of(sides), [side.where(side.gaps()) for side in sides]
-    dates = None if chosen else joint.dates()
+    forms = joint.forms() if not joint.is_measured else np.full(joint.k, observed.NUMBERS, object)
+    dates, pooled = forms == observed.DATES, functools.partial(_pooled, sides, joint, forms)
     is_serial = not chosen and joint.numbers_the_rows
     tells_little = joint.k > FEW and joint.seldom_repeat
-    if dates is not None:
-        column = _pooled(sides, joint, dates, "it holds dates")._replace(is_dated=True)
+    if not chosen and joint.is_mostly(dates):
+        # Among times that seldom repeat, one that is common is a filler, such as 1970-01-01.
+        is_filler = (joint.totals >= _LEAST_FORM * joint.totals.sum()) & ~joint.are_rare
+        is_filler &= dates & (joint.k > FEW) & (np.median(joint.totals) <= 2)
+        column = pooled(dates & ~is_filler, "it holds dates")._replace(is_dated=not is_filler.any())
     elif is_serial:
-        column = _pooled(sides, joint, joint.are_rare, "it numbers the rows")
+        column = pooled(joint.are_rare, "it numbers the rows")
     elif bins != 0 and joint.is_measured:
         column = _binned(joint, bins)
         if not chosen and _is_rising_serial(sides, joint):
             return Column(passed_over="it rises from row to row, and on into the other table")
     elif joint.k >= MAX_SYMBOLS:
         rare = joint.totals <= np.sort(joint.totals)[-MAX_SYMBOLS // 2]
-        column = _pooled(sides, joint, rare, "none of its values stands out among so many")
+        column = pooled(rare, "none of its values stands out among so many")
     elif tells_little and not chosen:
-        column = _pooled(sides, joint, joint.are_rare, "nearly all its values are distinct")
+        column = pooled(joint.are_rare, "nearly all its values are distinct")
     else:
         column = _by_value([side.where(~side.gaps()) for side in sides])
         if tells_little:
@@ -82,7 +90,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
 
     is_empty = joint.counts.sum(axis=1) == 0
     if missing != "drop":
-        is_one = missing == "keep" or joint.share(slice(joint.numbers.size)) > 0.5
+        is_one = missing == "keep" or column.binned or is_serial
         column = _with_gaps(column, gaps, is_one)
     if len(column.symbols) < 2 and (column.passed_over or is_empty.all()):
         return column if chosen else Column(passed_over=column.passed_over or "it is empty")
@@ -94,7 +102,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
 
 
 def _with_gaps(column: Column, gaps: list[Observed], is_one: bool) -> Column:
-    """Among words, `None` may be one of them, so each spelling is a symbol unless `is_one`."""
+    """`None` may be a level, so each spelling is a symbol unless `is_one`."""
     tallies: list[collections.Counter[str]] = [collections.Counter() for _ in gaps]
     for tally, side in zip(tallies, gaps, strict=True):
         for text, count in zip(side.texts(), side.counts.tolist(), strict=True):
@@ -112,15 +120,25 @@ def _with_gaps(column: Column, gaps: list[Observed], is_one: bool) -> Column:
     )
 
 
-def _pooled(sides: list[Observed], joint: Joint, merged: Flags, reason: str) -> Column:
-    """Make one symbol of some values. `reason` says why, should they be all that there are."""
+def _pooled(
+    sides: list[Observed], joint: Joint, forms: Texts, merged: Flags, reason: str
+) -> Column:
+    """Pool some values by their form. `reason` says why, should that leave a single symbol."""
     is_left_out = np.append(merged, True)
     kept = [side.where(~is_left_out[at]) for side, at in zip(sides, joint.places, strict=True)]
-    column, others = _by_value(kept), joint.counts[:, merged].sum(axis=1)
+    column, rest, pools = _by_value(kept), merged, {}
+    for form, values in sorted(collections.Counter(forms[merged].tolist()).items()):
+        if form == observed.DATES or values >= _LEAST_FORM * joint.k:
+            pools[form] = merged & (forms == form)
+            rest = rest & ~pools[form]
+    if rest.any():
+        pools[observed.OTHERS] = rest | pools.get(observed.OTHERS, False)
+    symbols = (*column.symbols, *pools)
+    sums = (joint.counts[:, members].sum(axis=1) for members in pools.values())
     return column._replace(
-        symbols=(*column.symbols, _OTHERS),
-        counts=np.column_stack([column.counts, others]),
-        passed_over="" if column.symbols else reason,
+        symbols=symbols,
+        counts=np.column_stack([column.counts, *sums]),
+        passed_over="" if symbols[1:] else reason,
         unpooled=joint.counts.astype(float),
     )
 
@@ -153,7 +171,7 @@ def _binned(joint: Joint, bins: int | None) -> Column:
 
 
 def _edges(joint: Joint, bins: int | None) -> Floats:
-    """Return the largest value of each bin but the last. With no `bins`, the tails get more."""
+    """Return the largest value of each bin but the last. With no `bins`, it adds a few more."""
     below, last = np.cumsum(joint.totals[: joint.numbers.size]), joint.numbers.size - 1
     rows = float(below[-1])
     places = np.searchsorted(below, np.arange(1, bins or _BINS) * rows / (bins or _BINS))
@@ -161,7 +179,13 @@ def _edges(joint: Joint, bins: int | None) -> Floats:
     heavy = places[np.diff(places, append=last) == 0]
     tails = rows / _BINS * _TAIL_PART ** np.arange(1, 0 if bins else 30)
     tails = tails[tails >= _FEWEST_IN_A_TAIL]
-    places = np.unique([*places, *(heavy - 1), *np.searchsorted(below, [*tails, *(rows - tails)])])
+    # So does one that is far commoner than its neighbours, such as a new default.
+    seen = np.pad(joint.totals[: last + 1], 1)
+    least = np.maximum(_TIMES_AS_OFTEN * np.maximum(seen[:-2], seen[2:]), _FEWEST_TO_STAND_OUT)
+    spikes = np.flatnonzero(seen[1:-1] >= least)
+    spikes = spikes[np.argsort(-seen[spikes + 1], kind="stable")][: 0 if bins else _MOST_SPIKES]
+    further = np.searchsorted(below, [*tails, *(rows - tails)])
+    places = np.unique([*places, *(heavy - 1), *further, *spikes, *(spikes - 1)])
     return joint.numbers[places[(places >= 0) & (places < last)]] + 0.0
 
 
@@ -198,7 +222,7 @@ def _symbols(texts: list[str]) -> dict[str, str]:
         values |= {word: _TRUTHS[word.casefold()] for word in words}
     # A tally spells True and 1 as whichever its table had first.
     values |= {word: int(word == "True") for word in words if word in ("True", "False")}
-    codes = [text for text in texts if _CODE.fullmatch(text)]
+    codes = [text for text in texts if observed.CODE.fullmatch(text)]
     if len({values[code] for code in codes}) < len(codes):
         values |= {code: code for code in codes}
     hexes = [text for text in texts if text[:2] == "0x"]

@@ -16,14 +16,17 @@ GAPS = SPELLINGS_OF_MISSING | {"N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NV", "\\N
 GAPS |= {"Null", "(null)", "<null>", "(blank)"}
 # Among numbers these are missing too. Among words they may mean something, as - does beside +.
 _PLACEHOLDER = re.compile(r"[-–—]+|[?.]|n/?a|nan|nil|null|none|missing|#[\w/]+[!?]", re.IGNORECASE)
-_NEARLY_ALL, _SHORTEST_RUN, _SAMPLED = 0.9, 8, 1000
+DATES, NUMBERS, OTHERS = "(dates)", "(numbers)", "(others)"
+_NEARLY_ALL, _HARDLY_ANY, _SHORTEST_RUN = 0.9, 0.01, 8
 # A float cannot tell longer whole numbers apart, so they are words.
 _MOST_DIGITS = 15
 _WORD = r"[^\W\d_]{3,9}"
 _DATE = re.compile(
     r"(\d{4}-\d\d(-\d\d?)?|\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[-.]\d\d?[-.]\d{4}|\d\d?/\d\d?/\d\d(\d\d)?"
-    rf"|({_WORD},? )?(\d\d?[-/ ]{_WORD}[-/ ,]+|{_WORD}\.? +\d\d?,? )\d{{4}})(,?[ T:]\d\d?:\d\d.*)?"
+    rf"|({_WORD},? )?(\d\d?[-/ ]{_WORD}[-/ ,]+|{_WORD}\.? +\d\d?,? )\d{{4}})"
+    r"(,?[ T:]\d\d?:\d\d[\d:.,]*( ?[AaPp][Mm])?( ?(Z|[+-]\d[\d:]*))?( [A-Z]{3})?)?"
 )
+CODE = re.compile(r"0\d+")
 _WITH_SUFFIX = re.compile(r"[+-]?\d[\d.]*(\D+)")
 
 
@@ -73,6 +76,21 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return np.nan
+
+
+def _as_saved(numbers: Floats) -> Floats:
+    """Round to 15 digits. A spreadsheet saves 0.1 + 0.2 as 0.3, and Python does not."""
+    is_plain = (np.abs(numbers) > 1e-8) & (np.abs(numbers) < 10**_MOST_DIGITS)
+    plain = np.where(is_plain, numbers, 1.0)
+    scale = 10 ** (_MOST_DIGITS - 1 - np.floor(np.log10(np.abs(plain))))
+    return np.where(is_plain, np.rint(plain * scale) / scale, numbers)
+
+
+def form_of(word: str) -> str:
+    """Name the kind of a word, for a symbol that stands for many."""
+    if is_date(word):
+        return DATES
+    return f"(numbers in {found[1].strip()})" if (found := _WITH_SUFFIX.fullmatch(word)) else OTHERS
 
 
 def is_date(text: str) -> bool:
@@ -146,11 +164,11 @@ class Joint(NamedTuple):
 
     @classmethod
     def of(cls, sides: list[Observed]) -> "Joint":
-        each = [side.numbers() for side in sides]
+        each = [_as_saved(side.numbers()) for side in sides]
         every = np.concatenate(each)
         numbers = np.unique(every[~np.isnan(every)])
         words: dict[str, int] = {}
-        places, has_codes = [], False
+        places, codes = [], 0
         for side, its in zip(sides, each, strict=True):
             place, is_word = np.searchsorted(numbers, its), np.isnan(its)
             place[is_word] = [
@@ -159,12 +177,14 @@ class Joint(NamedTuple):
             ]
             places.append(place)
             lines = "\n".join(["", *side.values[its >= 0], ""]) if side.is_text else ""
-            has_codes |= bool(re.search(r"\n0\d+\n", lines))
+            if re.search(r"\n0\d+\n", lines):
+                codes += side.counts[[bool(CODE.fullmatch(text)) for text in side.values]].sum()
         size = numbers.size + len(words) + 1
         sums = (
             np.bincount(p + 1, side.counts, size) for p, side in zip(places, sides, strict=True)
         )
         counts = np.array([*sums], np.int64)[:, 1:]
+        has_codes = bool(codes > _HARDLY_ANY * counts.sum())
         return cls(numbers, np.array([*words], object), counts, counts.sum(0), places, has_codes)
 
     @property
@@ -177,9 +197,10 @@ class Joint(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        """Whether these are many numbers, with few words among them and no codes such as 007."""
+        """Whether these are many numbers, and no codes such as 007, with few words."""
         few_words = self.words.size <= FEW or self.share(slice(self.numbers.size)) >= _NEARLY_ALL
-        return self.numbers.size > FEW and few_words and not self.has_codes
+        are_codes = self.has_codes and self.share(self.are_rare) < 0.5
+        return self.numbers.size > FEW and few_words and not are_codes
 
     @property
     def are_rare(self) -> Flags:
@@ -197,17 +218,20 @@ class Joint(NamedTuple):
         steps = int(np.sum(np.diff(rare) == 1))
         return rare.size >= _SHORTEST_RUN and steps + 2 >= _NEARLY_ALL * self.k
 
-    def dates(self) -> Flags | None:
-        """Mark the dates, if they are most of the values."""
-        if not any(map(is_date, self.words[:: 1 + self.words.size // _SAMPLED])):
-            return None
-        found = np.append(np.zeros(self.numbers.size, bool), [*map(is_date, self.words)])
-        return found if 2 * found.sum() > self.k or self.share(found) > 0.5 else None
+    def forms(self) -> Texts:
+        return np.array([NUMBERS] * self.numbers.size + [*map(form_of, self.words)], object)
+
+    def is_mostly(self, some: Flags) -> bool:
+        return bool(2 * some.sum() > self.k or self.share(some) > 0.5)
 
     @property
     def ranges_lie_apart(self) -> bool:
-        """Whether both sides have numbers, whose ranges share at most a point."""
-        ranges = [self.numbers[side[: self.numbers.size] > 0] for side in self.counts]
-        if not all(each.size for each in ranges):
+        """Whether some point parts the sides' numbers, but for a hundredth of them."""
+        counts = self.counts[:, : self.numbers.size]
+        if not counts.any(axis=1).all():
             return False
-        return bool(max(each[0] for each in ranges) >= min(each[-1] for each in ranges))
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        up_to = np.cumsum(shares, axis=1)
+        # The point itself may be on both sides, unless it is a large part of both.
+        strays = (1 - up_to) + (up_to - shares)[::-1] + (shares.min(axis=0) > 0.1)
+        return bool(strays.min() <= _HARDLY_ANY)

@@ -31,6 +31,7 @@ _MORE_EFFORT, _FINER = (1, 4, 16), 16
 _WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
 # A problem of no more symbols or draws than these.
 _SMALL = 64
+_NEARLY_1 = 1e-3
 
 
 class PValues:
@@ -114,7 +115,8 @@ class PValues:
         distinct = [OutcomeSearch(statistic, each, ceiling, tolerance) for each in outcomes]
         searches = [distinct[place] for place in which]
         model = Model(law, statistic)
-        waiting = [] if is_lazy else distinct
+        # With only single draws, every outcome is a rearrangement, and nothing is left to do.
+        waiting = [each for each in distinct if not is_lazy and each.log_p_lower < -_NEARLY_1]
         refine_together(model, waiting, options.effort, options.advance)
         self._record(rows, searches)
 

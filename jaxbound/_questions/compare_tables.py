@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,6 +27,7 @@ from jaxbound._text import listed
 from jaxbound.results import TablesResult
 
 _MOST_BINS = 1000
+_IN_BURSTS = "its values are shared unevenly between the tables, as a user's id would be"
 _KEEPS_TO_A_SIDE = "its values keep to one table or the other, as an id's or a period's would"
 
 
@@ -175,12 +178,16 @@ class _Tables:
         every = (zip(self.sides(title), sizes, strict=True) for title in [unit, *titles])
         return all(side.rows and side.counts.sum() == n for each in every for side, n in each)
 
-    def likeliest_unit(self) -> str | None:
+    def likeliest_unit(self, unit: str | None, rows: list[Counts]) -> str | None:
+        """Among one row for each unit, a coarser one may still repeat."""
         joints = {}
         for title in self.unnamed:
             # A column that cannot be counted, such as one of lists, is no id.
             with contextlib.suppress(InputError):
-                joints[title] = Joint.of(self.sides(title))
+                if unit is None:
+                    joints[title] = Joint.of(self.sides(title))
+                elif self.have_rows([title], unit):
+                    joints[title] = Joint.of([*map(_at, self.sides(title), rows)])
         return units.likeliest_unit(joints)
 
 
@@ -199,9 +206,12 @@ class _Test:
 
     def columns(self) -> tuple[dict[str, Column], dict[str, str]]:
         """Return those that are tested, and the reason for each whose values are not."""
-        tables, rows, tested = self.tables, self._rows(), {}
+        tables, rows, tested = self.tables, self._rows, {}
         passed_over = dict.fromkeys(tables.new, "only the second table has it")
         passed_over |= dict.fromkeys(self.doubted, _KEEPS_TO_A_SIDE)
+        if self.unit is not None:
+            sizes = f"{rows[0].size:,} and {rows[1].size:,} rows"
+            passed_over[self.unit] = f"it is the unit, and one row for each value leaves {sizes}"
         for title in (title for title in tables.titles if title not in self.doubted):
             sides = tables.sides(title)
             sides = [*map(_at, sides, rows)] if rows else sides
@@ -209,8 +219,8 @@ class _Test:
                 sides = [*map(_presence, sides)]
             column = column_of(sides, self.bins, self.missing, tables.are_chosen)
             if title == self.unit:
-                kept = column if column.symbols[1:] else Column()
-                column = kept._replace(passed_over="it is the unit")
+                column = column._replace(passed_over=passed_over[title])
+                column = column if column.symbols[1:] else Column(passed_over=column.passed_over)
             if tables.are_chosen and not column.symbols:
                 why = column.passed_over or "it is empty"
                 raise InputError(f"the column {title!r} cannot be tested: {why}")
@@ -223,12 +233,18 @@ class _Test:
                 tested[title] = column
         return tested, passed_over
 
+    @functools.cached_property
     def _rows(self) -> list[Counts]:
         if self.unit is None:
             return []
         if not self.tables.have_rows(self.tables.titles, self.unit):
             raise InputError("a unit needs raw rows; give columns of one length, and not tallies")
-        return units.one_row_each(self.tables.sides(self.unit))
+        rows = units.one_row_each(self.tables.sides(self.unit))
+        few, many = sorted(each.size for each in rows)
+        if math.comb(few + many, min(few, 50)) * self.delta < 2 * len(self.tables.titles):
+            too_few = f"the unit {self.unit!r:.40} leaves {few} and {many} rows, too few to test"
+            raise InputError(f"{too_few}; to leave that column out, pass --ignore (ignore=)")
+        return rows
 
     def result(
         self, tested: dict[str, Column], passed_over: dict[str, str], progress: Progress | None
@@ -240,18 +256,22 @@ class _Test:
     def confirmed(self, result: TablesResult, tested: dict[str, Column]) -> TablesResult:
         """Keep the alarms that also hold on the tables' other reading, or ask if none does."""
         tables = self.tables
-        unit = None if self.unit else tables.likeliest_unit()
+        unit = tables.likeliest_unit(self.unit, self._rows)
         apart = [t for t in result.alarms if tested[t].is_apart and not tables.are_chosen]
         spelled = [t for t in result.alarms if tested[t].spellings]
         if not (unit or apart or spelled):
             return result
-        question = _about_an_id(unit or apart[0]) if unit or apart else ""
+        question = (
+            _about_an_id(unit or apart[0], unit in (None, *apart), bool(unit))
+            if unit or apart
+            else ""
+        )
         question = question or _about_gaps(spelled[0], tested[spelled[0]].spellings)
         if unit and not tables.have_rows(tables.titles, unit):
             raise InputError(question)
         missing = "keep" if spelled else self.missing
         doubted = tuple(title for title in apart if title != unit)
-        other = dataclasses.replace(self, missing=missing, unit=self.unit or unit, doubted=doubted)
+        other = dataclasses.replace(self, missing=missing, unit=unit or self.unit, doubted=doubted)
         again = None
         # A pool's symbols may all be gone.
         with contextlib.suppress(InputError):
@@ -260,8 +280,7 @@ class _Test:
         if again is None or not {*again.alarms} & {*result.alarms}:
             raise InputError(question)
         if unit:
-            note = f"{_KEEPS_TO_A_SIDE}, so one row for each value was tested"
-            again.passed_over[unit] = note
+            again.passed_over[unit] = f"{_IN_BURSTS}, so {again.passed_over[unit]}"
         for title in {*again.alarms} - {*result.alarms}:
             unsure: Any = {"alarm": np.False_, "status": str(Status.UNDECIDED)}
             again.columns[title] = dataclasses.replace(again.columns[title], **unsure)
@@ -270,19 +289,20 @@ class _Test:
 
 def _at(side: Observed, rows: Counts) -> Observed:
     assert side.rows is not None
-    return Observed(side.values, np.bincount(side.rows()[rows], minlength=side.values.size))
+    counts = np.bincount(side.rows()[rows], minlength=side.values.size)
+    return Observed(side.values, counts).where(counts > 0)
 
 
 def _presence(side: Observed) -> Observed:
     return side._replace(values=np.where(side.gaps(), "", "(present)").astype(object))
 
 
-def _about_an_id(title: str) -> str:
-    return (
-        f"the column {title!r:.40} is in doubt: {_KEEPS_TO_A_SIDE}; pass --unit "
-        "(unit=) if rows that share it belong together, --ignore (ignore=) to leave it out, or "
-        "--column (columns=) to test it"
-    )
+def _about_an_id(title: str, is_apart: bool, may_be_unit: bool) -> str:
+    remedy = "--ignore (ignore=) to leave it out, or --column (columns=) to test it"
+    if may_be_unit:
+        remedy = f"--unit (unit=) if rows that share it belong together, {remedy}"
+    cause = _KEEPS_TO_A_SIDE if is_apart else _IN_BURSTS
+    return f"the column {title!r:.40} is in doubt: {cause}; pass {remedy}"
 
 
 def _about_gaps(title: str, spellings: tuple[str, ...]) -> str:

@@ -95,7 +95,9 @@ def observed(column: Any) -> Observed:
 def _as_numbers(column: Any) -> np.ndarray | None:
     """Spare a column of millions of numbers a step of Python for each."""
     if (held := as_narwhals(column)) is not None and not hasattr(held, "columns"):
-        column = held.to_numpy() if held.dtype.is_numeric() else None
+        # A null would make floats of whole numbers, and merge the long ones.
+        is_exact = not (held.dtype.is_integer() and held.null_count())
+        column = held.to_numpy() if held.dtype.is_numeric() and is_exact else None
     is_flat = type(column) is np.ndarray and column.ndim == 1
     return column if is_flat and column.dtype.kind in "iuf" else None
 

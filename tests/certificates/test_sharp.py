@@ -95,3 +95,35 @@ def test_each_way_proves_a_little_above_the_truth_and_nothing_below(plan, enough
 
     assert is_proved(enough * truth)
     assert not any(is_proved(part * truth) for part in (1 - 1e-9, *np.linspace(0, 0.99, 8)))
+
+
+SLOW = json.loads((Path(__file__).parent / "slow.json").read_text())
+NARROW = {"lo": [1750] * 32, "hi": [2250] * 32, "lump": [1700, 2200]}
+FEW = NARROW | {"computed": 8}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"computed": 1}, {"delta": 1e-300}, NARROW, FEW | {"lam": 1e4}, FEW | {"beta": -50.0}],
+)
+def test_a_series_that_would_take_hours_is_refused_before_it_starts(changes):
+    def stop(done, total):
+        raise AssertionError("the series was begun")
+
+    with pytest.raises(ValueError, match="times the work limit"):
+        jb.verify(changed(SLOW, **changes), progress=stop)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("k", "n", "delta"), [(2000, 4 * 10**6, 0.003), (16, 31_755, 0.99), (16, 6049, 1e-255)]
+)
+def test_the_tuners_heaviest_plans_are_within_the_work_limit(k, n, delta):
+    def stop(done, total):
+        raise StopIteration
+
+    w = np.random.default_rng(0).gamma(30, size=k)
+    certificate = jb.tune(w / w.sum(), n, delta, stages="sharp").certificate
+    assert certificate.sharp.length
+    with pytest.raises(StopIteration):
+        jb.verify(certificate, progress=stop)

@@ -175,7 +175,7 @@ def test_a_value_that_fills_a_bin_has_it_to_itself(heavy):
 
 
 def test_values_match_across_types():
-    found = one_column([1, 2, 2, None], ["1.0", "2", "NA", "", np.nan])
+    found = one_column([1, 2, 2, None], ["1.0", "2", "NA", "", np.nan], missing="keep")
     assert counts_of(found) == {"<NA>": (1, 3), "1": (1, 1), "2": (2, 1)}
     assert one_column([True, False], ["TRUE", "false", 1]).k == 2
     assert one_column(["01", "001"], ["001"]).k == 2
@@ -227,7 +227,7 @@ def test_a_column_that_is_passed_over_still_counts_in_the_family(a, b, reason):
     ],
 )
 def test_sides_that_share_no_value_are_asked_about_whatever_the_title(title, a, b):
-    with pytest.raises(ValueError, match=f"'{title}' is in doubt.*--unit.*--ignore.*--column"):
+    with pytest.raises(ValueError, match=f"'{title}' is in doubt.*--ignore.*--column"):
         with_a_calm_column(a, b, title)
     assert with_a_calm_column(a, b, title, columns=title).alarm
     ignored = with_a_calm_column(a, b, title, ignore=title)
@@ -329,7 +329,76 @@ def test_a_unit_has_one_row_in_one_table(held):
     plan = found.columns["plan"]
     assert plan.n_a + plan.n_b == len({*a["who"], *b["who"]} - {None}) + 3
     assert counts_of(found.columns["who"])["<NA>"] == (3, 0)
-    assert found.passed_over == {"who": "it is the unit"}
+    assert f"leaves {plan.n_a} and {plan.n_b} rows" in found.passed_over["who"]
+
+
+def test_a_unit_keeps_independent_rows_calm_in_tables_of_unlike_size():
+    rng = np.random.default_rng(1)
+    activity = rng.lognormal(0, 1.2, 5000)
+    users = (rng.choice(5000, n, p=activity / activity.sum()) for n in (20_000, 5000))
+    tables = [{"who": who, "is_pro": activity[who] > 2} for who in users]
+    assert jb.compare_tables(*tables, unit="who").p_value > 0.05
+
+
+def table_of(seed, users, rows):
+    who = np.repeat(users, rows)
+    is_mac = np.random.default_rng(seed).random(3000)[who] < 0.5
+    return {"who": [f"u{each}" for each in who], "os": is_mac, "visit": np.arange(who.size) // 2}
+
+
+@pytest.mark.parametrize("options", [{"ignore": "visit"}, {"unit": "visit"}])
+def test_few_users_or_returning_ones_raise_no_false_alarms(options):
+    rng, verdicts = np.random.default_rng(0), []
+    for seed in range(6):
+        returning = [(range(300), 2 * rng.geometric(0.2, 300)) for _ in "ab"]
+        lopsided = (range(600), 6), (range(600, 630), 6)
+        for one, other in (lopsided, [(range(6), 30), (range(6, 12), 30)], returning):
+            a, b = table_of(seed, *one), table_of(seed, *other)
+            b["visit"] += 10**6
+            verdicts.append(verdict_on((a, b), tolerance=1, effort=0.05, **options))
+    assert verdicts.count(True) <= 2
+
+
+def test_a_unit_that_leaves_too_few_rows_is_refused():
+    a, b = {"run": ["a"] * 40, "y": [1, 2] * 20}, {"run": ["b"] * 40, "y": [1] * 40}
+    with pytest.raises(ValueError, match="leaves 1 and 1 rows, too few"):
+        jb.compare_tables(a, b, unit="run")
+
+
+def test_rounding_and_a_null_change_no_value():
+    k = np.random.default_rng(0).geometric(0.15, 5000)
+    assert one_column(k * 0.1, k / 10, bins=None).p_value == 1
+    ids = [10**17 + 7919 * i for i in range(5)] * 200
+    found = jb.compare_tables(pl.DataFrame({"x": [*ids, None]}), pl.DataFrame({"x": ids}))
+    assert (found.columns["x"].k, found.alarm) == (6, False)
+
+
+def test_a_clock_that_overlaps_a_little_is_asked_about():
+    rng = np.random.default_rng(0)
+    seconds = 1.7e9 + np.arange(2000) * 30 + rng.integers(-60, 60, 2000)
+    with pytest.raises(ValueError, match="in doubt"):
+        with_a_calm_column(seconds[:1000], seconds[1000:])
+
+
+AMOUNTS = np.random.default_rng(0).lognormal(5, 1, (2, 1000))
+HOURS = [f"2024-{1 + i // 600:02}-{1 + i // 24 % 25:02} {i % 24:02}:00:00" for i in range(1000)]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ([f"{x:.6f} ms" for x in AMOUNTS[0]], [f"{x / 1000:.9f} s" for x in AMOUNTS[1]]),
+        (AMOUNTS[0], [f"note {i}" for i in range(1000)]),
+        (HOURS, [f"id{i}" for i in range(1000)]),
+        (HOURS, ["1970-01-01 00:00:00"] * 1000),
+        (AMOUNTS[0], ["05", *map(str, 2 * AMOUNTS[1, 1:])]),
+        ([f"{x:08.0f}" for x in 100 * AMOUNTS[0]], [f"{x:08.0f}" for x in 200 * AMOUNTS[1]]),
+        (AMOUNTS[0], np.where(np.arange(1000) % 40, AMOUNTS[1], 150.0)),
+        (["None", 1, 2, 3] * 100, ["None", 1, 2, 3] * 2 + [None, 1, 2, 3] * 98),
+    ],
+)
+def test_a_change_of_kind_or_a_new_default_alarms(a, b):
+    assert with_a_calm_column(a, b).alarms == ["x"]
 
 
 def test_tallies_have_no_units():
@@ -355,7 +424,9 @@ def test_two_marks_for_a_missing_word_get_a_note():
 
 
 def test_another_programs_way_to_save_a_value_is_no_change():
-    found = one_column([0.1 + 0.2, *[np.nan] * 4], ["0.3", "-", ".", "#DIV/0!", "(null)"])
+    found = one_column(
+        [0.1 + 0.2, *[np.nan] * 4], ["0.3", "-", ".", "#DIV/0!", "(null)"], missing="keep"
+    )
     assert counts_of(found) == {"<NA>": (4, 4), "0.3": (1, 1)}
     assert one_column(["+", "-"], ["-"], missing="drop").symbols == ("+", "-")
 
