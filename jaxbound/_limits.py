@@ -12,7 +12,7 @@ SUM_RANGE = (1e-100, 1e300)
 # Of a plan of the stage `sharp`. So many points take a CPU about 3 seconds.
 MAX_FREQUENCIES, MAX_FFT_LENGTH, MAX_FFT_POINTS = 512, 2**14, 2**28
 # Of checking its series, times a factor for δ: at most, at first, and more for each symbol.
-# In a survey of a thousand of the tuner's plans, none took a third of it.
+# In a survey of 900 of the tuner's plans, none took a third of it.
 MAX_SERIES_WORK, FIRST_SERIES_WORK, SERIES_WORK_A_SYMBOL = 2**20, 2**17, 2**11
 MAX_OUTCOMES = 2**14
 # On its lattice: the points, the draws that may miss the commonest symbol, and the symbols.

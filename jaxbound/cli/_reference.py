@@ -21,6 +21,13 @@ def refuse_a_sample(args: argparse.Namespace, pmf: Reading) -> None:
         raise InputError(f"--against is a sample, whose own noise raises false alarms; {_REMEDY}")
 
 
+def doubt_a_streams_alarm(
+    args: argparse.Namespace, counts: Any, pmf: Reading, delta: float, pool: Any = None
+) -> None:
+    """The stream was stopped where it strays most, so its one look as a sample gets less risk."""
+    doubt_whole_numbers(args, counts, pmf, lambda found: found.alarm, delta=delta / 20, pool=pool)
+
+
 def doubt_whole_numbers(
     args: argparse.Namespace,
     counts: Any,

@@ -71,7 +71,7 @@ def _run_anytime(args: argparse.Namespace, horizon: int | None) -> int:
     result = jaxbound.sequential_test(counts.values, pmf.values, delta, horizon, **given)
     _sides.refuse_another_encoding([counts, pmf], list(result.impossible))
     if result.alarm:
-        _reference.doubt_whole_numbers(args, counts.values, pmf, has_alarm, delta=delta, pool=pool)
+        _reference.doubt_a_streams_alarm(args, counts.values, pmf, delta, pool)
     if args.json:
         _printing.print_json(sequential_json(result, delta, horizon))
     else:
@@ -82,10 +82,6 @@ def _run_anytime(args: argparse.Namespace, horizon: int | None) -> int:
         name = name_of_test(args.counts, args.against)
         _printing.print_report(name, problem, rows_of(result, args.top), findings)
     return int(result.alarm)
-
-
-def has_alarm(result: CompareResult) -> bool:
-    return bool(result.alarm)
 
 
 def name_of_test(counts: str, against: str) -> str:

@@ -132,7 +132,7 @@ def run_watch(args: argparse.Namespace) -> int:
         named = watch.pmf._replace(
             values=dict(zip(watch.draws.symbols, watch.weights, strict=False))
         )
-        _reference.doubt_whole_numbers(args, seen, named, _test.has_alarm, delta=watch.delta)
+        _reference.doubt_a_streams_alarm(args, seen, named, watch.delta)
     where = f" {'at' if result.alarm else 'by'} line {watch.line:,} (N = {watch.n:,})"
     findings = _test.sequential_findings(result, watch.delta, where)
     if args.json:

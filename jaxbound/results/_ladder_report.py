@@ -18,7 +18,7 @@ def about_the_ladder(result: FitResult | CompareResult) -> list[str]:
     """Name the rung that decided, and after an alarm say where the mass went."""
     if not result.rung:
         return []
-    lines = [f"The alphabet is sparse, so the test is the ladder. Its best rung: {result.rung}"]
+    lines = [f"The test is the ladder, of several poolings. Its best rung: {result.rung}"]
     if not result.alarm:
         return lines
     seen, expected, side = seen_and_expected(result)

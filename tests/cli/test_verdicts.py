@@ -110,6 +110,15 @@ def test_two_tallies_of_one_coin_seldom_alarm(run, tmp_path):
     assert statuses.count(1) <= 8 < statuses.count(2)
 
 
+def test_so_does_a_stream_against_a_tally_of_its_coin(run, tmp_path):
+    rng, statuses = np.random.default_rng(0), []
+    for known in rng.binomial(500, 0.5, 80):
+        (tmp_path / "known.csv").write_text(f"h,{known}\nt,{500 - known}\n")
+        (tmp_path / "coin.log").write_text("\n".join(rng.choice(["h", "t"], 10_000)) + "\n")
+        statuses.append(run("watch coin.log --against known.csv")[0])
+    assert statuses.count(1) <= 4 < statuses.count(2)
+
+
 @pytest.mark.parametrize("statistic", ["kl", "pearson", "probability"])
 @pytest.mark.parametrize("law", [Multinomial, Hypergeometric])
 @pytest.mark.parametrize("k", [3, 40, 2000])

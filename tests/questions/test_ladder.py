@@ -83,6 +83,20 @@ def test_broken_samplers_are_caught(name, v):
         assert not jb.goodness_of_fit(counts, ZIPF, statistic="kl").alarm.any()
 
 
+@pytest.mark.parametrize(
+    ("n", "alter", "most"),
+    [
+        (10**4, lambda w: w * (np.arange(w.size) < 50), 1e-200),
+        (10**5, lambda w: w ** (1 / 1.05), 1e-150),
+    ],
+    ids=["top 50", "hotter"],
+)
+def test_a_large_vocabulary_that_loses_or_gains_its_tail(n, alter, most):
+    w = np.arange(1.0, 50_001) ** -1.2
+    counts = np.random.default_rng(0).multinomial(n, alter(w) / alter(w).sum())
+    assert jb.goodness_of_fit(counts, w / w.sum()).p_value < most
+
+
 @pytest.mark.parametrize("w", [ZIPF, np.ones(2000)], ids=["zipf", "equal"])
 def test_an_order_that_the_data_chose_changes_nothing(w):
     a, b = np.random.default_rng(1).multinomial(300, w / w.sum(), 2)

@@ -80,3 +80,12 @@ def test_the_command_asks_or_holds_for_any_alphabet(tmp_path, capsys):
     assert capsys.readouterr().err.count("--unseen") == 2
     assert main([*line, "entropy", "--unseen", "3"]) == main([*line, "proportions"]) == 0
     assert "whatever other symbols" in capsys.readouterr().out
+
+
+def test_the_entropy_of_a_hundred_draws_from_a_thousand_symbols_is_held():
+    w = 1 / np.arange(1, 1001) / np.sum(1 / np.arange(1, 1001))
+    seen = jb.tally(np.random.default_rng(0).choice(1000, 100, p=w))
+    with pytest.raises(ValueError, match="unseen"):
+        jb.entropy_interval(seen, 0.05)
+    found = jb.entropy_interval(seen, 0.05, unseen=1000 - len(seen))
+    assert found.lower <= -w @ np.log(w) <= found.upper
