@@ -139,5 +139,5 @@ def test_the_report_says_where_the_mass_went(capsys):
     counts = ",".join(map(str, np.random.default_rng(0).multinomial(1000, top / top.sum())))
     assert main(["test", counts, "--against", "zipf:2000:1.2"]) == 1
     printed = capsys.readouterr().out
-    assert "ladder. Its best rung: " in printed
+    assert "the ladder, of several poolings. Its best rung: " in printed
     assert re.search(r"1,7\d\d rarest symbols have a count of \d, and expect 1\d\d\.", printed)

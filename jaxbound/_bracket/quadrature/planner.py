@@ -64,7 +64,9 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
         return
     # Its width falls slowly with the work, so it seldom beats a bracket that is nearly settled.
     gain = _FAIR_CHANCE * work.left * search.width / search.tolerance
-    if search.width < _NARROW_BRACKET and gain < cost(model, search):
+    # Nor does it beat a convolution where no leaf is wide.
+    is_no_better = gain < cost(model, search) or model.law.mean.max() < _NARROW
+    if search.width < _NARROW_BRACKET and is_no_better:
         return
     (law, statistic), found = model, []
     for done, part in enumerate(statistic.parts):

@@ -20,6 +20,7 @@ _AT_ONCE, _MOST_AT_ONCE = 2**18, 2**24
 _MOST_ANGLES = 2**16
 # For a run of kinds, a node, an entry of its powers, a product of two, and a point of a spectrum.
 _RUN_COST, NODE_COST, _POWER_COST, _PRODUCT_COST, _POINT_COST = 2e4, 4, 0.05, 0.006, 0.4
+_RAISING_COST = 2
 
 
 class Plan(NamedTuple):
@@ -120,7 +121,8 @@ class Sieve:
             run = start, start // 4 + 1, s[rows - 1], step * reach, (rows, columns)
             kinds, stride, nodes = self._run(*run)
             each = nodes * (NODE_COST + _POWER_COST * (rows + columns))
-            each += bound.size * (_PRODUCT_COST * nodes + _POINT_COST)
+            point = _POINT_COST + _RAISING_COST * np.mean(copies[kinds] > 1)
+            each += bound.size * (_PRODUCT_COST * nodes + point)
             too_large = nodes * (rows + columns) > _MOST_AT_ONCE
             if too_large or not work.spend(_RUN_COST + kinds.size * each):
                 return None
