@@ -14,11 +14,11 @@ from jaxbound._files.grid import Table
 from jaxbound._files.header import below, counts_up, row_with
 from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.pmf import is_text_file, opened_table
-from jaxbound._files.samples import SPELLED_MISSING
 from jaxbound._files.stacks import open_stack
 from jaxbound._files.values import is_numeral, may_be_value, parse_values
 from jaxbound._inputs import tables
 from jaxbound._inputs.names import MISSING
+from jaxbound._inputs.observed import GAPS
 from jaxbound._limits import MAX_SYMBOLS
 
 _MOST_RAW_CELLS = 2**25
@@ -195,7 +195,7 @@ def _column_of_labels(table: Table, layout: Layout) -> int | None:
 def _counted(cells: Iterable[tuple[Any, str, str, str]], layout: Layout) -> dict[Any, float]:
     """Each cell has its line, its input, its output and its count."""
     places: dict[tuple[str, str], str] = {}
-    fields, gaps = {}, {"", *SPELLED_MISSING} if layout.missing else {""}
+    fields, gaps = {}, GAPS if layout.missing else {""}
     for line, x, y, count in cells:
         place = f"line {line} ({x!r:.40}, {y!r:.40})"
         if (x, y) in places:

@@ -1,22 +1,21 @@
 """Read a stream's lines as symbols of a pmf. A line that may be misread is never an alarm."""
 
 import csv
-import json
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from jaxbound._errors import MISSING_REMEDY, InputError, log
 from jaxbound._files.entries import TOTAL
-from jaxbound._files.layout import Layout
-from jaxbound._files.samples import SPELLED_MISSING
+from jaxbound._files.layout import Layout, place_of_column
+from jaxbound._files.strays import OR_RULE_IT_OUT, refuse_a_slip
 from jaxbound._files.stream import TOO_LONG, Lines, UnreadableError
 from jaxbound._files.text_file import ENCODINGS
-from jaxbound._files.values import is_numeral, with_point
+from jaxbound._files.values import is_numeral
 from jaxbound._inputs import names
 from jaxbound._inputs.matching import spelled_as
+from jaxbound._inputs.observed import GAPS
 from jaxbound._inputs.symbols import Ranked, Unnamed
 from jaxbound._limits import MAX_LINE
 from jaxbound._numerics import Counts
@@ -25,13 +24,8 @@ from jaxbound._text import listed
 _SKIPPED, _ENDED = -1, -2
 _MOST_REMEMBERED = 2**24
 _NOT_DATA = re.compile(r'[\s,;\x1a\u200b]*|"?#+([ \t].*)?|"?sep=."?[,;\t]*')
-_REMARK = re.compile(r"#|//|--|==|```|\(\d+ rows?\b")
 _SEPARATOR = re.compile(r"[\t;,]")
 _UNREADABLE = re.compile(r"[\0-\x08\x0a-\x1f\x7f-\x9f\ufffd]")
-_WRAPPING = "\"'`‘’“”=*| "
-_NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$")
-_MISSING = {"", *SPELLED_MISSING}
-_OR_RULE_IT_OUT = "or give it a weight of 0 if it is impossible"
 NAME_THEM = "name the pmf's symbols, as in a=0.9,b=0.1, or in a file with the columns symbol,weight"
 
 
@@ -56,6 +50,8 @@ class Draws:
         self._header: str | None = None
         self._first: str | None = None
         self._fault: str | None = None
+        # The separator and the place of the column that is read, once its header has come.
+        self._column: tuple[str, int] | None = None
         self._lines_before, self._kept = 0, np.zeros(0, np.int64)
 
     def __iter__(self) -> Iterator[Counts]:
@@ -83,8 +79,9 @@ class Draws:
         if self._fault or len(self.symbols) > self._k:
             return _ENDED, False
         try:
+            was_ready = self._layout.column is None or self._column is not None
             symbol = self._cell(line)
-            return (_SKIPPED, True) if symbol is None else self._observed(symbol)
+            return (_SKIPPED, was_ready) if symbol is None else self._observed(symbol)
         except InputError as error:
             self._fault = str(error)
             return _ENDED, False
@@ -94,7 +91,7 @@ class Draws:
             raise InputError(TOO_LONG)
         # Files that were joined have a byte-order mark at the start of each.
         text = line.lstrip("\ufeff").strip()
-        if text and names.spelling_of(text) in self._places:
+        if text and self._layout.column is None and names.spelling_of(text) in self._places:
             return text
         if _NOT_DATA.fullmatch(text):
             return None
@@ -105,22 +102,42 @@ class Draws:
             self._refuse_a_slip(text)
         if _UNREADABLE.search(text):
             raise InputError(f"{text!r:.40} is not text; save the file in UTF-8")
-        mark = _SEPARATOR.search(re.sub('".*?"', "", text))
+        found = _SEPARATOR.search(re.sub('".*?"', "", text))
+        mark = self._column[0] if self._column else found[0] if found else ","
         try:
-            cut = csv.reader([text], delimiter=mark[0] if mark else ",", strict=True)
+            cut = csv.reader([line.strip("\ufeff ")], delimiter=mark, strict=True)
             cells = [cell.strip() or cell for cell in next(cut)]
         except csv.Error:
             raise InputError(f"{text!r:.40} is not CSV; close its quotation mark") from None
+        if self._layout.column is not None:
+            return self._picked(self._layout.column, [cell.strip() for cell in cells], mark)
         if len(filled := [cell for cell in cells if cell.strip()] or cells[:1]) > 1:
-            remedy = "write numbers without commas, and " * is_numeral(text) + "pass one column"
-            raise InputError(f"{text!r:.40} has several cells; {remedy}, as `cut` gives it")
+            remedy = "write numbers without commas, and " * is_numeral(text) + "pick a --column"
+            raise InputError(f"{text!r:.40} has several cells; {remedy}")
         return filled[0]
+
+    def _picked(self, name: str, cells: list[str], mark: str) -> str | None:
+        """The first line settles the column. One that is picked by its title has a header."""
+        if self._column is None:
+            self._column, self._width = (mark, place_of_column(name, cells, len(cells))), len(cells)
+            if cells[self._column[1]].casefold() == name.casefold() and not name.isdecimal():
+                self._header, self._layout = (
+                    cells[self._column[1]],
+                    self._layout._replace(header=True),
+                )
+                return None
+        if len(cells) != self._width:
+            remedy = "mend it, or quote what holds the separator"
+            raise InputError(
+                f"it has {len(cells)} cells, and the first line {self._width}; {remedy}"
+            )
+        return cells[self._column[1]]
 
     def _observed(self, symbol: str) -> tuple[int, bool]:
         if self._first is None and self._header is None and self._is_header(symbol):
             self._header = symbol
             return _SKIPPED, False
-        if (place := self._find(symbol)) is None and symbol in _MISSING:
+        if (place := self._find(symbol)) is None and symbol in GAPS:
             if self._layout.missing == "drop":
                 return _SKIPPED, True
             if not (symbol or self._layout.missing):
@@ -141,7 +158,7 @@ class Draws:
     def _is_header(self, symbol: str) -> bool:
         if self._layout.header is not None:
             return self._layout.header
-        if self._find(symbol) is not None or symbol in _MISSING:
+        if self._find(symbol) is not None or symbol in GAPS:
             return False
         # pandas writes 0 above a Series without a name.
         if is_numeral(symbol) and (symbol != "0" or self.is_numbered):
@@ -179,14 +196,12 @@ class Draws:
             raise InputError(f"the header {shown} comes again; pass --header or --no-header")
         if TOTAL.fullmatch(symbol) and self._layout.totals != "keep":
             raise InputError(f"{shown} may be a total; remove it, or pass --totals keep")
-        if _REMARK.match(symbol) and not any(name[:1] == symbol[0] for name in self.symbols):
-            raise InputError(f"{shown} may be no observation; remove it, {_OR_RULE_IT_OUT}")
         is_doubted = self._first is None and (self.is_numbered or self._header is not None)
-        if is_doubted and symbol in _MISSING:
+        if is_doubted and symbol in GAPS:
             raise InputError(f"{shown} may be a missing value; {MISSING_REMEDY}")
         if self._first is None and is_numeral(symbol) and not any(map(is_numeral, self.symbols)):
             theirs = f"the pmf has {listed(self.symbols)}"
-            raise InputError(f"{shown} is a number, but {theirs}; match them, {_OR_RULE_IT_OUT}")
+            raise InputError(f"{shown} is a number, but {theirs}; match them, {OR_RULE_IT_OUT}")
         is_zero = self._may_count_from_0(symbol)
         is_state = states is not None and states.size == self._k
         if self.is_numbered and (self._first is None or is_zero or is_state):
@@ -196,19 +211,11 @@ class Draws:
             raise InputError(f"{shown} may be a header too; {remedy}")
 
     def _refuse_a_slip(self, symbol: str) -> None:
-        shown, parts = f"{symbol!r:.40}", symbol.split()
-        if twin := _twin_of(symbol, self.symbols):
-            remedy = f"spell them alike, or give {shown} a weight of 0 if it is impossible"
-            raise InputError(f"it has {shown} where the pmf has {twin!r:.40}; {remedy}")
-        if re.match(r'[\[{]\s*($|["\d])', symbol):
-            raise InputError(f"{shown} may be JSON; give each observation a line")
-        if parts[1:] and any(is_numeral(part) or part in self._places for part in parts):
-            raise InputError(f"{shown} may be several cells; give each observation a line")
+        seen = {self.symbols[place] for place in self._memory.values() if place >= 0}
+        refuse_a_slip(symbol, self.symbols, seen, self.lines.is_cut)
         if self.lines.form == ENCODINGS["cp1252"] and not symbol.isascii():
             doubt = "which may be from another encoding; save the file in UTF-8"
-            raise InputError(f"the pmf lacks {shown}, {doubt}")
-        if self.lines.is_cut and (longer := [s for s in self.symbols if s.startswith(symbol)]):
-            raise InputError(f"{shown} has no line end, and may be {listed(longer, 1)} cut short")
+            raise InputError(f"the pmf lacks {symbol!r:.40}, {doubt}")
 
 
 class _States:
@@ -253,36 +260,3 @@ class _Memory(dict[str, int]):
                 self._size = 0
             self[line], self._size = place, self._size + len(line) + 100
         return place
-
-
-def _twin_of(symbol: str, symbols: Sequence[str]) -> str | None:
-    """Find the symbol that this one is likely to be a slip for, or a garbled copy of."""
-    alike = {_outline(copy): name for name in symbols for copy in _garbled(name)}
-    alike |= {_outline(name): name for name in symbols}
-    pool = {first: name for name in symbols if (first := names.and_up(name)) is not None}
-    if (number := names.whole_number(symbol)) is not None and pool and number >= max(pool):
-        return pool[max(pool)]
-    return next(filter(None, map(alike.get, map(_outline, _readings(symbol)))), None)
-
-
-def _garbled(name: str) -> tuple[str, ...]:
-    """A name as a pipe in another code page, JSON, or Python's print of bytes leaves it."""
-    if name.isascii():
-        return (f"b{name!r}",)
-    data, lossy = name.encode(errors="replace"), name.encode("ascii", "replace").decode()
-    return data.decode("cp1252", "replace"), lossy, json.dumps(name), str(data)
-
-
-def _readings(symbol: str) -> Iterator[str]:
-    yield symbol
-    if is_numeral(number := _NEGATIVE.sub(r"-\1\2", symbol.strip(_WRAPPING + "$€£¥"))):
-        yield from filter(None, (with_point(number, mark) for mark in ".,"))
-
-
-def _outline(symbol: str) -> str:
-    """Leave out accents, invisible characters, wrapping and the spelling of a whole number."""
-    letters = unicodedata.normalize("NFKD", symbol)
-    seen = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
-    bare = " ".join(seen.split()).strip(_WRAPPING).rstrip(".") or symbol
-    bare = re.sub(r"^([+-]?\d+)[eE](\d+)$", r"\1e+\2", bare)
-    return names.likeness_of(bare) if (whole := names.whole_number(bare)) is None else str(whole)

@@ -4,9 +4,9 @@ import math
 import re
 from typing import Any
 
-from jaxbound._errors import MISSING_REMEDY, InputError, log
+from jaxbound._errors import MISSING_REMEDY, InputError
 from jaxbound._files.layout import Layout
-from jaxbound._files.values import QUOTED, parse_values
+from jaxbound._files.values import QUOTED, is_numeral, parse_values
 from jaxbound._inputs.names import MISSING
 from jaxbound._inputs.symbols import Unnamed
 
@@ -42,23 +42,25 @@ def weights_of(
 def _without_totals(
     rows: dict[str, list[str]], values: list[float], totals: Any
 ) -> dict[str, float]:
-    """A word list may hold "total", so the value must also be a sum, or last and the largest."""
-    whole, largest, last, running, kept = sum(values), max(values), [*rows][-1], 0.0, {}
+    """A word list may hold "total", so the value must also be a sum, or last and the largest.
+
+    A first or last value that is the sum of three or more others may be a total in any language.
+    """
+    whole, largest, running, kept = sum(values), max(values), 0.0, {}
+    first, last, are_many = next(iter(rows)), next(reversed(rows)), sum(map(bool, values)) > 3
     for (place, row), value in zip(rows.items(), values, strict=True):
         label = next(filter(TOTAL.fullmatch, row), None)
         is_sum = math.isclose(2 * value, whole, rel_tol=0.01) or value == running
         fits = 0 < value < whole and (is_sum or (place == last and value == largest))
-        unlabelled = place == last and len(values) > 3 and 1 < value == running
-        is_total = (label and (fits or label == "Total")) or (unlabelled and totals)
+        # Shares that make a whole with it, such as ½, ¼, ⅛ and ⅛, leave no room for a total.
+        is_outer = place in (first, last) and are_many and not math.isclose(whole, 1)
+        sums_the_rest = is_outer and math.isclose(2 * value, whole, rel_tol=1e-9)
+        is_total = (label and (fits or label == "Total")) or sums_the_rest
         if totals == "keep" or not is_total:
             kept[place] = value
         elif not totals:
-            raise InputError(
-                f"{place} ({label!r}) may be a total; pass --totals drop or --totals keep"
-            )
-        if unlabelled and not totals:
-            log.warning(
-                "%s is the sum of the values before it, but is kept without --totals", place
-            )
+            label = label or next((cell for cell in row if not is_numeral(cell)), "") or row[-1]
+            remedy = "pass --totals drop or --totals keep"
+            raise InputError(f"{place} ({label!r:.40}) may be a total; {remedy}")
         running += value
     return kept

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound._errors import ColumnError, InputError, log
+from jaxbound._errors import InputError, log
+from jaxbound._files.layout import place_of_column
 from jaxbound._files.values import QUOTED
 from jaxbound._limits import MAX_SYMBOLS
 from jaxbound._numerics import Counts, Texts
@@ -48,17 +49,7 @@ class Table(NamedTuple):
         return listed([self.title(i) or str(i + 1) for i in places], 10)
 
     def find(self, name: str) -> int:
-        """Find a column by its title, or else by its number."""
-        for spelled in (str, str.casefold):
-            places = [i for i, t in enumerate(self.titles or ()) if spelled(t) == spelled(name)]
-            if len(places) > 1:
-                raise InputError(f"two columns are called {name!r}; pick one by its number")
-            if places:
-                return places[0]
-        if name.isdecimal() and 1 <= float(name) <= self.width:
-            return int(name) - 1
-        every = self.names(range(self.width))
-        raise ColumnError(f"there is no column {name!r}; the columns are {every}")
+        return place_of_column(name, self.titles, self.width)
 
 
 def unquoted(text: str, separator: str) -> str:

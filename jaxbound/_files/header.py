@@ -7,6 +7,7 @@ from jaxbound._files.entries import TOTAL
 from jaxbound._files.grid import MORE_CELLS, Table
 from jaxbound._files.layout import Layout
 from jaxbound._files.values import is_numeral, may_be_value
+from jaxbound._inputs.observed import GAPS, is_date
 
 VALUE_TITLE = re.compile(
     r"(?<![a-z])(counts?|freq(uency|uencies)?|weights?|prob(s|ability|abilities)?|percent(age)?s?"
@@ -18,6 +19,7 @@ SYMBOL_TITLE = re.compile(
     re.IGNORECASE,
 )
 ID_TITLE = re.compile(r"(?i:(.*[\W_])?(id|uuid|index|timestamp))|.*[a-z]I[dD]")
+_FEWEST_TO_JUDGE, _MOST_HEADERS = 8, 3
 YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
 
@@ -81,6 +83,25 @@ def _spans(row: list[str], values: list[str]) -> bool:
     """Say whether a row is text, with a title for these columns, but perhaps for the first."""
     enough = sum(map(bool, row)) >= max(sum(map(bool, values)) - 1, 2)
     return (enough if len(row) > 2 else not may_be_value(row[-1])) and not any(map(is_numeral, row))
+
+
+def refuse_a_second_header(table: Table) -> None:
+    """Ask about a row under the header that has words wherever all the later rows have values."""
+    if table.titles is None or len(table.cells) < _FEWEST_TO_JUDGE + _MOST_HEADERS:
+        return
+    later = ([c for c in column if c not in GAPS] for column in table.cells[_MOST_HEADERS:100].T)
+    of_values = [bool(cells) and all(map(is_value, cells)) for cells in later]
+    first = table.cells[0, of_values]
+    if first.size and not any(
+        may_be_value(cell) or is_value(cell) or cell in GAPS for cell in first
+    ):
+        doubt = f"line {table.lines[0]} ({first[0]!r:.40}) is unlike the rows below it"
+        raise InputError(f"{doubt}; delete it if it is more of the header, or else move it down")
+
+
+def is_value(cell: str) -> bool:
+    """A number, a date or a time is no title."""
+    return is_numeral(cell) or is_date(cell) or bool(re.match(r"\d\d?:\d\d", cell))
 
 
 def below(table: Table, header: int | None) -> Table:

@@ -1,7 +1,9 @@
-"""A pmf in JSON: a list of values, or an object of symbol to value."""
+"""JSON: a list of values, an object of symbol to value, or the rows of a table."""
 
 import collections
+import csv
 import functools
+import io
 import json
 import re
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from jaxbound._errors import InputError
 from jaxbound._files.entries import weights_of
 from jaxbound._files.layout import Layout
+from jaxbound._files.typed import with_fourth_decimal
 from jaxbound._limits import MAX_OBSERVATIONS, MAX_SYMBOLS
 
 
@@ -29,6 +32,32 @@ def parse_json(text: str, layout: Layout) -> dict[str, float]:
     # A key is no slip, so it is a symbol unless a flag says otherwise.
     layout = Layout(None, None, mark, None, layout.missing or "keep", layout.totals or "keep")
     return weights_of(rows, 1, 0 if named else None, layout)
+
+
+def records_as_table(text: str) -> str | None:
+    """Write JSON Lines, or a list of objects, as a table with tabs. Anything else gives None."""
+    if re.match(r"\s*\[\s*\{", text):
+        records = loaded(text, MAX_OBSERVATIONS, f"{MAX_OBSERVATIONS:,} cells")
+    elif re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+        # Line breaks stay, so that a fault is reported on its own line.
+        listed = "[" + re.sub(r"\}(?=[^\S\n]*\n\s*\S)", "},", text) + "]"
+        records = loaded(listed, MAX_OBSERVATIONS, f"{MAX_OBSERVATIONS:,} cells")
+    else:
+        return None
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError("it mixes objects with other values; give each row as an object")
+    titles = [*dict.fromkeys(title for record in records for title in record)]
+    if len(titles) * len(records) > MAX_OBSERVATIONS:
+        raise InputError("its objects have too many different keys for a table; give them the same")
+    writer = csv.DictWriter(table := io.StringIO(), titles, delimiter="\t", lineterminator="\n")
+    writer.writeheader()
+    for record in records:
+        writer.writerow({title: _as_cell(value) for title, value in record.items()})
+    return table.getvalue()
+
+
+def _as_cell(value: Any) -> Any:
+    return with_fourth_decimal(value) if isinstance(value, _Number) else value
 
 
 def as_lines(text: str) -> str:

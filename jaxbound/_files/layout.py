@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from jaxbound._errors import InputError
+from jaxbound._errors import ColumnError, InputError
+from jaxbound._text import listed
 
 _CHOICES = {"decimal": (".", ","), "missing": ("keep", "drop"), "totals": ("keep", "drop")}
 
@@ -26,6 +27,20 @@ class Layout(NamedTuple):
     @property
     def picked(self) -> list[str]:
         return [name for name in (self.column, self.symbol_column) if name is not None]
+
+
+def place_of_column(name: str, titles: list[str] | None, width: int) -> int:
+    """Find a column by its title, or else by its number from 1."""
+    for spelled in (str, str.casefold):
+        places = [i for i, title in enumerate(titles or ()) if spelled(title) == spelled(name)]
+        if len(places) > 1:
+            raise InputError(f"two columns are called {name!r}; pick one by its number")
+        if places:
+            return places[0]
+    if name.isdecimal() and 1 <= float(name) <= width:
+        return int(name) - 1
+    every = [(titles[i] if titles else "") or str(i + 1) for i in range(width)]
+    raise ColumnError(f"there is no column {name!r}; the columns are {listed(every, 10)}")
 
 
 class Reading(NamedTuple):

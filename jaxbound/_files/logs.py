@@ -12,18 +12,20 @@ from jaxbound._errors import InputError, log
 from jaxbound._files import grid, json, samples, separators
 from jaxbound._files.entries import TOTAL
 from jaxbound._files.grid import Table
+from jaxbound._files.header import is_value, refuse_a_second_header
 from jaxbound._files.layout import Layout
 from jaxbound._files.notation import with_plain_numbers
 from jaxbound._files.pmf import is_json, opened_table
-from jaxbound._files.values import QUOTED, is_numeral
-from jaxbound._inputs.observed import GAPS, Observed, is_date
+from jaxbound._files.values import QUOTED
+from jaxbound._inputs.observed import GAPS, Observed
 from jaxbound._limits import MAX_OBSERVATIONS
 from jaxbound._numerics import Counts, Flags, Texts
 
-SEPARATORS = "to part cells by another mark than a tab, ; or comma, put a line such as sep=| first"
+SEPARATORS = (
+    "to part cells by another mark than a tab, comma, ; or |, put a line such as sep=: first"
+)
 _MOST_TITLE_ROWS = _MOST_FOOTER_ROWS = 8
 _SIGNS = "$€£¥₹"
-_CLOCK = re.compile(r"\d\d?:\d\d")
 _LONE_NUMBER = re.compile(r"-?\d+(,\d+)?")
 
 
@@ -129,9 +131,7 @@ def _cut(source: str, layout: Layout, picked: Sequence[str], whole: bool) -> _Cu
         separator,
         layout,
     ):
-        if re.match(r'\s*\[?\s*\{\s*"', text):
-            raise InputError("it holds objects of JSON; save raw rows as CSV or Parquet")
-        if is_json(source, text, True):
+        if is_json(source, text, True, separator):
             text, separator, layout = json.as_lines(text), "\t", layout._replace(header=False)
         separator = separator or _separator_of_numbers(text, layout)
         text, separator, head, width = samples.head_of(text, separator, layout)
@@ -182,12 +182,8 @@ def _top(cut: _Cut) -> int:
     return top
 
 
-def _is_value(cell: str) -> bool:
-    return is_numeral(cell) or is_date(cell) or bool(_CLOCK.match(cell))
-
-
 def _has_values(head: Table, row: int) -> bool:
-    return any(map(_is_value, head.cells[row]))
+    return any(map(is_value, head.cells[row]))
 
 
 def _recurs(cut: _Cut, row: int, within: _Cut) -> bool:
@@ -209,14 +205,14 @@ def _has_header(cut: _Cut, other: _Cut | None) -> bool:
         is_word = title not in GAPS and not has_values
         # A stray word may come first by chance, but is then unlikely to be the only one.
         is_word &= len(titles) > 1 or title not in present
-        if is_word and 0 < len(present) * 0.9 <= sum(map(_is_value, present)):
+        if is_word and 0 < len(present) * 0.9 <= sum(map(is_value, present)):
             return True
     # pandas writes `,0` above a Series without a name.
     if titles == ["", "0"]:
         return True
     if other and _recurs(cut, cut.top, other):
         return False
-    words = {title.casefold() for title in titles if title and not _is_value(title)}
+    words = {title.casefold() for title in titles if title and not is_value(title)}
     theirs = {title.casefold() for title in other.titles} if other else set()
     is_shared = 2 * len(words & theirs) >= max(len(words), 1)
     recurs = _recurs(cut, cut.top, cut)
@@ -230,13 +226,15 @@ def _has_header(cut: _Cut, other: _Cut | None) -> bool:
         f"line {cut.head.lines[cut.top]} ({titles[0]!r:.40}) may be a header or an observation; "
         "pass --header or --no-header"
         + f"; {SEPARATORS}"
-        * (len(titles) == 1 and bool(re.search("[| ]", titles[0])))
+        * (len(titles) == 1 and bool(re.search("[:| ]", titles[0])))
     )
 
 
 def _tallied(cut: _Cut, has_header: bool, sign: str) -> Log:
     places, line = cut.head.places.tolist(), int(cut.head.lines[cut.top])
     titles = dict(zip(places, cut.titles, strict=True)) if has_header else {}
+    if has_header:
+        refuse_a_second_header(cut.head.rows(slice(cut.top + 1, None))._replace(titles=cut.titles))
     kept = _data_rows(cut, titles, line + 1 if has_header else int(cut.head.lines[0]))
     if not (rows := int(kept.sum())):
         raise InputError("it is empty: there are no rows below the header")

@@ -1,14 +1,12 @@
 """Write output files without losing what was there."""
 
 import contextlib
-import io
 import os
 import secrets
 import shutil
-import warnings
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from jaxbound._errors import InputError, OutputError
 from jaxbound._files.stacks import ROW_OF_STACK
@@ -115,18 +113,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def picture_format(path: str) -> str:
-    ending = Path(path).suffix.lower().lstrip(".")
-    if ending not in ("png", "pdf", "svg"):
-        raise InputError(f"a picture needs a name ending in .png, .pdf or .svg, not {path!r}")
-    return ending
-
-
-def write_picture(path: str, figure: Any) -> None:
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(picture, format=picture_format(path), dpi=130)
-    write_whole(path, picture.getvalue())

@@ -30,7 +30,7 @@ def read(source: Source, layout: Layout, known: Collection[str] | None = None) -
         raise InputError(f"{name!r} is an array; load it, and pass it to jaxbound.tally")
     raw = known is not None
     with opened_table(source, layout, raw) as (text, form, separator, layout):
-        if is_json(name, text, raw):
+        if is_json(name, text, raw, separator):
             _refuse_columns("JSON", layout)
             if not raw:
                 return Reading(json.parse_json(text, layout), "JSON")
@@ -50,14 +50,16 @@ def opened_table(
     """Give the text, its form, and the separator and the layout as far as that form fixes them."""
     most, only = (_MAX_SAMPLE_BYTES, picked or layout.picked) if raw else (_MAX_BYTES, [])
     with opened(source, most, only) as (text, form):
-        layout = layout._replace(header=True) if form == "Parquet" else layout
+        if (table := json.records_as_table(text)) is not None:
+            text, form = table, "JSON"
+        layout = layout._replace(header=True) if form in ("Parquet", "JSON") else layout
         yield text, form, "" if form in ENCODINGS.values() else "\t", layout
 
 
-def is_json(name: str, text: str, raw: bool) -> bool:
-    return bool(re.search(r"\.json(\.gz)?$", name, re.IGNORECASE)) or json.looks_like_json(
-        text, raw
-    )
+def is_json(name: str, text: str, raw: bool, separator: str) -> bool:
+    """A text that has been given a separator is a table by now."""
+    is_named = re.search(r"\.json(\.gz)?$", name, re.IGNORECASE)
+    return not separator and (bool(is_named) or json.looks_like_json(text, raw))
 
 
 def names_of(known: Any) -> set[str]:

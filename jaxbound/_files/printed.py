@@ -69,11 +69,15 @@ def _printed_by_r(lines: dict[int, str]) -> _Rows:
 
 
 def without_notes(text: str, layout: Layout) -> str:
-    """In a codon table the notes end in a line of titles, and no space follows their `#`."""
-    if not (notes := re.match(r"((?:#.*\n|\n){0,999})#([^\W\d]+(?:[ \t,;]+[^\W\d]+)+ *)\n", text)):
+    """The last of the notes at the top is the header, if it has the title that was asked for."""
+    if not (notes := re.match(r"((?:#.*\n|\n){0,999})#(.*)\n", text)):
         return text
-    titles = notes[2] * ((layout.column or "#").casefold() in re.split(r"\W", notes[2].casefold()))
-    return "\n" * notes[1].count("\n") + titles + text[notes.end(2) :]
+    words = re.split(r"[\t,;]" if re.search(r"[\t,;]", notes[2]) else " +", notes[2].casefold())
+    if any(name.casefold() in words for name in layout.picked if not name.isdecimal()):
+        return "\n" * notes[1].count("\n") + text[notes.start(2) :]
+    # A line of titles alone needs no space after its #.
+    is_titles = re.fullmatch(r"[^\W\d]+([ \t,;]+[^\W\d]+)+ *", notes[2])
+    return "\n" * notes[1].count("\n") + text[notes.end(2) :] if is_titles else text
 
 
 def with_title_for_row_names(text: str, separator: str, layout: Layout) -> str:

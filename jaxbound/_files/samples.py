@@ -11,14 +11,16 @@ import pandas as pd
 from jaxbound._errors import MISSING_REMEDY, ColumnError, InputError
 from jaxbound._files import columns, grid, printed, separators
 from jaxbound._files.grid import Table
-from jaxbound._files.header import below, row_with
+from jaxbound._files.header import below, refuse_a_second_header, row_with
 from jaxbound._files.layout import Layout, Reading
+from jaxbound._files.strays import refuse_a_slip
 from jaxbound._files.values import NUMERAL, QUOTED, is_numeral
+from jaxbound._inputs.matching import spelled_as
 from jaxbound._inputs.names import MISSING, states, whole_number
+from jaxbound._inputs.observed import GAPS
 from jaxbound._limits import MAX_OBSERVATIONS
 
-SPELLED_MISSING = {"NA", "NaN", "nan", "NULL", "null"}
-_FIRST_ROWS = 1000
+_FIRST_ROWS, _MOST_STRAYS = 1000, 20
 TOO_MANY = f"it has more than the limit of {MAX_OBSERVATIONS:,} observations; tally it in parts"
 _NUMBER = re.compile(rf"{NUMERAL.pattern}|0x\w+", re.IGNORECASE)
 _Tally = collections.Counter[str]
@@ -50,6 +52,7 @@ def parse_samples(text: str, given: str | None, layout: Layout, known: Collectio
         return grid.cut(text, separator, [*["S1"] * place, "category", *["S1"] * (width - place)])
 
     table = below(head, _header(head, layout, known, cut))
+    refuse_a_second_header(table)
     place, *others = [table.find(layout.column)] if layout.column else columns.data_columns(table)
     if others:
         remedy = "pick the observations with --column, or quote those that hold the separator"
@@ -57,6 +60,11 @@ def parse_samples(text: str, given: str | None, layout: Layout, known: Collectio
     tally = _tidied(_tally(cut, table, place, layout.missing), known, layout.missing)
     if known and table.title(place) in tally.keys() - known:
         raise InputError(f"its header {table.title(place)!r} comes again below; remove it there")
+    # Symbols that match by their value are not strays, and those are nearly all numbers.
+    last = text[text.rfind("\n") + 1 :].rpartition(separator)[2].strip()
+    for symbol in [s for s in tally if known and s not in known][:_MOST_STRAYS]:
+        if spelled_as([symbol], [*known])[0] not in known and not is_numeral(symbol):
+            refuse_a_slip(symbol, sorted(known), tally, symbol == last and tally[symbol] == 1)
     return Reading(tally, f"observations in column {table.names([place])}", table.width)
 
 
@@ -88,7 +96,7 @@ def _tally(cut: _Cut, table: Table, i: int, missing: str | None) -> _Tally:
 def _tidied(tally: _Tally, known: Collection[str], missing: str | None) -> _Tally:
     if tally.total() > MAX_OBSERVATIONS:
         raise InputError(TOO_MANY)
-    for gap in sorted(SPELLED_MISSING - {*known}) if missing else ():
+    for gap in sorted(GAPS - {*known, MISSING}) if missing else ():
         tally += _Tally({MISSING: tally.pop(gap, 0) * (missing == "keep")})
     odd = [s for s in tally if not (s.isalnum() or s in known)]
     registers = odd and states(odd) and len({*map(len, tally)}) == 1

@@ -6,10 +6,12 @@ import re
 from jaxbound._errors import InputError
 from jaxbound._files.grid import NO_SEPARATOR
 from jaxbound._files.layout import Layout
-from jaxbound._files.values import sums_to_a_whole
+from jaxbound._files.values import is_numeral, sums_to_a_whole
 
 # Excel's `sep=;`, and then blank lines and `# notes`. In `# 5` the mark is a symbol.
 _PREAMBLE = re.compile(r'("?sep=(.)"?[,;\t]*\n)?(?:[ \t,;]*\n|"?#+[ \t]+(?![\d.,%]+\s*\n).*\n)*+')
+# Around a table with bars, a database's shell or Markdown prints rules, and a count of the rows.
+_RULE_OR_COUNT = re.compile(r"^([+|: ]*---[-+|: ]*|\(\d+ \w+\))$", re.MULTILINE)
 # A line that may end in one number with commas in it, and have no other comma.
 _ONE_NUMBER = re.compile(r'([^,"]{0,999}\s)?(\d+(,\d+){0,99}) ?%?')
 
@@ -18,7 +20,19 @@ def without_preamble(text: str) -> tuple[str, str | None]:
     """Blank what is above a table, keeping its line numbers. Also return any separator."""
     preamble = _PREAMBLE.match(text)
     assert preamble is not None
-    return "\n" * preamble[0].count("\n") + text[preamble.end() :], preamble[2]
+    text = "\n" * preamble[0].count("\n") + text[preamble.end() :]
+    if preamble[2] is None and _is_piped(text):
+        return _RULE_OR_COUNT.sub("", text), "|"
+    return text, preamble[2]
+
+
+def _is_piped(text: str) -> bool:
+    """A bar may also be inside a symbol, as in the genotype 0|1, so it must be in a header."""
+    first, *rest = first_lines(_RULE_OR_COUNT.sub("", text[: 2**16])) or [""]
+    titles = [title for title in map(str.strip, first.split("|")) if title]
+    is_header = len(titles) > 1 and not any(map(is_numeral, titles)) and first not in rest
+    is_even = {line.count("|") for line in rest} == {first.count("|")}
+    return is_header and is_even and not re.search(r"[\t;,]", first) and max(map(len, titles)) > 1
 
 
 def separator_of(text: str, candidates: str) -> str:

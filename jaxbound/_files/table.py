@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxbound._errors import InputError
 from jaxbound._files import columns, printed, separators
-from jaxbound._files.entries import weights_of
+from jaxbound._files.entries import TOTAL, weights_of
 from jaxbound._files.grid import Table, table_of
 from jaxbound._files.header import SYMBOL_TITLE, VALUE_TITLE, below, find_header
 from jaxbound._files.layout import Layout, Reading
@@ -57,7 +57,19 @@ def _cut(text: str, separator: str, layout: Layout) -> Table:
         among_values |= has_number
     if not any(kept):
         raise InputError("it is empty: there are no rows of values")
-    return below(table := table.rows(kept).filled(), find_header(table, layout))
+    return below(
+        table := _with_totals_in_line(table.rows(kept)).filled(), find_header(table, layout)
+    )
+
+
+def _with_totals_in_line(table: Table) -> Table:
+    """A report may label its total at the row's end, and leave the symbol's cell empty."""
+    cells = table.cells.copy()
+    if (alone := np.flatnonzero(cells[:, -1] != "")).size == 1 and table.width > 2:
+        row = cells[alone[0]]
+        if not row[0] and TOTAL.fullmatch(row[-1]):
+            row[0], row[-1] = row[-1], ""
+    return table._replace(cells=cells)
 
 
 def _runs_across(table: Table) -> bool:

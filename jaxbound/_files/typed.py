@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def as_text(
     return text.getvalue(), form
 
 
-def _float(value: object) -> str:
+def with_fourth_decimal(value: object) -> str:
     """With a fourth decimal, 1.234 cannot be a thousand."""
     return re.sub(r"(?<=^[1-9]\.\d{3})$|(?<=\d\d\.\d{3})$", "0", str(value))
 
@@ -65,9 +66,27 @@ def _sheet(data: bytes, name: str | None, text: _Text) -> str:
         log.warning("the first of the sheets %s is read; FILE.xlsx[NAME] picks one", listed(names))
     sheet = book[name or names[0]]
     sheet.reset_dimensions()  # Some programs understate them.
-    rows = ([_float(c) if isinstance(c, float) else c for c in row] for row in sheet.values)
+    formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
+    formulas.reset_dimensions()
+    rows = _saved_values(sheet, formulas)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     return f"sheet {sheet.title!r}"
+
+
+def _saved_values(sheet: Any, formulas: Any) -> Iterator[list[Any]]:
+    """A formula that no spreadsheet has computed would pass for a missing value."""
+    unknown = set()
+    for row in sheet.rows:
+        unknown |= {
+            c.coordinate
+            for c in row
+            if c.value is None and c.data_type == "n" and hasattr(c, "coordinate")
+        }
+        yield [with_fourth_decimal(c.value) if isinstance(c.value, float) else c.value for c in row]
+    for cell in (cell for row in (formulas.rows if unknown else ()) for cell in row):
+        if cell.data_type == "f" and cell.coordinate in unknown:
+            remedy = "open it in a spreadsheet, and save it again"
+            raise InputError(f"the formula in {cell.coordinate} has no saved value; {remedy}")
 
 
 def _parquet(data: bytes, only: Any, text: _Text) -> str:
@@ -81,7 +100,11 @@ def _parquet(data: bytes, only: Any, text: _Text) -> str:
     unpacked = sum(group.column(i).total_uncompressed_size for group in groups for i in places)
     check_bytes(max(unpacked, 2 * about.num_rows * len(places)), text.most)
     # Kept in their dictionaries, long texts that repeat take no room before the limit is checked.
-    frame = pq.read_table(io.BytesIO(data), columns=only, read_dictionary=names).to_pandas()
+    table = pq.read_table(io.BytesIO(data), columns=only, read_dictionary=names)
+    # A null would make floats of whole numbers, and merge the long ones.
+    frame = table.to_pandas(integer_object_nulls=True)
     labelled = any(frame.index.names) or np.any(frame.index != np.arange(len(frame)))
-    frame.to_csv(text, sep="\t", index=labelled, float_format=_float, lineterminator="\n")
+    frame.to_csv(
+        text, sep="\t", index=labelled, float_format=with_fourth_decimal, lineterminator="\n"
+    )
     return "Parquet"

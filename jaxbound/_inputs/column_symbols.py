@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._inputs import names, observed
-from jaxbound._inputs.observed import FEW, GAPS, Joint, Observed
+from jaxbound._inputs import likeness, names, observed
+from jaxbound._inputs.observed import FEW, Joint, Observed
 from jaxbound._limits import MAX_SYMBOLS
 from jaxbound._numerics import Flags, Floats, Texts
 from jaxbound._text import listed
@@ -38,6 +38,7 @@ class Column(NamedTuple):
         unpooled: The counts before the data chose which values are rare.
         is_dated: Whether its dates are one symbol.
         spellings: How each side writes a missing value, if they have no way in common.
+        twins: For a symbol that only one side has, one of the other side that is like it.
     """
 
     symbols: tuple[str, ...] = ()
@@ -49,6 +50,7 @@ class Column(NamedTuple):
     is_dated: bool = False
     is_apart: bool = False
     spellings: tuple[str, ...] = ()
+    twins: dict[str, str] | None = None
 
 
 def column_of(sides: list[Observed], bins: int | None, missing: str | None, chosen: bool) -> Column:
@@ -198,7 +200,7 @@ def _labels(edges: Floats) -> list[str]:
 
 def _by_value(sides: list[Observed]) -> Column:
     texts = [side.texts() for side in sides]
-    symbol_of = _symbols(sorted({*texts[0], *texts[1]} - GAPS, key=lambda text: (len(text), text)))
+    symbol_of = _symbols([{*each} for each in texts])
     symbols = sorted({*symbol_of.values()})
     if on_a_line := names.places_of(symbols):
         symbols = [symbol for _, symbol in sorted(zip(on_a_line, symbols, strict=True))]
@@ -208,11 +210,14 @@ def _by_value(sides: list[Observed]) -> Column:
         np.add.at(row, np.array([place[symbol_of[text]] for text in its], int), side.counts)
     repeated = counts[:, counts.sum(axis=0) > 1] > 0
     is_apart = bool(repeated.any(axis=1).all() and not repeated.all(axis=0).any())
-    return Column(tuple(symbols), counts, note=_slip(symbols, counts), is_apart=is_apart)
+    twins = likeness.twins_across(symbols, *counts)
+    note = _note_on_spellings(symbols, counts, twins)
+    return Column(tuple(symbols), counts, note=note, is_apart=is_apart and not twins, twins=twins)
 
 
-def _symbols(texts: list[str]) -> dict[str, str]:
-    """Map each text to the first that has its value."""
+def _symbols(sides: list[set[str]]) -> dict[str, str]:
+    """Map each text to the shortest that has its value, unless one table has two of those."""
+    texts = sorted(sides[0] | sides[1], key=lambda text: (len(text), text))
     values: dict[str, Hashable] = {text: names.value_of(text) for text in texts}
     for text, value in values.items():
         if isinstance(value, decimal.Decimal) and value != value.to_integral_value():
@@ -222,17 +227,20 @@ def _symbols(texts: list[str]) -> dict[str, str]:
         values |= {word: _TRUTHS[word.casefold()] for word in words}
     # A tally spells True and 1 as whichever its table had first.
     values |= {word: int(word == "True") for word in words if word in ("True", "False")}
-    codes = [text for text in texts if observed.CODE.fullmatch(text)]
-    if len({values[code] for code in codes}) < len(codes):
-        values |= {code: code for code in codes}
     hexes = [text for text in texts if text[:2] == "0x"]
     if hexes and (bits := [text for text in texts if text[:2] != "0x"]):
         readings = names.states(hexes), names.states(bits)
         if readings[0] and readings[1] and readings[1].sure:
             values = dict(zip(hexes + bits, readings[0].numbers + readings[1].numbers, strict=True))
+    # As with the versions 2.1 and 2.10, a table that writes both means two things by them.
+    written = [{(values[text], names.spelling_of(text)) for text in side} for side in sides]
+    times = [collections.Counter(value for value, _ in each) for each in written]
     first: dict[Hashable, str] = {}
     return {
-        text: first.setdefault(values[text], re.sub(r"^(-?\d+)\.0$", r"\1", text)) for text in texts
+        text: first.setdefault(names.spelling_of(text), text)
+        if max(each[values[text]] for each in times) > 1
+        else first.setdefault((values[text],), re.sub(r"^(-?\d+)\.0$", r"\1", text))
+        for text in texts
     }
 
 
@@ -240,11 +248,7 @@ def _on_one_side(symbols: Sequence[str], counts: Floats) -> list[list[str]]:
     return [[symbols[i] for i in np.flatnonzero(row == 0).tolist()] for row in counts[::-1]]
 
 
-def _slip(symbols: list[str], counts: Floats) -> str:
-    """A new spelling may be the very change that is looked for, so it only gets a note."""
-    ours, theirs = _on_one_side(symbols, counts)
-    alike = {names.likeness_of(symbol): symbol for symbol in ours}
-    for symbol in theirs:
-        if twin := alike.get(names.likeness_of(symbol)):
-            return f"{twin!r:.40} and {symbol!r:.40} are taken for two symbols"
-    return observed.note_on_spellings(ours, theirs)
+def _note_on_spellings(symbols: list[str], counts: Floats, twins: dict[str, str]) -> str:
+    for symbol, twin in twins.items():
+        return f"{twin!r:.40} and {symbol!r:.40} are taken for two symbols"
+    return observed.note_on_spellings(*_on_one_side(symbols, counts))

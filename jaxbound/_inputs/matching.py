@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxbound._errors import POOL_OPTION, SYMBOLS_OPTION, InputError, log
-from jaxbound._inputs import names
+from jaxbound._inputs import likeness, names
 from jaxbound._inputs.names import States, and_up, whole_number
 from jaxbound._inputs.symbols import (
     SymbolValues,
@@ -58,14 +58,13 @@ def paired(one: SymbolValues, other: SymbolValues) -> tuple[SymbolValues, Symbol
     theirs = spelled_as(other.symbols, one.symbols, surely=True)
     if other.ordered:
         refuse_repeats(theirs, other.title)
-    _note_slips(one, other._replace(symbols=tuple(theirs)))
+    _check_overlap(one, other._replace(symbols=tuple(theirs)))
     symbols = tuple(dict.fromkeys([*one.symbols, *theirs]))
     one, other = (side._replace(may_be_list=False) for side in (one, other))
     return spread(one, one.symbols or (), symbols), spread(other, theirs, symbols)
 
 
-def _note_slips(one: SymbolValues, other: SymbolValues) -> None:
-    """A new spelling may be the very change that is looked for, so it is not refused."""
+def _check_overlap(one: SymbolValues, other: SymbolValues) -> None:
     ours, theirs = set(one.symbols or ()), set(other.symbols or ())
     if not ours & theirs:
         refuse_a_list(one)
@@ -73,10 +72,6 @@ def _note_slips(one: SymbolValues, other: SymbolValues) -> None:
         log.warning("%s and %s have no symbol in common", one.title, other.title)
     if one.ordered or other.ordered:
         _refuse_a_lone_pool(ours ^ theirs)
-    alike = {names.likeness_of(name): name for name in sorted(ours - theirs)}
-    twins = ((alike.get(names.likeness_of(name)), name) for name in sorted(theirs - ours))
-    if pair := next((pair for pair in twins if pair[0] is not None), None):
-        log.warning("%r and %r are taken for two symbols; spell them alike if they are one", *pair)
 
 
 def _refuse_a_lone_pool(on_one_side: set[str]) -> None:
@@ -191,13 +186,12 @@ def _check_unknown(unknown: list[str], ours: list[str], other: SymbolValues, ref
     if refuse:
         raise InputError(f"the counts have {listed(unknown)}, which {other.title} lack; add it")
     _refuse_a_lone_pool(set(ours) ^ set(other.symbols))
-    alike = {names.likeness_of(name): name for name in other.symbols}
-    for name in unknown:
-        if twin := alike.get(names.likeness_of(name)):
-            raise InputError(
-                f"the counts have {name!r} where {other.title} has {twin!r}; spell them alike, or "
-                f"give {name!r} a weight of 0 if it is impossible"
-            )
+    unseen = sorted({*other.symbols} - {*ours})
+    for name, twin in likeness.twins(unknown, other.symbols, unseen).items():
+        raise InputError(
+            f"the counts have {name!r} where {other.title} has {twin!r}; spell them alike, or "
+            f"give {name!r} a weight of 0 if it is impossible"
+        )
 
 
 def _by_position(

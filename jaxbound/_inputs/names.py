@@ -98,14 +98,6 @@ def values_of(symbols: Sequence[str], others: Sequence[str]) -> list[Hashable]:
     return [None if s in gaps else truths.get(s.casefold(), value_of(s)) for s in symbols]
 
 
-def likeness_of(symbol: str) -> str:
-    """Symbols that differ but are alike are likelier to be a slip than two symbols."""
-    symbol = symbol.replace("−", "-")
-    if _DECIMAL.fullmatch(symbol) and whole_number(symbol) is None:
-        return f"{float(symbol):.7g}"
-    return unicodedata.normalize("NFKC", symbol).strip().casefold()
-
-
 def whole_number(symbol: str) -> int | None:
     """Read 7, or 7.0 as a spreadsheet may write it."""
     if _WHOLE.fullmatch(symbol):

@@ -111,6 +111,8 @@ def compare(
         return compared(one._replace(values=first), other._replace(values=second), risks, settings)
 
     doubts.doubt_the_order(lone_names, one.values, other.values, result.alarm, test)
+    if matched == "name":
+        doubts.doubt_the_spelling(result.symbols, one.values, other.values, result.alarm, test)
     if all(are_raw) and result.k > max(FEW, 0.9 * np.max(result.n_a + result.n_b)):
         remedy = "jaxbound.compare_tables({'x': a}, {'x': b}) puts numbers in bins"
         log.warning("nearly all observations are distinct, so little can be seen; %s", remedy)

@@ -14,11 +14,12 @@ import numpy as np
 from jaxbound import _inputs
 from jaxbound._errors import InputError, log
 from jaxbound._execution.rows import Progress
-from jaxbound._inputs import units
+from jaxbound._inputs import likeness, units
 from jaxbound._inputs.column_symbols import Column, column_of
 from jaxbound._inputs.names import is_missing
 from jaxbound._inputs.observed import Joint, Observed
 from jaxbound._numerics import BySymbol, Counts, RawRows
+from jaxbound._questions.doubts import about_twins
 from jaxbound._questions.family import Family, with_pools
 from jaxbound._questions.raw_tables import columns_of, named_titles, observed, titled_as
 from jaxbound._questions.testing import Pools, Settings
@@ -27,6 +28,7 @@ from jaxbound._text import listed
 from jaxbound.results import TablesResult
 
 _MOST_BINS = 1000
+_ONE_SYMBOL = "symbols that differ only in spelling are taken for one"
 _IN_BURSTS = "its values are shared unevenly between the tables, as a user's id would be"
 _KEEPS_TO_A_SIDE = "its values keep to one table or the other, as an id's or a period's would"
 
@@ -203,6 +205,7 @@ class _Test:
     delta: float
     settings: Settings
     doubted: tuple[str, ...] = ()
+    merges_twins: bool = False
 
     def columns(self) -> tuple[dict[str, Column], dict[str, str]]:
         """Return those that are tested, and the reason for each whose values are not."""
@@ -218,6 +221,9 @@ class _Test:
             if title == self.unit:
                 sides = [*map(_presence, sides)]
             column = column_of(sides, self.bins, self.missing, tables.are_chosen)
+            if self.merges_twins and column.twins:
+                counts = likeness.merged(column.symbols, column.counts, column.twins)
+                column = column._replace(counts=counts, unpooled=None, note=_ONE_SYMBOL)
             if title == self.unit:
                 column = column._replace(passed_over=passed_over[title])
                 column = column if column.symbols[1:] else Column(passed_over=column.passed_over)
@@ -259,19 +265,19 @@ class _Test:
         unit = tables.likeliest_unit(self.unit, self._rows)
         apart = [t for t in result.alarms if tested[t].is_apart and not tables.are_chosen]
         spelled = [t for t in result.alarms if tested[t].spellings]
-        if not (unit or apart or spelled):
+        twins = {t: found for t in result.alarms if (found := tested[t].twins)}
+        questions = [f"in the column {t!r:.40}, {about_twins(twins[t])}" for t in twins]
+        questions += [_about_gaps(title, tested[title].spellings) for title in spelled]
+        questions += [_about_an_id(title, True, False) for title in apart]
+        if not (unit or questions):
             return result
-        question = (
-            _about_an_id(unit or apart[0], unit in (None, *apart), bool(unit))
-            if unit or apart
-            else ""
-        )
-        question = question or _about_gaps(spelled[0], tested[spelled[0]].spellings)
+        question = _about_an_id(unit, unit in apart, True) if unit else questions[0]
         if unit and not tables.have_rows(tables.titles, unit):
             raise InputError(question)
         missing = "keep" if spelled else self.missing
         doubted = tuple(title for title in apart if title != unit)
-        other = dataclasses.replace(self, missing=missing, unit=unit or self.unit, doubted=doubted)
+        changes: Any = {"missing": missing, "unit": unit or self.unit, "doubted": doubted}
+        other = dataclasses.replace(self, merges_twins=bool(twins), **changes)
         again = None
         # A pool's symbols may all be gone.
         with contextlib.suppress(InputError):

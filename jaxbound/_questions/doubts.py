@@ -1,11 +1,12 @@
-"""Two misreadings of a test's input that would pass for an alarm, and so are asked about."""
+"""Misreadings of a test's input that would pass for an alarm, and so are asked about."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from jaxbound._errors import EXACT_OPTION, InputError
+from jaxbound._errors import EXACT_OPTION, POOL_OPTION, InputError
+from jaxbound._inputs.likeness import merged, twins_across
 from jaxbound._inputs.matching import matched_by, with_ranks_settled
 from jaxbound._inputs.names import places_of
 from jaxbound._inputs.symbols import SymbolValues
@@ -46,3 +47,24 @@ def doubt_the_order(
             f"only one side names its symbols, and {listed(names)} fit the other in another order; "
             "name both sides, as in a=0.9,b=0.1, or neither"
         )
+
+
+def doubt_the_spelling(
+    symbols: tuple[str, ...], one: Floats, other: Floats, alarm: Any, test: Callable[..., Any]
+) -> None:
+    """Ask, if most alarms go once the symbols that are alike are taken for one."""
+    if not np.any(alarm):
+        return
+    totals = (side.reshape(-1, len(symbols)).sum(axis=0) for side in (one, other))
+    if twins := twins_across(symbols, *totals):
+        sides = (merged(symbols, side, twins) for side in (one, other))
+        if 2 * np.sum(test(*sides).alarm) < np.sum(alarm):
+            raise InputError(about_twins(twins))
+
+
+def about_twins(twins: dict[str, str]) -> str:
+    one, other = next(iter(twins.items()))
+    return (
+        f"the sides differ only in spelling, as in {other!r:.40} and {one!r:.40}; if those are one "
+        f"symbol, spell them alike or pool them ({POOL_OPTION}), and if not the data has changed"
+    )

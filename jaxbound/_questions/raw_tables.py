@@ -3,7 +3,6 @@
 import collections
 import datetime
 import functools
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,7 +11,8 @@ import numpy as np
 from jaxbound._errors import InputError
 from jaxbound._inputs import named_counts
 from jaxbound._inputs.containers import as_narwhals
-from jaxbound._inputs.names import is_missing, likeness_of, name_of
+from jaxbound._inputs.likeness import outline
+from jaxbound._inputs.names import is_missing, name_of
 from jaxbound._inputs.observed import Observed
 from jaxbound._inputs.symbols import ByColumn, refuse_repeats
 from jaxbound._limits import MAX_SYMBOLS
@@ -44,18 +44,14 @@ def columns_of(table: Any, which: str) -> dict[str, Any]:
 
 
 def titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
-    """Spell titles as the others are, where only case or spacing parts one from one of those."""
-
-    def likeness(title: str) -> str:
-        return re.sub(r"[\s_-]+", " ", likeness_of(title))
-
+    """Spell titles as the others are, where they differ only in case or punctuation."""
     titles, others = list(titles), set(others)
-    ours = collections.Counter(map(likeness, set(titles) - others))
+    ours = collections.Counter(map(outline, set(titles) - others))
     theirs = collections.defaultdict(list)
     for title in others - set(titles):
-        theirs[likeness(title)].append(title)
+        theirs[outline(title)].append(title)
     twins = {key: found[0] for key, found in theirs.items() if len(found) == ours[key] == 1}
-    return [title if title in others else twins.get(likeness(title), title) for title in titles]
+    return [title if title in others else twins.get(outline(title), title) for title in titles]
 
 
 def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 import jaxbound
 from jaxbound._errors import InputError
-from jaxbound._files.output import write_picture
+from jaxbound._files.picture import write_picture
 from jaxbound._files.pmf import is_text_file
 from jaxbound._inputs.column_symbols import APART
 from jaxbound._methods import plain_statistic

@@ -10,7 +10,8 @@ import numpy as np
 import jaxbound
 from jaxbound import _inputs
 from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs, picture_format, write_picture
+from jaxbound._files.output import check_outputs
+from jaxbound._files.picture import picture_format, write_picture
 from jaxbound._files.pmf import is_name, read
 from jaxbound._inputs.matching import aligned, matched_by
 from jaxbound._inputs.tables import checked_table, with_inputs

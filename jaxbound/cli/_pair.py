@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from jaxbound._errors import ColumnError, InputError, log
-from jaxbound._files.layout import Layout, Reading
+from jaxbound._files.layout import Layout, Reading, place_of_column
 from jaxbound._files.pmf import is_name, is_text_file, read
 from jaxbound._inputs.observed import FEW
 from jaxbound._inputs.symbols import Unnamed
@@ -207,15 +207,4 @@ def _by_position(logs: list["Log"]) -> list[dict[str, Any]]:
 
 
 def _title(table: "Log", name: str) -> str:
-    """Find a column by its title, or else by its number."""
-    titles = [*table.columns]
-    if found := [t for t in titles if t == name] or [
-        t for t in titles if t.lower() == name.lower()
-    ]:
-        return found[0]
-    if name.isdecimal() and 1 <= float(name) <= len(titles):
-        return titles[int(name) - 1]
-    from jaxbound._files.logs import SEPARATORS
-
-    there = f"the columns are {listed(titles, 10)}" + f"; {SEPARATORS}" * (len(titles) == 1)
-    raise InputError(f"there is no column {name!r}; {there}")
+    return [*table.columns][place_of_column(name, [*table.columns], len(table.columns))]

@@ -112,6 +112,7 @@ def _watch(command: argparse.ArgumentParser) -> None:
     add("--horizon", metavar="N", help="the number of draws at which to be keenest; no limit")
     add("--top", type=int, default=5, metavar="K", help="symbols to list (default: 5; 0 for all)")
     add("--plot", metavar="FILE", help="draw the evidence over time (.png, .pdf or .svg)")
+    add("--column", metavar="C", help="the title, or the number from 1, of a table's column")
     add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a header")
     _cells(add)
     _reference(command, is_tested=True)

@@ -7,19 +7,19 @@ import pandas as pd
 
 import jaxbound
 from jaxbound._errors import InputError
-from jaxbound._files import numbers, output
+from jaxbound._files import numbers, output, picture
 from jaxbound._methods import SWEEP_AXES
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.io import load_sweep
 
 
 def run_plot(args: argparse.Namespace) -> None:
-    output.picture_format(args.out)
+    picture.picture_format(args.out)
     output.check_outputs([args.out], args.folder)
     rows = load_sweep(args.folder)
     for condition in args.where:
         rows = _where(rows, condition)
-    output.write_picture(args.out, jaxbound.plot.sweep_summary(rows, args.x, args.y))
+    picture.write_picture(args.out, jaxbound.plot.sweep_summary(rows, args.x, args.y))
     if args.json:
         print_json({"out": args.out, "rows": len(rows)})
     else:

@@ -34,8 +34,13 @@ def read_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     by_title = layout.picked and not any(map(str.isdecimal, layout.picked))
     # A pipe cannot be read a second time.
     if by_title and _is_stored(against):
-        with contextlib.suppress(ColumnError):
-            return _counts(args, layout, _pmf(args, shared), its_columns=not own.picked)
+        titled = None
+        # The title of raw observations is often that of the pmf's symbols, and not of its values.
+        is_unlike = args.samples and not args.against_samples
+        with contextlib.suppress(InputError if is_unlike else ColumnError):
+            titled = _pmf(args, shared)
+        if titled is not None:
+            return _counts(args, layout, titled, its_columns=not own.picked)
     try:
         pmf = _pmf(args, own)
     except ColumnError as error:

@@ -5,7 +5,7 @@ from typing import Any
 
 import jaxbound
 from jaxbound._errors import InputError
-from jaxbound._files.output import write_picture
+from jaxbound._files.picture import write_picture
 from jaxbound._progress import progress_bar
 from jaxbound._text import STATISTIC_TITLES, exp_range, listed, rounded_down, shortened
 from jaxbound.cli import _printing, _reference, _sides, _testing

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs, picture_format
+from jaxbound._files.output import check_outputs
+from jaxbound._files.picture import picture_format
 from jaxbound._text import exp_range, rounded_down, rounded_up
 from jaxbound.cli import _printing
 from jaxbound.cli._arguments import read_numbers

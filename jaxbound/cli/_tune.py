@@ -9,7 +9,8 @@ import numpy as np
 
 import jaxbound
 from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs, picture_format, write_picture, write_whole
+from jaxbound._files.output import check_outputs, write_whole
+from jaxbound._files.picture import picture_format, write_picture
 from jaxbound._progress import progress_bar
 from jaxbound._text import rounded_down, rounded_up
 from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf

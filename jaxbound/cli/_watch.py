@@ -16,7 +16,8 @@ from jaxbound import _inputs
 from jaxbound._errors import InputError
 from jaxbound._files.draws import NAME_THEM, Draws
 from jaxbound._files.layout import Layout, Reading
-from jaxbound._files.output import check_outputs, picture_format, write_picture
+from jaxbound._files.output import check_outputs
+from jaxbound._files.picture import picture_format, write_picture
 from jaxbound._inputs.symbols import Unnamed, respelled
 from jaxbound._limits import MAX_DRAWS
 from jaxbound._methods.sequential import Monitor, SequentialTest
@@ -60,7 +61,7 @@ class _Watch:
         checked = respelled(_inputs.named_pmf(pmf.values, args.normalize))
         self.pmf, symbols = pmf, checked.symbols or tuple(pmf.values)
         named = pmf.values if len(symbols) == len(pmf.values) else dict.fromkeys(symbols, 1.0)
-        layout = Layout(header=args.header, missing=args.missing, totals=args.totals)
+        layout = Layout(args.column, header=args.header, missing=args.missing, totals=args.totals)
         self.draws = Draws(args.file, named, layout)
         # The last place is for a symbol that the pmf lacks.
         self.weights = np.append(checked.values, 0.0)

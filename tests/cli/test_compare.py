@@ -163,7 +163,9 @@ def test_the_flags_that_refusals_name_settle_them(run, caplog):
 def test_two_currencies_stay_apart(run):
     for name, sign in (("x.csv", "$"), ("y.csv", "€")):
         Path(name).write_text("price,n\n" + f"{sign}5,1\n" * 9, encoding="utf-8")
-    assert counts(run, "x.csv y.csv --column price n")["price"][0] == {"$5": 9, "€5": 0}
+    status, _, err = run("x.csv y.csv --samples")
+    assert status == 2
+    assert "'$5' and '€5'" in err
 
 
 def test_power_takes_no_log_for_its_alternative(run, capsys):
@@ -215,7 +217,7 @@ def test_empty_cells_are_a_symbol_unless_dropped(run):
         ("a.log b.log --samples --column 7", "no column '7'"),
         ("ragged.csv old.csv --samples", "line 26 has more cells"),
         ("twice.csv old.csv --samples", "two columns are called 'x'"),
-        ("rows.jsonl old.csv --samples", "CSV or Parquet"),
+        ("rows.jsonl old.csv --samples", "the first has 'a'"),
     ],
 )
 def test_refusals(run, line, message):

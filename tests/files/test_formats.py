@@ -54,7 +54,7 @@ def test_a_workbook(read, caplog):
     assert read(data, suffix=".xlsx[Second]") == {"x": 1, "y": 2}
     with pytest.raises(ValueError, match="--decimal"):
         read(workbook(Texts=[["a", "1.000"], ["b", "2.000"]]))
-    with pytest.raises(ValueError, match="line 2 has an empty cell"):
+    with pytest.raises(ValueError, match="formula in B2 has no saved value"):
         read(workbook(Unsaved=[["a", 1], ["b", "=1+1"]]))
 
 

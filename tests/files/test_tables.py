@@ -131,9 +131,14 @@ def test_a_doubtful_choice_of_symbols_gets_a_note(read, caplog, content, column,
     assert bool(caplog.text) == bool(note)
 
 
-def test_a_last_row_that_sums_the_others_gets_a_note(read, caplog):
-    assert len(read("a,5\nb,3\nc,2\nGesamt,10\n")) == 4
-    assert "line 4 is the sum" in caplog.text
+def test_an_outer_row_that_sums_three_others_is_asked_about(read):
+    for content in ("a,5\nb,3\nc,2\nGesamt,10\n", "合計,10\na,5\nb,3\nc,2\n"):
+        with pytest.raises(ValueError, match="may be a total"):
+            read(content)
+        assert read(content, totals="drop") == {"a": 5, "b": 3, "c": 2}
+        assert len(read(content, totals="keep")) == 4
+    assert len(read("a,0.5\nb,0.25\nc,0.125\nd,0.125\n")) == 4
+    assert len(read("a,5\nb,3\nc,0\nd,8\n")) == 4
 
 
 @pytest.mark.parametrize(

@@ -275,8 +275,8 @@ def test_symbols_match_by_name_and_one_that_a_side_lacks_is_0(caplog):
     assert (found.matched, caplog.text) == ("name", "")
     assert jb.compare({10: 9, 11: 9}, {2: 9, 3: 9}).p_value < 1e-9
     assert "no symbol in common" in caplog.text
-    assert jb.compare({"GET": 30, "PUT": 5}, {"get": 30, "PUT": 5}).alarm
-    assert "'GET' and 'get' are taken for two symbols" in caplog.text
+    with pytest.raises(ValueError, match="only in spelling, as in 'GET' and 'get'"):
+        jb.compare({"GET": 30, "PUT": 5}, {"get": 30, "PUT": 5})
 
 
 def test_an_order_that_the_data_chose_is_not_matched_by_position():

@@ -177,7 +177,8 @@ def test_a_value_that_fills_a_bin_has_it_to_itself(heavy):
 def test_values_match_across_types():
     found = one_column([1, 2, 2, None], ["1.0", "2", "NA", "", np.nan], missing="keep")
     assert counts_of(found) == {"<NA>": (1, 3), "1": (1, 1), "2": (2, 1)}
-    assert one_column([True, False], ["TRUE", "false", 1]).k == 2
+    assert one_column([True, False], ["TRUE", "false"]).k == 2
+    assert one_column(["2.1", "2.10"], ["2.1"]).k == 2
     assert one_column(["01", "001"], ["001"]).k == 2
     assert one_column(["0x3", "0x0"], ["011", "000"]).k == 2
     assert one_column([2**60, 2**60 + 1], [2**60]).k == 2
