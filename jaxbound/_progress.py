@@ -3,10 +3,8 @@
 Bars go to standard error if that is a terminal, and vanish at the end.
 """
 
-import _thread
 import contextlib
 import contextvars
-import functools
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -25,19 +23,6 @@ GIVEN_UP: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVa
 def stop_if_given_up() -> None:
     if (event := GIVEN_UP.get()) and event.is_set():
         raise CancelledError
-
-
-def _repeat_a_lost_interrupt(others: Callable[[Any], object], lost: Any) -> None:
-    """JAX runs a function at each garbage collection. Python drops a Ctrl-C that lands there."""
-    is_jax = getattr(lost.object, "__name__", "") == "_xla_gc_callback"
-    if is_jax and lost.exc_type is KeyboardInterrupt:
-        # Raised from here, it would be dropped again.
-        _thread.start_new_thread(_thread.interrupt_main, ())
-    else:
-        others(lost)
-
-
-sys.unraisablehook = functools.partial(_repeat_a_lost_interrupt, sys.unraisablehook)
 
 
 @contextlib.contextmanager

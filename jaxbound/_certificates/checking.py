@@ -15,11 +15,8 @@ from typing import Any, NamedTuple
 from flint import arb, ctx, fmpq
 
 _BITS = 192
-# Arb's precision belongs to the whole process.
-_ONE_AT_A_TIME = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    # The thread that holds it does not live on in a forked child.
-    os.register_at_fork(after_in_child=lambda: globals().update(_ONE_AT_A_TIME=threading.Lock()))
+# Arb's precision belongs to the whole process. A forked child has not the thread that held a lock.
+_LOCK_OF_PROCESS: dict[int, threading.Lock] = {}
 
 
 class NotProvedError(Exception):
@@ -75,7 +72,7 @@ def check(
     weights = [exact(weight) for weight in w]
     total = sum(weights)
     means = {y: n * weight / total for y, weight in enumerate(weights) if weight > 0}
-    with _ONE_AT_A_TIME, ctx.workprec(_BITS):
+    with _LOCK_OF_PROCESS.setdefault(os.getpid(), threading.Lock()), ctx.workprec(_BITS):
         checker = importlib.import_module(f"jaxbound._certificates.check_{kind}")
         checker.check(Claim(means, n, arb(xi), arb(delta), progress), evidence)
 

@@ -53,7 +53,9 @@ def _without_totals(
         is_sum = math.isclose(2 * value, whole, rel_tol=0.01) or value == running
         fits = 0 < value < whole and (is_sum or (place == last and value == largest))
         # Shares that make a whole with it, such as ½, ¼, ⅛ and ⅛, leave no room for a total.
-        is_outer = place in (first, last) and are_many and not math.isclose(whole, 1)
+        is_outer = (
+            place in (first, last) and are_many and not math.isclose(whole, 1) and whole < math.inf
+        )
         sums_the_rest = is_outer and math.isclose(2 * value, whole, rel_tol=1e-9)
         is_total = (label and (fits or label == "Total")) or sums_the_rest
         if totals == "keep" or not is_total:

@@ -91,11 +91,10 @@ def refuse_a_second_header(table: Table) -> None:
         return
     later = ([c for c in column if c not in GAPS] for column in table.cells[_MOST_HEADERS:100].T)
     of_values = [bool(cells) and all(map(is_value, cells)) for cells in later]
-    first = table.cells[0, of_values]
-    if first.size and not any(
-        may_be_value(cell) or is_value(cell) or cell in GAPS for cell in first
-    ):
-        doubt = f"line {table.lines[0]} ({first[0]!r:.40}) is unlike the rows below it"
+    first = table.cells[0, of_values].tolist()
+    words = [cell for cell in first if not (may_be_value(cell) or cell in GAPS)]
+    if words and not any(map(is_value, first)):
+        doubt = f"line {table.lines[0]} ({words[0]!r:.40}) is unlike the rows below it"
         raise InputError(f"{doubt}; delete it if it is more of the header, or else move it down")
 
 

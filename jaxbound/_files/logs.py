@@ -303,12 +303,7 @@ def _settle_footer(cut: _Cut, kept: Flags) -> None:
         is_note = not others and cut.head.width > 2 and not kept[line + 1 :].any()
         if not (is_total or is_note) or column.holds(label).sum() > 1:
             continue
-        where = f"line {line} ({label!r:.40})"
-        if not is_total:
-            log.warning(
-                "%s: %s is counted as a row; start it with '# ' if it is none", cut.name, where
-            )
-        elif not cut.layout.totals:
-            raise InputError(f"{where} may be a total; pass --totals drop or --totals keep")
-        elif cut.layout.totals == "drop":
-            kept[line] = False
+        if not cut.layout.totals:
+            doubt = f"line {line} ({label!r:.40}) may be a {'total' if is_total else 'note'}"
+            raise InputError(f"{doubt}; pass --totals drop or --totals keep")
+        kept[line] = cut.layout.totals == "keep"

@@ -9,7 +9,6 @@ import pandas as pd
 
 from jaxbound._files.output import Draft
 from jaxbound._numerics import margins
-from jaxbound._sweep import numerals
 from jaxbound._sweep.chunk import COLUMNS, Chunk, Packed, is_text
 from jaxbound._text import printable
 
@@ -68,9 +67,18 @@ def _fields(chunk: Packed) -> dict[str, np.ndarray]:
             codes, written = values, _quoted(chunk.texts[name])
         else:
             codes, distinct = pd.factorize(values.astype(float, copy=False), use_na_sentinel=False)
-            written = (numerals.scientific if name in bounds else numerals.exact)(distinct)
+            written = _numerals(distinct, "{:.14e}".format if name in bounds else _exact)
         fields[name] = written if len(written) == 1 else written.take(codes)
     return fields
+
+
+def _numerals(values: np.ndarray, write: Callable[[float], str]) -> np.ndarray:
+    """NaN is empty, and zero is 0."""
+    return np.array(["" if x != x else write(x) if x else "0" for x in values.tolist()], "S")
+
+
+def _exact(value: float) -> str:
+    return repr(value).removesuffix(".0")
 
 
 def _quoted(texts: list[str]) -> np.ndarray:

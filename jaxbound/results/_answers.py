@@ -10,9 +10,6 @@ from jaxbound._numerics import Counts, Floats, Texts, log_space
 from jaxbound._status import Status
 from jaxbound.results._result import Result
 
-# A result that the first release pickled looks for its class here.
-from jaxbound.results._tests import FitResult as FitResult
-
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class RadiusResult(Result):

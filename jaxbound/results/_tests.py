@@ -1,15 +1,11 @@
 """What the tests of one sample and of two return, and their power."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
 from jaxbound._numerics import Counts, Flags, Floats, Texts
 from jaxbound.results._result import Result
-
-# A field that the released constructor lacks needs a default.
-_UNKNOWN: Any = np.float64(np.nan)
 
 
 class _Test:
@@ -86,13 +82,13 @@ class FitResult(Result, _Test):
     observed: Counts = dataclasses.field(repr=False)
     expected: Floats = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
-    statistic: Floats = _UNKNOWN
-    tv: Floats = _UNKNOWN
-    tv_lower: Floats = _UNKNOWN
-    tv_upper: Floats = _UNKNOWN
-    rung: Texts | str = ""
-    _matched: str = dataclasses.field(default="name", repr=False)
-    _statistic_name: str = dataclasses.field(default="kl", repr=False)
+    statistic: Floats
+    tv: Floats
+    tv_lower: Floats
+    tv_upper: Floats
+    rung: Texts | str
+    _matched: str = dataclasses.field(repr=False)
+    _statistic_name: str = dataclasses.field(repr=False)
 
     @property
     def k(self) -> Counts:
@@ -154,9 +150,9 @@ class CompareResult(Result, _Test):
     a: Counts = dataclasses.field(repr=False)
     b: Counts = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
-    rung: Texts | str = ""
-    _matched: str = dataclasses.field(default="name", repr=False)
-    _statistic_name: str = dataclasses.field(default="kl", repr=False)
+    rung: Texts | str
+    _matched: str = dataclasses.field(repr=False)
+    _statistic_name: str = dataclasses.field(repr=False)
 
     @property
     def k(self) -> Counts:

@@ -45,6 +45,8 @@ FILES = {
     "summed.csv": CLEAN + "Total,,,99\n",
     "ragged.csv": CLEAN + "25,GET,200,1,5\n",
     "footer.csv": CLEAN + ",Total,,99\nMade by Sales\n",
+    "noted.csv": CLEAN + "Made by Sales\n",
+    "units.csv": text_of([HEADER, ["-", "-", "-", "ms"], *OLD]),
     "commas.log": "1,5\n2,25\n" * 3,
     "points.tsv": "n\tx\n987\tu\n1.234\tv\n",
     "blanks.log": "x\n1\n\n2\n",
@@ -149,9 +151,9 @@ def test_a_saved_log_reads_as_the_clean_one(run, form):
     assert found == counts(run, "old.csv new.csv")
 
 
-def test_the_flags_that_refusals_name_settle_them(run, caplog):
-    assert counts(run, "footer.csv old.csv --totals drop")["method"][0]["<NA>"] == 1
-    assert "line 27 ('Made by Sales') is counted" in caplog.text
+def test_the_flags_that_refusals_name_settle_them(run):
+    assert counts(run, "footer.csv old.csv --totals drop") == counts(run, "old.csv old.csv")
+    assert counts(run, "footer.csv old.csv --totals keep")["method"][0]["<NA>"] == 1
     for line, wanted in [
         ("commas.log commas.log --decimal ,", {"1.5": 3, "2.25": 3}),
         ("blanks.log nans.log --missing keep", {"<NA>": 1, "1": 1, "2": 1}),
@@ -216,6 +218,8 @@ def test_empty_cells_are_a_symbol_unless_dropped(run):
         ("blanks.log nans.log --samples", "--missing keep"),
         ("a.log b.log --samples --column 7", "no column '7'"),
         ("ragged.csv old.csv --samples", "line 26 has more cells"),
+        ("noted.csv old.csv --samples", "line 26 ('Made by Sales') may be a note"),
+        ("units.csv old.csv --samples", "line 2 ('ms') is unlike the rows below"),
         ("twice.csv old.csv --samples", "two columns are called 'x'"),
         ("rows.jsonl old.csv --samples", "the first has 'a'"),
     ],

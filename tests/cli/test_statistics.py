@@ -47,12 +47,12 @@ def test_a_named_pmf_is_no_sample(run, caplog):
 
 
 def test_pools(run, tmp_path):
-    (tmp_path / "seen.csv").write_text("symbol,count\na,50\nb,30\nx,12\ny,8\n")
+    (tmp_path / "seen.csv").write_text("symbol,count\na,51\nb,30\nx,11\ny,8\n")
     (tmp_path / "pmf.csv").write_text("symbol,weight\na,0.5\nb,0.3\nother,0.2\n")
     line = f"test {tmp_path}/seen.csv --against {tmp_path}/pmf.csv --json"
     assert run(line)[1]["p_value"] == 0
-    assert run(f"{line} --pool other=*")[1]["observed"] == {"a": 50, "b": 30, "other": 20}
-    assert run(f"{line} --pool other=x,y --pool-rare 40")[1]["observed"] == {"a": 50, "(rare)": 50}
+    assert run(f"{line} --pool other=*")[1]["observed"] == {"a": 51, "b": 30, "other": 19}
+    assert run(f"{line} --pool other=x,y --pool-rare 40")[1]["observed"] == {"a": 51, "(rare)": 49}
 
 
 def test_power_and_its_draws(run, tmp_path):

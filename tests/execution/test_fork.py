@@ -94,7 +94,8 @@ def test_a_fork_during_a_check_does_not_keep_its_lock():
 import jaxbound as jb
 from jaxbound._certificates import checking
 claim = jb.Certificate(xi=0.7, n=5, delta=0.01, w=[1, 1], cover=None)
-with checking._ONE_AT_A_TIME:
+jb.verify(claim)
+with checking._LOCK_OF_PROCESS[os.getpid()]:
     in_a_child(lambda: jb.verify(claim).valid)
 """
     assert printed(script) == [True]

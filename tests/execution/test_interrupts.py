@@ -173,27 +173,6 @@ _main.console()
     assert (done.returncode, done.stderr) == (130, b"")
 
 
-def test_an_interrupt_during_a_garbage_collection_is_not_lost():
-    script = """
-import _thread, gc, signal, time, jax, jaxbound as jb
-jb.verify
-signal.signal(signal.SIGINT, signal.default_int_handler)
-# Its finaliser runs no Python, so the signal is first seen in JAX's callback.
-gc.disable()
-cycle = type("Cycle", (), {"__del__": _thread.interrupt_main})()
-cycle.itself = cycle
-del cycle
-try:
-    gc.collect()
-    for _ in range(1000):
-        time.sleep(0.01)
-except KeyboardInterrupt:
-    print("heard")
-"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("heard\n", "")
-
-
 @pytest.mark.slow
 def test_legs_run_on_several_devices():
     script = """

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._sweep import chunking, numerals, run, store
+from jaxbound._sweep import chunking, run, store
 from jaxbound._sweep.solver import Solver
 from jaxbound.cli import main
 
@@ -40,32 +40,6 @@ def format(request, small_chunks):
 
 def names(folder):
     return {path.name for path in folder.iterdir()} - {".jaxbound.lock"}
-
-
-def hard_numbers():
-    rng = np.random.default_rng(0)
-    tens = np.array([float(f"1e{power}") for power in range(-110, 25)])
-    # Half-way between two numerals of 15 digits, and so as hard to round as any.
-    digits, powers = rng.integers(10**14, 10**15, 5000), rng.integers(-120, 5, 5000)
-    halves = np.array([float(f"{a}5e{b}") for a, b in zip(digits, powers, strict=True)])
-    near = [each * (1 + ulps * 2.0**-52) for each in (tens, halves) for ulps in range(-6, 7)]
-    odd = [0.0, -0.0, np.nan, np.inf, -np.inf, -3.0, 5e-324, 1.7e308, 2.0**53, 1e13 + 0.25]
-    whole = np.round(10 ** rng.uniform(0, 17, 5000))
-    return np.concatenate([*near, odd, whole, 10 ** rng.uniform(-30, 16, 20_000)])
-
-
-@pytest.mark.parametrize(
-    ("write", "one"),
-    [
-        (numerals.scientific, "{:.14e}".format),
-        (numerals.exact, lambda value: repr(value).removesuffix(".0")),
-    ],
-    ids=["scientific", "exact"],
-)
-def test_numerals_are_pythons_own(write, one):
-    for values in (hard_numbers(), np.array([np.nan]), np.array([7.0, 1e-300])):
-        expected = ["" if np.isnan(x) else one(x) if x else "0" for x in values.tolist()]
-        assert [field.strip(b"\0").decode() for field in write(values).tolist()] == expected
 
 
 @pytest.mark.parametrize("lost", [0, 1])
