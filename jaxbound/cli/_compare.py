@@ -36,7 +36,9 @@ def run_compare(args: argparse.Namespace) -> int:
     meaning = f"{listed(result.alarms)} changed" if is_whole else "the samples are not from one pmf"
     verdict, delta = question.verdict(result, meaning), question.delta
     if args.plot is not None:
-        write_picture(args.plot, jaxbound.plot.compare_summary(result, delta))
+        is_one_file = _pair.is_one_file(sources) and len(columns) == 2
+        first, second = columns if is_one_file else sources
+        write_picture(args.plot, jaxbound.plot.compare_summary(result, delta, (first, second)))
     name = " against ".join(shortened(source.strip(), 19) for source in sources)
     if args.json:
         given = question.as_json(verdict) | {"statistic_name": plain_statistic(args.statistic)}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 
 from jaxbound._text import listed, shortened
@@ -16,13 +17,19 @@ from jaxbound.results import CompareResult, TablesResult
 # With more symbols, their names would not fit, so they are ranked by pooled count.
 _MOST_NAMED = 40
 _MOST_COLUMNS, _MOST_PANELS, _MOST_IN_A_PANEL = 30, 3, 12
-_CROWD = 1000
-_SIDES = ("A, the first", _style.GREEN), ("B, the second", _style.PINK)
+_CROWD, _LONGEST_NAME = 1000, 30
+# Past this ratio of shares, a linear axis would hide a rare symbol's change.
+_WIDE_RANGE = 20
+_SIDES = ("A", _style.GREEN), ("B", _style.PINK)
 _GREY = "0.55"
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
-def compare_summary(result: CompareResult | TablesResult, delta: float = 0.05) -> Figure:
+def compare_summary(
+    result: CompareResult | TablesResult,
+    delta: float = 0.05,
+    names: tuple[str, str] = ("the first", "the second"),
+) -> Figure:
     """Draw a comparison: its verdict, both samples' shares, and the symbols that moved most.
 
     For two tables, draw each column's adjusted p-value and the size of its change, and then the
@@ -32,6 +39,7 @@ def compare_summary(result: CompareResult | TablesResult, delta: float = 0.05) -
     Args:
         result: What `jaxbound.compare` returned for one pair, or `jaxbound.compare_tables`.
         delta: The risk of the verdict. Give the one that the test was given.
+        names: What the legend calls the two samples, such as their files.
 
     Returns:
         The figure that `jaxbound compare --plot` writes.
@@ -47,8 +55,17 @@ def compare_summary(result: CompareResult | TablesResult, delta: float = 0.05) -
     """
     _style.require_one_problem(result.p_value)
     delta = _testing.one_delta(delta)
-    if isinstance(result, TablesResult):
-        return _tables(result, delta)
+    figure = _tables(result, delta) if isinstance(result, TablesResult) else _pair(result, delta)
+    named = {
+        side: f"{side}, {shortened(name, _LONGEST_NAME)}"
+        for side, name in zip("AB", names, strict=True)
+    }
+    for text in (text for legend in figure.findobj(Legend) for text in legend.get_texts()):
+        text.set(text=named.get(text.get_text(), text.get_text()), parse_math=False)
+    return figure
+
+
+def _pair(result: CompareResult, delta: float) -> Figure:
     figure = Figure(figsize=(13, 7), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=[5, 3])
     if len(result.symbols) <= _MOST_NAMED:
@@ -77,7 +94,7 @@ def _shares(result: CompareResult, ax: Axes, shown: Any) -> None:
     ax.set_yticks(rows, labels, parse_math=False)
     ax.set(xlabel="share of its sample", ylim=(len(shown) - 0.4, -0.6))
     positive = shares[shares > 0]
-    if positive.size and positive.max() > 200 * positive.min():
+    if positive.size and positive.max() > _WIDE_RANGE * positive.min():
         ax.set(xscale="log", xlabel="share of its sample (logarithmic)")
     ax.xaxis.set_major_formatter(_PERCENT)
 

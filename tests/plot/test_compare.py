@@ -37,3 +37,12 @@ def test_a_tests_picture_names_its_statistic_and_keeps_an_alarm_withheld():
     assert jb.plot.fit_summary(result).get_suptitle().startswith("No alarm: p ≤ 0.05, but")
     ax = jb.plot.contributions(result, Figure().subplots())
     assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(0.2)
+
+
+def test_the_legend_names_the_samples_and_a_rare_symbols_change_shows():
+    found = jb.compare({"ok": 9800, "crash": 200}, {"ok": 9600, "crash": 400})
+    ax = jb.plot.compare_summary(found, names=("_may.csv", "$\\june$")).axes[0]
+    texts = ax.get_legend().get_texts()
+    assert [text.get_text() for text in texts] == ["A, _may.csv", "B, $\\june$"]
+    assert not any(text.get_parse_math() for text in texts)
+    assert ax.get_xscale() == "log"
