@@ -32,7 +32,7 @@ def read_crosstab(source: str, layout: Layout, raw: bool) -> Reading:
     with opened_table(source, layout, raw) as (text, form, separator, layout):
         if json.looks_like_json(text, raw):
             return Reading(_from_json(text, raw), "JSON")
-        text, declared = separators.without_preamble(text)
+        text, declared = separators.without_preamble(text, layout)
         separator = separator or declared or separators.separator_of(text, "\t;, ")
         cells = text.count("\n") + text.count(separator)
         if raw and cells > _MOST_RAW_CELLS:

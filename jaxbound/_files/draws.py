@@ -9,7 +9,7 @@ import numpy as np
 from jaxbound._errors import MISSING_REMEDY, InputError, log
 from jaxbound._files.entries import TOTAL
 from jaxbound._files.layout import Layout, place_of_column
-from jaxbound._files.strays import OR_RULE_IT_OUT, refuse_a_slip
+from jaxbound._files.strays import OR_RULE_IT_OUT, refuse_a_slip, refuse_a_total
 from jaxbound._files.stream import TOO_LONG, Lines, UnreadableError
 from jaxbound._files.text_file import ENCODINGS
 from jaxbound._files.values import is_numeral
@@ -24,7 +24,6 @@ from jaxbound._text import listed
 _SKIPPED, _ENDED = -1, -2
 _MOST_REMEMBERED = 2**24
 _NOT_DATA = re.compile(r'[\s,;\x1a\u200b]*|"?#+([ \t].*)?|"?sep=."?[,;\t]*')
-_SEPARATOR = re.compile(r"[\t;,]")
 _UNREADABLE = re.compile(r"[\0-\x08\x0a-\x1f\x7f-\x9f\ufffd]")
 NAME_THEM = "name the pmf's symbols, as in a=0.9,b=0.1, or in a file with the columns symbol,weight"
 
@@ -52,6 +51,7 @@ class Draws:
         self._fault: str | None = None
         # The separator and the place of the column that is read, once its header has come.
         self._column: tuple[str, int] | None = None
+        self._width = 1
         self._lines_before, self._kept = 0, np.zeros(0, np.int64)
 
     def __iter__(self) -> Iterator[Counts]:
@@ -93,7 +93,9 @@ class Draws:
         text = line.lstrip("\ufeff").strip()
         if text and self._layout.column is None and names.spelling_of(text) in self._places:
             return text
-        if _NOT_DATA.fullmatch(text):
+        # In a table, a line that has all its cells is a row, even if it starts as a comment does.
+        is_row = self._column and text[:1] == "#" and text.count(self._column[0]) + 1 == self._width
+        if _NOT_DATA.fullmatch(text) and not (is_row and self._width > 1):
             return None
         if "\x1b[" in text:
             raise InputError(f"{text!r:.40} has a terminal's escapes; turn the writer's colour off")
@@ -102,10 +104,11 @@ class Draws:
             self._refuse_a_slip(text)
         if _UNREADABLE.search(text):
             raise InputError(f"{text!r:.40} is not text; save the file in UTF-8")
-        found = _SEPARATOR.search(re.sub('".*?"', "", text))
-        mark = self._column[0] if self._column else found[0] if found else ","
+        mark = self._column[0] if self._column else _separator_of(text)
         try:
-            cut = csv.reader([line.strip("\ufeff ")], delimiter=mark, strict=True)
+            cut = csv.reader(
+                [line.strip("\ufeff ")], delimiter=mark, strict=True, skipinitialspace=True
+            )
             cells = [cell.strip() or cell for cell in next(cut)]
         except csv.Error:
             raise InputError(f"{text!r:.40} is not CSV; close its quotation mark") from None
@@ -119,12 +122,11 @@ class Draws:
     def _picked(self, name: str, cells: list[str], mark: str) -> str | None:
         """The first line settles the column. One that is picked by its title has a header."""
         if self._column is None:
-            self._column, self._width = (mark, place_of_column(name, cells, len(cells))), len(cells)
-            if cells[self._column[1]].casefold() == name.casefold() and not name.isdecimal():
-                self._header, self._layout = (
-                    cells[self._column[1]],
-                    self._layout._replace(header=True),
-                )
+            is_title = not (name.isdecimal() and len(name) < 3)
+            place = place_of_column(name, cells if is_title else None, len(cells))
+            self._column, self._width = (mark, place), len(cells)
+            if is_title:
+                self._header, self._layout = cells[place], self._layout._replace(header=True)
                 return None
         if len(cells) != self._width:
             remedy = "mend it, or quote what holds the separator"
@@ -194,8 +196,7 @@ class Draws:
         shown, states = f"{symbol!r:.40}", names.states([symbol])
         if symbol == self._header:
             raise InputError(f"the header {shown} comes again; pass --header or --no-header")
-        if TOTAL.fullmatch(symbol) and self._layout.totals != "keep":
-            raise InputError(f"{shown} may be a total; remove it, or pass --totals keep")
+        refuse_a_total(symbol, self._layout.totals)
         is_doubted = self._first is None and (self.is_numbered or self._header is not None)
         if is_doubted and symbol in GAPS:
             raise InputError(f"{shown} may be a missing value; {MISSING_REMEDY}")
@@ -212,10 +213,15 @@ class Draws:
 
     def _refuse_a_slip(self, symbol: str) -> None:
         seen = {self.symbols[place] for place in self._memory.values() if place >= 0}
-        refuse_a_slip(symbol, self.symbols, seen, self.lines.is_cut)
+        refuse_a_slip(symbol, self.symbols, seen, self.lines.is_cut, self._width == 1)
         if self.lines.form == ENCODINGS["cp1252"] and not symbol.isascii():
             doubt = "which may be from another encoding; save the file in UTF-8"
             raise InputError(f"the pmf lacks {symbol!r:.40}, {doubt}")
+
+
+def _separator_of(line: str) -> str:
+    bare = re.sub('".*?"', "", line)
+    return next((mark for mark in "\t;" if mark in bare), ",")
 
 
 class _States:

@@ -14,6 +14,19 @@ TOTAL = re.compile(r"\W*((grand |sub|sub-)?totals?\b.*|sum|all|overall)\W*", re.
 _PERCENT_TITLE = re.compile(r"%|percent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
 
 
+class Weights(dict[str, float]):
+    """A table's values, and the rows that were dropped for totals only because they are sums."""
+
+    dropped: dict[str, float]
+
+
+def restore_shared_rows(one: Any, other: Any) -> None:
+    """A row is no total if the other side has its symbol as an ordinary row."""
+    for side, beside in ((one, other), (other, one)):
+        if isinstance(side, Weights):
+            side.update({name: n for name, n in side.dropped.items() if name in beside})
+
+
 def weights_of(
     rows: dict[str, list[str]], value: int, symbol: int | None, layout: Layout, title: str = ""
 ) -> dict[str, float]:
@@ -26,7 +39,10 @@ def weights_of(
     kept = _without_totals(rows, values, layout.totals)
     if symbol is None:
         return Unnamed.of([*kept.values()])
-    weights: dict[str, float] = {}
+    weights = Weights()
+    every = zip(rows.items(), values, strict=True)
+    gone = ((row[symbol], number) for (place, row), number in every if place not in kept)
+    weights.dropped = {name: number for name, number in gone if not TOTAL.fullmatch(name)}
     for place, number in kept.items():
         if (name := rows[place][symbol] or MISSING) is MISSING and not layout.missing:
             raise InputError(f"{place} has an empty cell where its symbol goes; {MISSING_REMEDY}")

@@ -19,7 +19,7 @@ SYMBOL_TITLE = re.compile(
     re.IGNORECASE,
 )
 ID_TITLE = re.compile(r"(?i:(.*[\W_])?(id|uuid|index|timestamp))|.*[a-z]I[dD]")
-_FEWEST_TO_JUDGE, _MOST_HEADERS = 8, 3
+_FEWEST_TO_JUDGE, _MOST_HEADERS = 4, 3
 YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
 
@@ -85,15 +85,19 @@ def _spans(row: list[str], values: list[str]) -> bool:
     return (enough if len(row) > 2 else not may_be_value(row[-1])) and not any(map(is_numeral, row))
 
 
-def refuse_a_second_header(table: Table) -> None:
-    """Ask about a row under the header that has words wherever all the later rows have values."""
+def refuse_a_second_header(table: Table, wanted: set[int]) -> None:
+    """Ask about a row under the header that has words wherever all the later rows have values.
+
+    One word may be a stray, so it counts only in a column whose place is `wanted`.
+    """
     if table.titles is None or len(table.cells) < _FEWEST_TO_JUDGE + _MOST_HEADERS:
         return
     later = ([c for c in column if c not in GAPS] for column in table.cells[_MOST_HEADERS:100].T)
     of_values = [bool(cells) and all(map(is_value, cells)) for cells in later]
     first = table.cells[0, of_values].tolist()
     words = [cell for cell in first if not (may_be_value(cell) or cell in GAPS)]
-    if words and not any(map(is_value, first)):
+    matters = len(words) > 1 or wanted & {*table.places[of_values].tolist()}
+    if words and matters and not any(map(is_value, first)):
         doubt = f"line {table.lines[0]} ({words[0]!r:.40}) is unlike the rows below it"
         raise InputError(f"{doubt}; delete it if it is more of the header, or else move it down")
 

@@ -53,7 +53,8 @@ def records_as_table(text: str) -> str | None:
     writer.writeheader()
     for record in records:
         writer.writerow({title: _as_cell(value) for title, value in record.items()})
-    return table.getvalue()
+    # Half of a surrogate pair is no text.
+    return table.getvalue().encode(errors="backslashreplace").decode()
 
 
 def _as_cell(value: Any) -> Any:

@@ -106,7 +106,7 @@ def _amount(sign: str) -> re.Pattern[str]:
 
 def _separator_of_numbers(text: str, layout: Layout) -> str | None:
     """A lone column of cells such as `12,5` holds a mark that parts nothing."""
-    text, declared = separators.without_preamble(text[: 2**16])
+    text, declared = separators.without_preamble(text[: 2**16], layout)
     if declared or len(lines := separators.first_lines(text)) < 2:
         return None
     first, *rest = lines
@@ -234,7 +234,8 @@ def _tallied(cut: _Cut, has_header: bool, sign: str) -> Log:
     places, line = cut.head.places.tolist(), int(cut.head.lines[cut.top])
     titles = dict(zip(places, cut.titles, strict=True)) if has_header else {}
     if has_header:
-        refuse_a_second_header(cut.head.rows(slice(cut.top + 1, None))._replace(titles=cut.titles))
+        body = cut.head.rows(slice(cut.top + 1, None))._replace(titles=cut.titles)
+        refuse_a_second_header(body, cut.wanted)
     kept = _data_rows(cut, titles, line + 1 if has_header else int(cut.head.lines[0]))
     if not (rows := int(kept.sum())):
         raise InputError("it is empty: there are no rows below the header")
@@ -279,7 +280,11 @@ def _data_rows(cut: _Cut, titles: dict[int, str], first: int) -> Flags:
         kept[:last] = True
     kept[:first] = False
     left = cut.cells[int(cut.head.places[0])]
-    kept &= ~np.array([text.startswith("# ") for text in left.texts])[left.codes]
+    is_comment = np.array([text.startswith("# ") for text in left.texts])[left.codes]
+    # A line that reaches the last of several columns is a row, and a typed file has no comments.
+    if cut.head.width > 1:
+        is_comment &= ~cut.filled[int(cut.head.places[-1])]
+    kept &= ~is_comment | (cut.form in ("JSON", "Parquet"))
     if again := [cut.cells[p].holds(title) for p, title in titles.items() if p in cut.cells]:
         if (repeats := kept & np.all(again, axis=0)).any():
             log.warning("%s: the header comes again on line %d", cut.name, repeats.argmax())

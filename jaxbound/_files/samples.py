@@ -10,10 +10,11 @@ import pandas as pd
 
 from jaxbound._errors import MISSING_REMEDY, ColumnError, InputError
 from jaxbound._files import columns, grid, printed, separators
+from jaxbound._files.entries import TOTAL
 from jaxbound._files.grid import Table
 from jaxbound._files.header import below, refuse_a_second_header, row_with
 from jaxbound._files.layout import Layout, Reading
-from jaxbound._files.strays import refuse_a_slip
+from jaxbound._files.strays import refuse_a_slip, refuse_a_total
 from jaxbound._files.values import NUMERAL, QUOTED, is_numeral
 from jaxbound._inputs.matching import spelled_as
 from jaxbound._inputs.names import MISSING, states, whole_number
@@ -29,7 +30,7 @@ _Cut = Callable[[int], pd.DataFrame]
 
 def head_of(text: str, given: str | None, layout: Layout) -> tuple[str, str, Table, int]:
     """Return the text to cut, its separator, its first rows, and the most cells that they have."""
-    text, declared = separators.without_preamble(text)
+    text, declared = separators.without_preamble(text, layout)
     if len(text) > MAX_OBSERVATIONS and text.count("\n") > MAX_OBSERVATIONS + _FIRST_ROWS:
         raise InputError(TOO_MANY)
     from_r = " " * bool(re.match(r'\s*".*"\n"[^"\n]*" \S', text))
@@ -52,8 +53,8 @@ def parse_samples(text: str, given: str | None, layout: Layout, known: Collectio
         return grid.cut(text, separator, [*["S1"] * place, "category", *["S1"] * (width - place)])
 
     table = below(head, _header(head, layout, known, cut))
-    refuse_a_second_header(table)
     place, *others = [table.find(layout.column)] if layout.column else columns.data_columns(table)
+    refuse_a_second_header(table, {int(table.places[place])})
     if others:
         remedy = "pick the observations with --column, or quote those that hold the separator"
         raise ColumnError(f"it has the columns {table.names([place, *others])}; {remedy}")
@@ -63,8 +64,12 @@ def parse_samples(text: str, given: str | None, layout: Layout, known: Collectio
     # Symbols that match by their value are not strays, and those are nearly all numbers.
     last = text[text.rfind("\n") + 1 :].rpartition(separator)[2].strip()
     for symbol in [s for s in tally if known and s not in known][:_MOST_STRAYS]:
-        if spelled_as([symbol], [*known])[0] not in known and not is_numeral(symbol):
-            refuse_a_slip(symbol, sorted(known), tally, symbol == last and tally[symbol] == 1)
+        if layout.totals == "drop" and TOTAL.fullmatch(symbol):
+            del tally[symbol]
+        elif spelled_as([symbol], [*known])[0] not in known and not is_numeral(symbol):
+            is_cut = symbol == last and tally[symbol] == 1
+            refuse_a_slip(symbol, sorted(known), tally, is_cut, table.width == 1)
+            refuse_a_total(symbol, layout.totals)
     return Reading(tally, f"observations in column {table.names([place])}", table.width)
 
 

@@ -6,33 +6,38 @@ import re
 from jaxbound._errors import InputError
 from jaxbound._files.grid import NO_SEPARATOR
 from jaxbound._files.layout import Layout
-from jaxbound._files.values import is_numeral, sums_to_a_whole
+from jaxbound._files.values import sums_to_a_whole
 
 # Excel's `sep=;`, and then blank lines and `# notes`. In `# 5` the mark is a symbol.
 _PREAMBLE = re.compile(r'("?sep=(.)"?[,;\t]*\n)?(?:[ \t,;]*\n|"?#+[ \t]+(?![\d.,%]+\s*\n).*\n)*+')
-# Around a table with bars, a database's shell or Markdown prints rules, and a count of the rows.
-_RULE_OR_COUNT = re.compile(r"^([+|: ]*---[-+|: ]*|\(\d+ \w+\))$", re.MULTILINE)
+# Around a table with bars, a database's shell or Markdown prints rules.
+_RULE = re.compile(r"^(?=.*(--|:-))[-+|: ]+$", re.MULTILINE)
 # A line that may end in one number with commas in it, and have no other comma.
 _ONE_NUMBER = re.compile(r'([^,"]{0,999}\s)?(\d+(,\d+){0,99}) ?%?')
 
 
-def without_preamble(text: str) -> tuple[str, str | None]:
+def without_preamble(text: str, layout: Layout) -> tuple[str, str | None]:
     """Blank what is above a table, keeping its line numbers. Also return any separator."""
     preamble = _PREAMBLE.match(text)
     assert preamble is not None
     text = "\n" * preamble[0].count("\n") + text[preamble.end() :]
-    if preamble[2] is None and _is_piped(text):
-        return _RULE_OR_COUNT.sub("", text), "|"
+    if preamble[2] is None and layout.header is not False and "|" in text[: 2**16]:
+        # A shell that prints a rule ends with a count of the rows, on a line with no bar.
+        is_ruled = _RULE.search(text[: 2**16])
+        bare = re.sub(r"\n[^|\n]+\s*\Z", "\n", _RULE.sub("", text)) if is_ruled else text
+        if _is_piped(bare, bool(is_ruled)):
+            return bare, "|"
     return text, preamble[2]
 
 
-def _is_piped(text: str) -> bool:
+def _is_piped(text: str, is_ruled: bool) -> bool:
     """A bar may also be inside a symbol, as in the genotype 0|1, so it must be in a header."""
-    first, *rest = first_lines(_RULE_OR_COUNT.sub("", text[: 2**16])) or [""]
-    titles = [title for title in map(str.strip, first.split("|")) if title]
-    is_header = len(titles) > 1 and not any(map(is_numeral, titles)) and first not in rest
+    first, *rest = first_lines(text + "\n.") or [""]
+    titles = {title.strip() for title in first.split("|")} - {""}
+    cells = {cell.strip() for line in rest for cell in line.split("|")}
+    is_header = not (titles & cells or re.search(r"[\t;,]|(^|[| ])\d+ *($|\|)", first))
     is_even = {line.count("|") for line in rest} == {first.count("|")}
-    return is_header and is_even and not re.search(r"[\t;,]", first) and max(map(len, titles)) > 1
+    return "|" in first and is_even and (is_ruled or (is_header and len(titles) > 1))
 
 
 def separator_of(text: str, candidates: str) -> str:

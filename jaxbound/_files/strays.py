@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from jaxbound._errors import InputError
+from jaxbound._files.entries import TOTAL
 from jaxbound._files.values import is_numeral, with_point
 from jaxbound._inputs import likeness, names
 from jaxbound._text import listed
@@ -16,8 +17,10 @@ _REMARK = re.compile(r"#|//|--|==|```|\(\d+ \w+\)$")
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$")
 
 
-def refuse_a_slip(symbol: str, known: Sequence[str], seen: Collection[str], is_cut: bool) -> None:
-    """`is_cut` says that it is on a last line which has no end."""
+def refuse_a_slip(
+    symbol: str, known: Sequence[str], seen: Collection[str], is_cut: bool, is_alone: bool
+) -> None:
+    """It `is_cut` if it is on a last line that has no end, and `is_alone` if it is all its line."""
     shown, parts = f"{symbol!r:.40}", symbol.split()
     if is_cut and (longer := [each for each in known if each.startswith(symbol)]):
         raise InputError(f"{shown} has no line end, and may be {listed(longer, 1)} cut short")
@@ -28,8 +31,15 @@ def refuse_a_slip(symbol: str, known: Sequence[str], seen: Collection[str], is_c
         raise InputError(f"{shown} may be JSON; give each observation a line")
     if _REMARK.match(symbol) and not any(each[:1] == symbol[0] for each in known):
         raise InputError(f"{shown} may be no observation; remove it, {OR_RULE_IT_OUT}")
-    if parts[1:] and any(is_numeral(part) or part in known for part in parts):
-        raise InputError(f"{shown} may be several cells; give each observation a line")
+    if is_alone and parts[1:] and any(is_numeral(part) or part in known for part in parts):
+        raise InputError(
+            f"{shown} may be several cells; give each observation a line, {OR_RULE_IT_OUT}"
+        )
+
+
+def refuse_a_total(symbol: str, totals: str | None) -> None:
+    if TOTAL.fullmatch(symbol) and totals != "keep":
+        raise InputError(f"{symbol!r:.40} may be a total; pass --totals drop or --totals keep")
 
 
 def _twin_of(symbol: str, known: Sequence[str], unseen: Sequence[str]) -> str | None:

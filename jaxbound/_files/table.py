@@ -17,7 +17,7 @@ from jaxbound._limits import MAX_SYMBOLS
 
 
 def parse_table(text: str, given: str, layout: Layout) -> Reading:
-    text, declared = separators.without_preamble(printed.without_notes(text, layout))
+    text, declared = separators.without_preamble(printed.without_notes(text, layout), layout)
     if text.count("\n") > 2**21 or len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
         raise InputError(f"it has more than the limit of {MAX_SYMBOLS:,} symbols; is it --samples?")
     separator = given or declared

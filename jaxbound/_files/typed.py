@@ -49,7 +49,7 @@ def as_text(
 
 def with_fourth_decimal(value: object) -> str:
     """With a fourth decimal, 1.234 cannot be a thousand."""
-    return re.sub(r"(?<=^[1-9]\.\d{3})$|(?<=\d\d\.\d{3})$", "0", str(value))
+    return re.sub(r"(?<=^[1-9]\.\d{3})$|(?<=^-[1-9]\.\d{3})$|(?<=\d\d\.\d{3})$", "0", str(value))
 
 
 def _sheet(data: bytes, name: str | None, text: _Text) -> str:

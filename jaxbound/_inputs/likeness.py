@@ -1,5 +1,6 @@
 """Symbols that differ, but are so alike that they are likelier to be two spellings of one."""
 
+import contextlib
 import difflib
 import re
 import unicodedata
@@ -12,17 +13,24 @@ _MOST_COMPARED = 50
 _LEAST_RATIO, _SHORTEST_PART = 0.75, 3
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)
 # A hyphen between two letters is only punctuation.
-_SIGNS = re.compile(r"[+<>=]|(?<![^\W_])-|-(?![^\W_])")
+_SIGNS = re.compile(r"[+<>=]|(?<=\w)#|(?<![^\W_])-|-(?![^\W_])")
 
 
 def outline(symbol: str) -> str:
     """Leave out case, accents, spaces and punctuation, and the notation of a number."""
+    # A program may have taken its UTF-8 for Windows-1252.
+    with contextlib.suppress(UnicodeError):
+        symbol = b"".join(c.encode("cp1252" if c > "ÿ" else "latin-1") for c in symbol).decode()
     symbol = symbol.replace("−", "-").strip()
     if _NUMBER.fullmatch(symbol):
         is_whole = symbol.lstrip("+-").isdecimal()
         return symbol.lstrip("+") if is_whole else f"{float(symbol):.7g}"
-    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", symbol))).casefold()
-    return "".join(_SIGNS.findall(symbol)) + letters if letters else symbol
+    parted = unicodedata.normalize("NFKD", symbol).casefold()
+    letters = "".join(c for c in parted if c.isalnum() or unicodedata.category(c) == "Mc")
+    # 1.10 and 11.0 have the same digits.
+    groups = re.findall("[0-9]+", parted)
+    marks = "".join(_SIGNS.findall(symbol)) + (".".join(groups) if groups[1:] else "")
+    return marks + letters if letters else symbol
 
 
 def _resemble(one: str, other: str) -> bool:
@@ -36,6 +44,9 @@ def _resemble(one: str, other: str) -> bool:
         short, long = sorted(pair, key=len)
         is_part = short in long if len(short) >= _SHORTEST_PART else long.startswith(short)
         is_close = difflib.SequenceMatcher(None, short[:99], long[:99]).ratio() >= _LEAST_RATIO
+        # A prefix may turn the sense round, as in `invalid`.
+        if long != short and long.endswith(short):
+            continue
         if short.isalnum() and not _NUMBER.fullmatch(long) and (is_part or is_close):
             return True
     return False

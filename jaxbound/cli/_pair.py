@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from jaxbound._errors import ColumnError, InputError, log
+from jaxbound._files.entries import restore_shared_rows
 from jaxbound._files.layout import Layout, Reading, place_of_column
 from jaxbound._files.pmf import is_name, is_text_file, read
 from jaxbound._inputs.observed import FEW
@@ -83,6 +84,7 @@ def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]
             raise InputError(f"{error}{remedy}") from None
         if args.samples is None:
             _doubt_counts(source, readings[-1])
+    restore_shared_rows(*(each.values for each in readings))
     if len(columns) == 2 and args.samples is None and not is_one_file(sources):
         log.warning("A is the column %r and B is %r, as counts; %s", *columns, IF_RAW)
     return readings

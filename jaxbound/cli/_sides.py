@@ -6,6 +6,7 @@ import os
 import re
 
 from jaxbound._errors import ColumnError, InputError
+from jaxbound._files.entries import restore_shared_rows
 from jaxbound._files.layout import Layout, Reading
 from jaxbound._files.pmf import is_name, is_text_file, names_of, read
 from jaxbound._text import listed, printable
@@ -15,7 +16,14 @@ _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header|samples)")
 
 
 def read_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
-    """Return the counts and the pmf. A column's title goes to each table that has it."""
+    """Return the counts and the pmf."""
+    counts, pmf = _both_sides(args)
+    restore_shared_rows(counts.values, pmf.values)
+    return counts, pmf
+
+
+def _both_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
+    """A column's title goes to each table that has it."""
     layout, counts, against = read_layout(args), args.counts, args.against
     if counts.strip() == against.strip() == "-":
         raise InputError("standard input can be the counts or the pmf, but not both; name a file")
