@@ -111,7 +111,8 @@ def families(problem: Problem) -> Rows:
     table = {title: rng.choice([*"abc"], rows.size) for title in ("x", "y")}
     sides = [np.isin(rows, first) for first in itertools.combinations(rows, 2)]
     halves = ([{t: table[t][keep] for t in table} for keep in (side, ~side)] for side in sides)
-    alarms = [jb.compare_tables(a, b, problem.delta).alarm for a, b in halves]
+    # Named columns are never asked about, so every alarm counts.
+    alarms = [jb.compare_tables(a, b, problem.delta, columns=[*table]).alarm for a, b in halves]
     yield "`compare_tables`: risk", problem.risk(np.mean(alarms))
 
 
