@@ -8,7 +8,7 @@ import jax
 import pytest
 
 # Its examples are those of the docstrings, which run already.
-collect_ignore = ["docs/reference.md"]
+collect_ignore = ["docs/reference/python.md"]
 
 # The tests' processes share any GPU.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

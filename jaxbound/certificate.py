@@ -1,4 +1,4 @@
-"""The evidence for a radius, and its JSON form. docs/certificate.md gives the format."""
+"""The evidence for a radius, and its JSON form. docs/reference/certificate.md gives the format."""
 
 import dataclasses
 import json
@@ -10,11 +10,11 @@ from jaxbound._certificates import FORMAT, PARSERS, strict_json
 from jaxbound._certificates.cover import CoverParameters
 from jaxbound._certificates.sharp import SharpParameters
 from jaxbound._certificates.strict_json import MAX_BYTES, numbers
-from jaxbound._errors import InputError
-from jaxbound._inputs import require_subnormals
-from jaxbound._limits import MAX_DRAWS, MAX_SYMBOLS
-from jaxbound._numerics import Floats
-from jaxbound._text import listed
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_DRAWS, MAX_SYMBOLS
+from jaxbound._core.numerics import Floats
+from jaxbound._core.text import listed
+from jaxbound._data import require_subnormals
 
 __all__ = ["FORMAT_VERSION", "MAX_BYTES", "Certificate", "CoverParameters", "SharpParameters"]
 
@@ -53,7 +53,7 @@ class Certificate:
         """Write strict JSON, in which every number reads back to the same float64.
 
         Returns:
-            One line of text. docs/certificate.md gives the format.
+            One line of text. docs/reference/certificate.md gives the format.
 
         Example:
             >>> import jaxbound as jb

@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jaxbound._inputs import check_batch, checked_delta, checked_k, checked_n
-from jaxbound._numerics import ArrayLike, Floats, deviance, log_space
-from jaxbound._numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
+from jaxbound._core.numerics import ArrayLike, Floats, deviance, log_space
+from jaxbound._core.numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
+from jaxbound._data import check_batch, checked_delta, checked_k, checked_n
 
 __all__ = ["agrawal", "guo_richardson", "sanov", "two_halfspaces", "types"]
 

@@ -1,7 +1,7 @@
-"""Write jaxbound/_laws/poisson_moments.csv, once Arb has proved it. It uses no jaxbound code.
+"""Write jaxbound/_core/laws/poisson_moments.csv, once Arb has proved it. It uses no jaxbound code.
 
 The table bounds h(λ, μ) = ln E exp(λ·φ(X; μ)) for a Poisson X of mean μ. It has a column for each
-λ and a row for each μ. `proves` checks all that docs/poisson.md claims of a column.
+λ and a row for each μ. `proves` checks all that docs/proofs/poisson.md claims of a column.
 """
 
 import functools
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from flint import arb, arb_poly
 
-TABLE = Path(__file__).parent.parent / "jaxbound" / "_laws" / "poisson_moments.csv"
+TABLE = Path(__file__).parent.parent / "jaxbound/_core/laws/poisson_moments.csv"
 # They crowd towards 0 and 1, so that the nearest one costs about the same part of any radius.
 TILTS = [(j / 64) ** 2 * (3 - j / 32) for j in range(1, 64)]
 MEANS = [0.0] + [float(f"{2 ** (i / 8):.4g}") for i in range(-12 * 8, 16 * 8 + 1)]

@@ -1,4 +1,4 @@
-"""Write docs/reference.md from the signatures and docstrings of the public names."""
+"""Write docs/reference/python.md from the signatures and docstrings of the public names."""
 
 import importlib
 import inspect
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "reference.md"
+PAGE = Path(__file__).resolve().parent.parent / "docs/reference/python.md"
 MODULES = (
     "",
     "results",
@@ -66,7 +66,7 @@ def properties(kind: type) -> Iterator[str]:
 
 def page() -> str:
     parts = ["# Python reference", "Written by `scripts/reference.py` from the docstrings."]
-    parts[-1] += " [The guide](api.md) has what all functions share."
+    parts[-1] += " [The guide](../guides/api.md) has what all functions share."
     for path, value in public_names():
         parts.append(f"{'##' if inspect.ismodule(value) else '###'} `{path}`")
         if inspect.isfunction(value):

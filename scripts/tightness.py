@@ -45,7 +45,7 @@ def split_row(case: Case) -> str:
 
 
 def own_descent_rows() -> list[str]:
-    """Run the loop that docs/descent.md shows, as it stands there."""
+    """Run the loop that docs/guides/descent.md shows, as it stands there."""
     page = (RESULTS.parent / "docs" / "descent.md").read_text(encoding="utf-8")
     shown: dict[str, Any] = {}
     for example in doctest.DocTestParser().get_examples(page)[:3]:
@@ -96,8 +96,8 @@ def main() -> None:
         "",
         "## Your own descent",
         "",
-        "The loop of [the manual](../docs/descent.md), in float32 and through `jb.certify`, over "
-        f"the same stage of `tune`. Each row has {OWN_PROBLEMS} problems of the survey below.",
+        "The loop of [the manual](../docs/guides/descent.md), in float32 and through `jb.certify`, "
+        f"over the same stage of `tune`. Each row has {OWN_PROBLEMS} problems of the survey below.",
         "",
         "| stage | k | least | median | 90% | most |",
         "|---" * 6 + "|",

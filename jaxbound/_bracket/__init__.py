@@ -1,4 +1,4 @@
-"""Bounds from both sides on the tail of a statistic S. docs/bracket.md has the proofs.
+"""Bounds from both sides on the tail of a statistic S. docs/proofs/bracket.md has the proofs.
 
 A route turns a `Model` into `Bounds`, as finely as a `Search` asks. The chooser runs the routes.
 """

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from jaxbound._laws.model import Statistic
-from jaxbound._numerics import Counts
-from jaxbound._progress import stop_if_given_up
+from jaxbound._core.laws.model import Statistic
+from jaxbound._core.numerics import Counts
+from jaxbound._core.progress import stop_if_given_up
 
 # In points of FFT convolution. Work is counted and not timed, so every run gives the same answer.
 WORK_LIMIT = 2.0**27

@@ -8,7 +8,7 @@ from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.fourier import planner as fourier
 from jaxbound._bracket.quadrature import planner as quadrature
 from jaxbound._bracket.search import RadiusSearch, Search
-from jaxbound._laws.model import Model
+from jaxbound._core.laws.model import Model
 
 ROUTES = {
     "enumeration": enumeration,

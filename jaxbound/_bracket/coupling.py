@@ -8,12 +8,12 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.search import Search
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Model
-from jaxbound._laws.multinomial import Multinomial
-from jaxbound._numerics import Floats
-from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
-from jaxbound._numerics.margins import CHI_SQUARED_MARGIN, COUPLING_MARGIN
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
+from jaxbound._core.numerics.margins import CHI_SQUARED_MARGIN, COUPLING_MARGIN
 
 _ERFC_UNDERFLOW = 600.0
 # The errors of fewer splits than this cancel too little to be worth bounding.

@@ -12,8 +12,8 @@ from jaxbound._bracket.search import Search
 from jaxbound._bracket.ties import ExactValues, Parents
 from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import Leaves, leaves_of, place_windows, proved_windows, rough_widths
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Counts, Floats, deviance, log_space, margins
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Counts, Floats, deviance, log_space, margins
 
 _MOST_ATOMS = 2**23
 _ATOM_COST, _NODE_COST, _LOOKUP_COST = 10, 4000, 2

@@ -9,7 +9,7 @@ from jaxbound._bracket.fourier.plan import cut, lumped_tree
 from jaxbound._bracket.fourier.saddle import Tilts
 from jaxbound._bracket.fourier.sketch import Sketch
 from jaxbound._bracket.windows import place_windows, proved_windows
-from jaxbound._laws.model import Model
+from jaxbound._core.laws.model import Model
 
 
 def estimated_tail(model: Model, t: float, level: float) -> float:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from jaxbound._laws.model import Model
+from jaxbound._core.laws.model import Model
 
 _MOST_STEPS = 300_000
 _MOST_BITS = 2**12

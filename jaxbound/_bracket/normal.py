@@ -1,6 +1,6 @@
 """The normal law: where every mean is very large, a count's probability is nearly its density.
 
-docs/large-means.md has the proof, and names the numbers ρ, ε, b, s and c.
+docs/proofs/large-means.md has the proof, and names the numbers ρ, ε, b, s and c.
 """
 
 import math
@@ -12,11 +12,11 @@ import numpy as np
 from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.coupling import coupled_law, half_chi_squared
 from jaxbound._bracket.search import Search
-from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._laws.model import Model
-from jaxbound._laws.multinomial import Multinomial
-from jaxbound._numerics import margins
-from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.numerics import margins
+from jaxbound._core.numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 
 _UP, _DOWN = 1 + margins.COUPLING_MARGIN, 1 - margins.COUPLING_MARGIN
 _MOST_RHO, _MOST_SPREAD, _LEAST_VARIANCE = 0.25, 0.5, 1e3

@@ -8,9 +8,9 @@ import numpy as np
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.search import Ceiling
 from jaxbound._bracket.sharing import PValueSearch
-from jaxbound._laws.model import Statistic
-from jaxbound._numerics import Counts
-from jaxbound._numerics.log_space import log_down
+from jaxbound._core.laws.model import Statistic
+from jaxbound._core.numerics import Counts
+from jaxbound._core.numerics.log_space import log_down
 
 # Near ties are compared exactly if they may add more than this to the logarithm.
 _WORTH_COMPARING = 1e-6

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
-from jaxbound._laws.model import Statistic
-from jaxbound._numerics.log_space import log_down, log_subtract_down, log_up
+from jaxbound._core.laws.model import Statistic
+from jaxbound._core.numerics.log_space import log_down, log_subtract_down, log_up
 
 _ATOM_PRECISION = 2.0**-32
 # No radius below this is looked for: `jaxbound.kl` cannot tell it from 0.

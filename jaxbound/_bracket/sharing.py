@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.chooser import ROUTES, refine
 from jaxbound._bracket.search import FAR_LEVEL, Ceiling, TailSearch
-from jaxbound._laws.model import Model, Statistic
+from jaxbound._core.laws.model import Model, Statistic
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.

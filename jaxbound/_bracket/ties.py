@@ -10,8 +10,8 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.windows import Leaves
-from jaxbound._laws.model import Exact, Statistic
-from jaxbound._numerics import Counts, Floats
+from jaxbound._core.laws.model import Exact, Statistic
+from jaxbound._core.numerics import Counts, Floats
 
 # For each exact value, its part of some probability.
 Shares = dict[Exact, float]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._laws.model import CountLaw
-from jaxbound._numerics import Counts, Floats
+from jaxbound._core.laws.model import CountLaw
+from jaxbound._core.numerics import Counts, Floats
 
 # From the sizes of the subtrees so far: the places of left children, right ones, and the others.
 Pairing = Callable[[Floats], tuple[Counts, Counts, Counts]]

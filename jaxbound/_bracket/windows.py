@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from jaxbound._bracket.tree import Tree
-from jaxbound._laws.model import CountLaw, Model
-from jaxbound._numerics import Counts, Flags, Floats, log_space, margins
-from jaxbound._numerics.deviance import deviance
+from jaxbound._core.laws.model import CountLaw, Model
+from jaxbound._core.numerics import Counts, Flags, Floats, log_space, margins
+from jaxbound._core.numerics.deviance import deviance
 
 _NEWTON_STEPS = 6
 _DIRECTIONS = np.array([[-1.0], [1.0]])

@@ -7,7 +7,7 @@ A kind's evidence is under its name, in the JSON and on `Certificate`. Its check
 from typing import Any
 
 from jaxbound._certificates import cover, sharp
-from jaxbound._formats import Format
+from jaxbound._core.formats import Format
 
 FORMAT = Format("jaxbound-certificate", upgrades=[])
 # From the evidence's JSON and k. The kind "trivial" has none.

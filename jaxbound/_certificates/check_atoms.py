@@ -6,7 +6,7 @@ import itertools
 from flint import arb, arb_poly
 
 from jaxbound._certificates.checking import Claim, Leaf, require
-from jaxbound._limits import LATTICE_POINTS, MAX_STRAYS
+from jaxbound._core.limits import LATTICE_POINTS, MAX_STRAYS
 
 # A term may be rounded down by this part of a step, so that one on the lattice stays there.
 _SLACK = 2.0**-20

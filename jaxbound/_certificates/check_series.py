@@ -8,8 +8,8 @@ from flint import acb, acb_poly, arb
 
 from jaxbound._certificates.checking import Claim, Leaf, phi, require
 from jaxbound._certificates.sharp import SharpParameters
-from jaxbound._errors import InputError
-from jaxbound._limits import FIRST_SERIES_WORK, MAX_SERIES_WORK, SERIES_WORK_A_SYMBOL
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import FIRST_SERIES_WORK, MAX_SERIES_WORK, SERIES_WORK_A_SYMBOL
 
 # A complex ball grows by up to half a bit at each product, so powers start afresh this often.
 _POWERS = 64

@@ -1,9 +1,9 @@
 """Prove a certificate's claim in ball arithmetic, with no JAX and none of the tuner.
 
-docs/certificate.md lists the checks, and docs/mathematics.md proves that they suffice. A float64
-is taken exactly. Everything computed from it is a rational, or a ball that holds the exact value.
-A comparison of balls is True only if it is certain, so each check is written as what must hold.
-The checkers keep their own φ and binomial tail, to trust no other.
+docs/reference/certificate.md lists the checks, and docs/proofs/mathematics.md proves that they
+suffice. A float64 is taken exactly. Everything computed from it is a rational, or a ball that holds
+the exact value. A comparison of balls is True only if it is certain, so each check is written as
+what must hold. The checkers keep their own φ and binomial tail, to trust no other.
 """
 
 import importlib

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._certificates.strict_json import numbers
-from jaxbound._limits import MAX_CELLS
-from jaxbound._numerics import Counts, Floats
-from jaxbound._numerics.margins import SHARE_MARGIN
+from jaxbound._core.limits import MAX_CELLS
+from jaxbound._core.numerics import Counts, Floats
+from jaxbound._core.numerics.margins import SHARE_MARGIN
 
 
 class CoverParameters(NamedTuple):

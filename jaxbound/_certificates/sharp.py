@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._certificates.strict_json import numbers
-from jaxbound._limits import (
+from jaxbound._core.limits import (
     MAX_FFT_LENGTH,
     MAX_FFT_POINTS,
     MAX_FREQUENCIES,
     MAX_LATTICE_SYMBOLS,
     MAX_OUTCOMES,
 )
-from jaxbound._numerics import Counts
+from jaxbound._core.numerics import Counts
 
 
 class SharpParameters(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._files.json import without_repeats
-from jaxbound._files.numbers import parse_number
+from jaxbound._read.json import without_repeats
+from jaxbound._read.numbers import parse_number
 
 # The largest certificate that `tune` writes has about 7 million values, in 160 MB.
 MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 2**28, 2**23, 16

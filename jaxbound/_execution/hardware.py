@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import jax
 
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._limits import MAX_SYMBOLS
-from jaxbound._numerics.precision import Device, default_device, float64_devices
-from jaxbound._tuning.cover.harden import BLOCK, stretch_count
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_SYMBOLS
+from jaxbound._core.numerics.precision import Device, default_device, float64_devices
+from jaxbound._radius.tuning.cover.harden import BLOCK, stretch_count
 
 # A CPU is fastest when a batch stays in its cache.
 _CPU_BYTES = 2**25
@@ -93,7 +93,7 @@ class Hardware(NamedTuple):
     def of(devices: Sequence[Device] | None, batch_rows: Any, rows: int) -> "Hardware":
         """Use these devices for a sweep of so many rows."""
         if batch_rows is not None:
-            _inputs.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
+            _data.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
         local = jax.local_devices(backend=default_device().platform)
         search = DeviceGroup(_checked(local if devices is None else devices), batch_rows)
         if rows <= _FEW_IN_A_SWEEP and batch_rows is None and len(search.devices) == 1:

@@ -6,8 +6,8 @@ from typing import Any
 
 import jax
 
-from jaxbound._progress import stop_if_given_up
-from jaxbound._tuning.descent import Stepped
+from jaxbound._core.descent import Stepped
+from jaxbound._core.progress import stop_if_given_up
 
 # In steps of one symbol with 8 cells, on a CPU core. This is about two seconds.
 _LONGEST_CALL = 2**19

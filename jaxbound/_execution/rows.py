@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._inputs import broadcast_rows, require_subnormals
-from jaxbound._numerics import Counts, Floats
-from jaxbound._progress import Progress as Progress
-from jaxbound._progress import stop_if_given_up
+from jaxbound._core.numerics import Counts, Floats
+from jaxbound._core.progress import Progress as Progress
+from jaxbound._core.progress import stop_if_given_up
+from jaxbound._data import broadcast_rows, require_subnormals
 
 # The fields of a result, each with a row for each problem.
 Fields = dict[str, Any]

@@ -9,13 +9,13 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from jaxbound._core.descent import Stepped
+from jaxbound._core.numerics.forks import require_own_jax
+from jaxbound._core.programs.program import PROGRAMS_PER_KERNEL, SPEED, START, SWEEP, Program
 from jaxbound._execution import legs
 from jaxbound._execution.hardware import WIDEST_QUICK_ROW, DeviceGroup
 from jaxbound._execution.rows import Advance
 from jaxbound._execution.waiting import interruptibly
-from jaxbound._numerics.forks import require_own_jax
-from jaxbound._programs.program import PROGRAMS_PER_KERNEL, SPEED, START, SWEEP, Program
-from jaxbound._tuning.descent import Stepped
 
 _BY_ROW = PartitionSpec("rows")
 # A descent that is compiled to start soon is weighed as this many, so that a long one is optimised.

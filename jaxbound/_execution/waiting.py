@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import jax
 
-from jaxbound._progress import GIVEN_UP, stop_if_given_up
+from jaxbound._core.progress import GIVEN_UP, stop_if_given_up
 
 Value = TypeVar("Value")
 

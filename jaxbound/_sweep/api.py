@@ -11,20 +11,20 @@ from typing import Any
 
 import pandas as pd
 
-from jaxbound._errors import InputError
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike
+from jaxbound._core.numerics.precision import Device
+from jaxbound._core.progress import rate_bar
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Progress
-from jaxbound._files.layout import Layout
-from jaxbound._methods import TOLERANCE
-from jaxbound._numerics import ArrayLike
-from jaxbound._numerics.precision import Device
-from jaxbound._progress import rate_bar
+from jaxbound._radius.methods import TOLERANCE
+from jaxbound._read.layout import Layout
 from jaxbound._sweep import columns, problems, store, tables
 from jaxbound._sweep.chunk import Packed, as_frame
+from jaxbound._sweep.results import SweepResult
 from jaxbound._sweep.run import Run
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.solver import Solver
-from jaxbound.results import SweepResult
 
 FilePath = str | os.PathLike[str]
 ManyPmfs = FilePath | ArrayLike | Iterable[Any]
@@ -55,7 +55,7 @@ def sweep(
 
     Rows come in the order of the arguments, pmfs outermost. A bad row has the status "bad_input",
     a note that says why, and a ξ of NaN. After `jax.distributed.initialize`, every process must
-    make the same call, and each gets all the rows. docs/sweeps.md lists the columns.
+    make the same call, and each gets all the rows. docs/guides/sweeps.md lists the columns.
 
     Args:
         pmfs: A pmf; a name, file or `dirichlet:K:COUNT` as on the command line; an array with a

@@ -1,4 +1,7 @@
-"""A run of results, as columns and as the bytes that are stored. docs/sweeps.md has the format."""
+"""A run of results, as columns and as the bytes that are stored.
+
+docs/guides/sweeps.md has the format.
+"""
 
 import io
 import json
@@ -10,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound._numerics import Counts, Texts
-from jaxbound._status import Status
+from jaxbound._core.numerics import Counts, Texts
+from jaxbound._core.status import Status
 
 Chunk = dict[str, np.ndarray]
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from jaxbound._core.numerics import Counts
 from jaxbound._execution.hardware import Hardware, power_of_two
-from jaxbound._methods import PUBLISHED, STAGE, Method
-from jaxbound._numerics import Counts
+from jaxbound._radius.methods import PUBLISHED, STAGE, Method
+from jaxbound._radius.tuning.cover.search import DEFAULT_CELLS
 from jaxbound._sweep.problems import Problems, Span
-from jaxbound._tuning.cover.search import DEFAULT_CELLS
 
 # A width is worth compiling once padding would waste about as long as compiling takes.
 _SYMBOLS_PER_COMPILATION = 100_000

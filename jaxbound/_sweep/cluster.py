@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxbound._errors import InputError, LostProcessError
+from jaxbound._core.errors import InputError, LostProcessError
 
 _LEAST_BYTES = 2**16
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._files.numbers import parse_draws, parse_list, parse_number
-from jaxbound._limits import MAX_CELLS
-from jaxbound._methods import SWEEP_AXES, methods_of
-from jaxbound._numerics import Floats, Texts
-from jaxbound._numerics.masks import refuse_masked
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_CELLS
+from jaxbound._core.numerics import Floats, Texts
+from jaxbound._core.numerics.masks import refuse_masked
+from jaxbound._radius.methods import SWEEP_AXES, methods_of
+from jaxbound._read.numbers import parse_draws, parse_list, parse_number
 from jaxbound._sweep.faults import find_faults, first_fault
 
 
@@ -30,12 +30,12 @@ class _Kind(NamedTuple):
     check: Callable[[Any], object]
 
 
-_cell_counts = functools.partial(_inputs.checked_whole, name="the number of cells", most=MAX_CELLS)
+_cell_counts = functools.partial(_data.checked_whole, name="the number of cells", most=MAX_CELLS)
 _KINDS = {
-    "n": _Kind("N", True, _inputs.checked_n),
-    "delta": _Kind("delta", False, _inputs.checked_delta),
-    "rho": _Kind("rho", False, functools.partial(_inputs.checked_fraction, name="rho")),
-    "varpi": _Kind("varpi", False, functools.partial(_inputs.checked_fraction, name="varpi")),
+    "n": _Kind("N", True, _data.checked_n),
+    "delta": _Kind("delta", False, _data.checked_delta),
+    "rho": _Kind("rho", False, functools.partial(_data.checked_fraction, name="rho")),
+    "varpi": _Kind("varpi", False, functools.partial(_data.checked_fraction, name="varpi")),
     "num_cells": _Kind("the number of cells", True, _cell_counts),
 }
 # From the outermost axis inwards, and those that may be left out or NaN.
@@ -54,14 +54,14 @@ def from_argument(name: str, value: Any) -> Column:
 
 
 def _method_name(name: Any) -> str:
-    _inputs.checked_method(name, methods_of("sweep"))
+    _data.checked_method(name, methods_of("sweep"))
     return str(name)
 
 
 def _listed(name: str, value: Any) -> Any:
     if isinstance(value, Mapping | Set):
         raise InputError(f"{name} must be a list or an array, not a {type(value).__name__}")
-    _inputs.check_size(value, name)
+    _data.check_size(value, name)
     refuse_masked(value, name)
     if hasattr(value, "__array__"):
         value = np.atleast_1d(np.asarray(value))

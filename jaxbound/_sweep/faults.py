@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._errors import InputError
-from jaxbound._numerics import Texts
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Texts
 
 
 def find_faults(check: Callable[[Any], object], values: np.ndarray) -> Texts:

@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import jax.extend.backend
 
-from jaxbound._errors import InputError
+from jaxbound._core.errors import InputError
 from jaxbound._sweep.cluster import Cluster
 
 _BY_HAND = "give --coordinator HOST:PORT, --processes and --process-id"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from jaxbound._errors import InputError
+from jaxbound._core.errors import InputError
 
 
 @contextlib.contextmanager

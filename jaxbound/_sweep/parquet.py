@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from jaxbound._files.output import Draft
 from jaxbound._sweep.chunk import COLUMNS, Packed, blank, is_text, is_utf8, pack
+from jaxbound._write.output import Draft
 
 # Chunks may be tiny, and a reader is slow on many small row groups. So they are gathered first.
 _GROUP_BYTES, _GROUP_CHUNKS = 2**23, 2**10

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound._errors import InputError
-from jaxbound._files.layout import Layout
-from jaxbound._files.pmf import is_name, is_text_file, read
-from jaxbound._files.stacks import ROW_OF_STACK, Stack, open_stack
-from jaxbound._files.values import is_numeral
-from jaxbound._inputs.weights import as_table, check_weights, sums_to
-from jaxbound._numerics import Counts, Floats, Texts
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Counts, Floats, Texts
+from jaxbound._data.weights import as_table, check_weights, sums_to
+from jaxbound._read.layout import Layout
+from jaxbound._read.pmf import is_name, is_text_file, read
+from jaxbound._read.stacks import ROW_OF_STACK, Stack, open_stack
+from jaxbound._read.values import is_numeral
 from jaxbound._sweep.faults import find_faults, first_fault
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxbound._errors import LAYOUT_OPTIONS, InputError, log
-from jaxbound._files import problem_table
-from jaxbound._files.layout import Layout
-from jaxbound._inputs.containers import as_narwhals, unpacked
-from jaxbound._limits import MAX_ROWS
-from jaxbound._methods import Method, methods_of
-from jaxbound._numerics import Counts, Texts
-from jaxbound._numerics.masks import refuse_masked
+from jaxbound._core.errors import LAYOUT_OPTIONS, InputError, log
+from jaxbound._core.limits import MAX_ROWS
+from jaxbound._core.numerics import Counts, Texts
+from jaxbound._core.numerics.masks import refuse_masked
+from jaxbound._data.containers import as_narwhals, unpacked
+from jaxbound._radius.methods import Method, methods_of
+from jaxbound._read import problem_table
+from jaxbound._read.layout import Layout
 from jaxbound._sweep import columns, pmfs
 from jaxbound._sweep.chunk import FIRST_COLUMNS, Chunk
 from jaxbound._sweep.columns import FIXABLE, NAMES, Column

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import jax
 
-from jaxbound._errors import InputError, log
+from jaxbound._core.errors import InputError, log
+from jaxbound._core.numerics.forks import require_own_jax
+from jaxbound._core.progress import GIVEN_UP, Progress
 from jaxbound._execution.waiting import result_of
-from jaxbound._numerics.forks import require_own_jax
-from jaxbound._progress import GIVEN_UP, Progress
 from jaxbound._sweep import store
 from jaxbound._sweep.chunk import Packed, decode, encode, pack
 from jaxbound._sweep.cluster import Cluster

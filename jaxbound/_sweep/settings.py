@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._methods import PRECISIONS, TOLERANCE
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._radius.methods import PRECISIONS, TOLERANCE
 
 
 class Settings(NamedTuple):
@@ -17,9 +17,9 @@ class Settings(NamedTuple):
     effort: float = 1.0
 
     def checked(self) -> "Settings":
-        _inputs.check_cover_settings(1, None, self.steps)
+        _data.check_cover_settings(1, None, self.steps)
         if self.precision not in (None, *PRECISIONS):
             raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {self.precision!r}")
-        tolerance, effort = _inputs.checked_work_limits(self.tolerance, self.effort)
+        tolerance, effort = _data.checked_work_limits(self.tolerance, self.effort)
         steps = None if self.steps is None else int(self.steps)
         return Settings(steps, self.precision, bool(self.normalize), tolerance, effort)

@@ -6,12 +6,12 @@ import functools
 import jax
 import numpy as np
 
-from jaxbound import _inputs
-from jaxbound._errors import InputError
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Counts, Floats
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
-from jaxbound._methods import Options, methods_of
-from jaxbound._numerics import Counts, Floats
+from jaxbound._radius.methods import Options, methods_of
 from jaxbound._sweep.chunk import Chunk, blank, factorized
 from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
@@ -67,11 +67,11 @@ class Solver:
         pmf, values, faults = self.problems.take(span)
         distinct, codes = np.unique(pmf, return_inverse=True)
         widths = pmfs.widths[pmfs.owner_of(pmf)]
-        cells, most = values["num_cells"], _inputs.most_cells(widths)
+        cells, most = values["num_cells"], _data.most_cells(widths)
         for row in np.flatnonzero((cells > most) & (faults == "")):
             faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
         padded = self.chunking.padded(widths)
-        padded = np.where(cells > _inputs.most_cells(padded), widths, padded)
+        padded = np.where(cells > _data.most_cells(padded), widths, padded)
 
         k, notes, by_width = np.zeros(count, np.int64), np.full(count, "", object), []
         for (width,), at in groups(count, padded):

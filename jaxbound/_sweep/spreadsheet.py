@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from jaxbound._files.output import Draft
-from jaxbound._numerics import margins
+from jaxbound._core.numerics import margins
+from jaxbound._core.text import printable
 from jaxbound._sweep.chunk import COLUMNS, Chunk, Packed, is_text
-from jaxbound._text import printable
+from jaxbound._write.output import Draft
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _MONTH += r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"

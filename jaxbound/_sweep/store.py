@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from jaxbound import __version__
-from jaxbound._errors import InputError, OutputError, log
-from jaxbound._files.output import DRAFTS, Draft, make_folder, write_whole
-from jaxbound._formats import Format
+from jaxbound._core.errors import InputError, OutputError, log
+from jaxbound._core.formats import Format
 from jaxbound._sweep.chunk import Packed, as_frame, decode
 from jaxbound._sweep.lock import locked
 from jaxbound._sweep.problems import Span
 from jaxbound._sweep.settings import Settings
 from jaxbound._sweep.tables import TABLE_FORMATS
+from jaxbound._write.output import DRAFTS, Draft, make_folder, write_whole
 
 FORMAT = Format("jaxbound-sweep", upgrades=[])
 RESULTS = {format: f"results.{format}" for format in TABLE_FORMATS}

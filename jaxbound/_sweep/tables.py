@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from jaxbound._errors import InputError
-from jaxbound._files.output import Draft
+from jaxbound._core.errors import InputError
 from jaxbound._sweep.chunk import Packed
+from jaxbound._write.output import Draft
 
 # Each format's module, which is imported only when it is used.
 _MODULES = {"csv": "spreadsheet", "parquet": "parquet"}

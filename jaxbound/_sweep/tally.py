@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from jaxbound._errors import log
-from jaxbound._status import Status
+from jaxbound._core.errors import log
+from jaxbound._core.status import Status
 from jaxbound._sweep.chunk import Packed
 
 

@@ -2,10 +2,10 @@
 
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._programs.any_precision import Kernel
-from jaxbound._tuning import by_hand
-from jaxbound._tuning.cells.objective import Params
-from jaxbound._tuning.cells.search import DEFAULT_MAX_CELLS
+from jaxbound._core.programs.any_precision import Kernel
+from jaxbound._radius.tuning import by_hand
+from jaxbound._radius.tuning.cells.objective import Params
+from jaxbound._radius.tuning.cells.search import DEFAULT_MAX_CELLS
 
 __all__ = ["Params", "certify", "harden", "initial_params", "objective"]
 
@@ -46,7 +46,7 @@ def objective(
 
     It is this, with soft maxima:
     N·ξ = Σ_y (ln m_y + e_y) + ln(1/(ϱδ)), where symbol y has m_y cells and none has an extent
-    above e_y. docs/mathematics.md has the theorem.
+    above e_y. docs/proofs/mathematics.md has the theorem.
 
     Args:
         params: Any parameters of the shapes that `initial_params` gives.
@@ -96,7 +96,7 @@ def certify(boundaries: ArrayLike, w: ArrayLike, n: ArrayLike, delta: ArrayLike)
     """Return the ξ that whole boundaries (k, cells + 1) prove, or infinity if they prove none.
 
     N·ξ = Σ_y (ln m_y + e_y) + ln(1/(ϱδ)), where symbol y has m_y cells and none has an extent
-    above e_y. docs/mathematics.md has the theorem.
+    above e_y. docs/proofs/mathematics.md has the theorem.
 
     Args:
         boundaries: Cell i of symbol y holds the counts from boundaries[y, i] up to, but not

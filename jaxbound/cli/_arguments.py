@@ -3,18 +3,18 @@
 import argparse
 from typing import Any
 
-from jaxbound import _inputs
-from jaxbound._files.layout import Layout
-from jaxbound._files.numbers import parse_draws, parse_number
-from jaxbound._files.pmf import read
+from jaxbound import _data
+from jaxbound._read.layout import Layout
+from jaxbound._read.numbers import parse_draws, parse_number
+from jaxbound._read.pmf import read
 
 
 def read_draws(text: str) -> int:
-    return int(_inputs.checked_n(parse_draws(text)))
+    return int(_data.checked_n(parse_draws(text)))
 
 
 def read_delta(text: str) -> float:
-    return float(_inputs.checked_delta(parse_number(text, "delta")))
+    return float(_data.checked_delta(parse_number(text, "delta")))
 
 
 def read_layout(args: argparse.Namespace) -> Layout:
@@ -24,7 +24,7 @@ def read_layout(args: argparse.Namespace) -> Layout:
 def read_pmf(args: argparse.Namespace) -> dict[str, float]:
     """Load the pmf and check its sum, with any note. Pass it on with `normalize=True`."""
     pmf = read(args.pmf, read_layout(args), () if args.samples else None).values
-    _inputs.checked_pmf(pmf, args.normalize)
+    _data.checked_pmf(pmf, args.normalize)
     return pmf
 
 

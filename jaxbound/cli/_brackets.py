@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._files.numbers import parse_number
-from jaxbound._progress import progress_bar
-from jaxbound._text import exp_range, rounded_down, rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import exp_range, rounded_down, rounded_up
+from jaxbound._read.numbers import parse_number
 from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._every_n import read_looks, what_to_keep
 from jaxbound.cli._printing import how_proved, print_json, print_report

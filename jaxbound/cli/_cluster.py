@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from jaxbound._errors import InputError
+from jaxbound._core.errors import InputError
 
 
 def join_cluster(args: argparse.Namespace) -> bool:

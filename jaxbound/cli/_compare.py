@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._files.picture import write_picture
-from jaxbound._files.pmf import is_text_file
-from jaxbound._inputs.column_symbols import APART
-from jaxbound._methods import plain_statistic
-from jaxbound._progress import progress_bar
-from jaxbound._text import exp_range, listed, printable, shortened, title_for_two
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import exp_range, listed, printable, shortened, title_for_two
+from jaxbound._data.column_symbols import APART
+from jaxbound._radius.methods import plain_statistic
+from jaxbound._read.pmf import is_text_file
+from jaxbound._testing.ladder_report import about_the_ladder
+from jaxbound._write.picture import write_picture
 from jaxbound.cli import _pair, _printing, _testing
 from jaxbound.cli._verdict import Question
 from jaxbound.results import ColumnResult, CompareResult, TablesResult
-from jaxbound.results._ladder_report import about_the_ladder
 
 _FAMILY_KEYS = "p_value", "p_lower", "log_p_value", "log_p_lower", "alarm", "m", "status"
 _COLUMN_KEYS = (

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from jaxbound._errors import InputError
+from jaxbound._core.errors import InputError
 from jaxbound.cli._arguments import read_draws
 
 

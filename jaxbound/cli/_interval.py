@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jaxbound
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs
-from jaxbound._files.picture import picture_format, write_picture
-from jaxbound._files.pmf import is_name, read
-from jaxbound._inputs.matching import aligned, matched_by
-from jaxbound._inputs.tables import checked_table, with_inputs
-from jaxbound._inputs.weights import checked_unseen
-from jaxbound._progress import progress_bar
-from jaxbound._text import listed, printable, rounded_down, rounded_up, shortened
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import listed, printable, rounded_down, rounded_up, shortened
+from jaxbound._data.matching import aligned, matched_by
+from jaxbound._data.tables import checked_table, with_inputs
+from jaxbound._data.weights import checked_unseen
+from jaxbound._read.pmf import is_name, read
+from jaxbound._write.output import check_outputs
+from jaxbound._write.picture import picture_format, write_picture
 from jaxbound.cli import _printing, _sides
 from jaxbound.cli._arguments import read_delta, read_layout
 from jaxbound.cli._every_n import read_looks, what_to_keep
@@ -93,12 +93,12 @@ def _of_counts(args: argparse.Namespace, delta: float, looks: dict[str, Any]) ->
         seen = read(args.counts, read_layout(args), () if args.samples else None)
         ask = jaxbound.entropy_interval if args.of == "entropy" else jaxbound.proportion_intervals
         result, notes = ask(seen.values, delta, unseen=args.unseen, **looks), _sides.as_read(seen)
-        counts = _inputs.named_counts(seen.values)
+        counts = _data.named_counts(seen.values)
         if counts.is_tally and args.unseen is None:
             return _Answer(result, counts.values, [*notes, _ANY_ALPHABET])
     else:
         seen, pmf = _sides.read_sides(args)
-        sides = _inputs.named_counts(seen.values), _inputs.named_pmf(pmf.values, args.normalize)
+        sides = _data.named_counts(seen.values), _data.named_pmf(pmf.values, args.normalize)
         (counts, q), notes = aligned(*sides), _sides.as_read(seen, pmf, matched_by(*sides))
         lacking = [
             str(name) for name, weight in zip(q.symbols or (), q.values, strict=True) if not weight
@@ -107,13 +107,13 @@ def _of_counts(args: argparse.Namespace, delta: float, looks: dict[str, Any]) ->
         notes += [f"The pmf gives no weight to {listed(lacking)}."] * bool(lacking)
         options: Any = {"unseen": checked_unseen(counts, args.unseen), "normalize": True} | looks
         result = jaxbound.divergence_interval(counts.values, q.values, delta, args.of, **options)
-    every = _inputs.with_unseen(counts, args.unseen).values
+    every = _data.with_unseen(counts, args.unseen).values
     return _Answer(result, every, [*notes, _assumption(every, "symbols")])
 
 
 def _of_a_table(args: argparse.Namespace, delta: float, looks: dict[str, Any]) -> _Answer:
     # Only a table is worth the wait for pandas.
-    from jaxbound._files.crosstab import read_crosstab
+    from jaxbound._read.crosstab import read_crosstab
 
     if args.counts.strip() == "-" == (args.inputs or "").strip():
         raise InputError("standard input can be the table or the inputs, but not both; name a file")

@@ -10,8 +10,8 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jaxbound._errors import InputError, LostProcessError
-from jaxbound._text import printable
+from jaxbound._core.errors import InputError, LostProcessError
+from jaxbound._core.text import printable
 from jaxbound.cli import _interrupt, _parser, _runtime
 from jaxbound.cli._interrupt import INTERRUPTED
 from jaxbound.cli._streams import Stream, hold_closed_descriptors
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     Returns:
         The exit status: 0, 1 for an alarm or a failed proof, 2 for bad input, or another of
-        docs/cli.md.
+        docs/reference/cli.md.
 
     Example:
         >>> from jaxbound.cli import main

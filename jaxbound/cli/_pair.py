@@ -5,16 +5,16 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from jaxbound._errors import ColumnError, InputError, log
-from jaxbound._files.entries import restore_shared_rows
-from jaxbound._files.layout import Layout, Reading, place_of_column
-from jaxbound._files.pmf import is_name, is_text_file, read
-from jaxbound._inputs.observed import FEW
-from jaxbound._inputs.symbols import Unnamed
-from jaxbound._text import listed
+from jaxbound._core.errors import ColumnError, InputError, log
+from jaxbound._core.text import listed
+from jaxbound._data.observed import FEW
+from jaxbound._data.symbols import Unnamed
+from jaxbound._read.entries import restore_shared_rows
+from jaxbound._read.layout import Layout, Reading, place_of_column
+from jaxbound._read.pmf import is_name, is_text_file, read
 
 if TYPE_CHECKING:
-    from jaxbound._files.logs import Log
+    from jaxbound._read.logs import Log
 
 IF_RAW = "if these are raw observations, pass --samples"
 # So many rows, with at most half as many values and no more than this, look like observations.
@@ -91,7 +91,7 @@ def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]
 
 
 def _is_titled_as_counts(reading: Reading) -> bool:
-    from jaxbound._files.header import SYMBOL_TITLE, VALUE_TITLE
+    from jaxbound._read.header import SYMBOL_TITLE, VALUE_TITLE
 
     title, symbols = reading.titles
     return bool(VALUE_TITLE.search(title) or SYMBOL_TITLE.fullmatch(symbols))
@@ -99,7 +99,7 @@ def _is_titled_as_counts(reading: Reading) -> bool:
 
 def looks_like_log(reading: Reading) -> bool:
     """A column of whole numbers in a log would pass for counts."""
-    from jaxbound._files.header import ID_TITLE
+    from jaxbound._read.header import ID_TITLE
 
     (title, symbols), values = reading.titles, reading.values
     if _is_titled_as_counts(reading):
@@ -135,7 +135,7 @@ def read_tables(
     A lone column gets one title. Unless they are read `whole`, the tables may have only `columns`.
     """
     # Only a table is worth the wait for pandas.
-    from jaxbound._files.logs import read_logs
+    from jaxbound._read.logs import read_logs
 
     if args.symbol_column is not None:
         raise InputError("raw observations are their own symbols; pick their column with --column")

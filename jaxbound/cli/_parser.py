@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from jaxbound import __version__
-from jaxbound._errors import InputError
-from jaxbound._methods import PRECISIONS, STATISTIC_NAMES, SWEEP_AXES, list_methods
+from jaxbound._core.errors import InputError
+from jaxbound._radius.methods import PRECISIONS, STATISTIC_NAMES, SWEEP_AXES, list_methods
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 

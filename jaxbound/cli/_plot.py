@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._files import numbers, output, picture
-from jaxbound._methods import SWEEP_AXES
+from jaxbound._core.errors import InputError
+from jaxbound._radius.methods import SWEEP_AXES
+from jaxbound._read import numbers
+from jaxbound._write import output, picture
 from jaxbound.cli._printing import print_json, print_lines
 from jaxbound.io import load_sweep
 

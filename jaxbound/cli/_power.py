@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 import jaxbound
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._files.pmf import is_text_file, read
-from jaxbound._inputs.matching import matched_by
-from jaxbound._methods import plain_statistic
-from jaxbound._progress import progress_bar
-from jaxbound._text import STATISTIC_TITLES, printable, rounded_down, rounded_up, shortened
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import STATISTIC_TITLES, printable, rounded_down, rounded_up, shortened
+from jaxbound._data.matching import matched_by
+from jaxbound._radius.methods import plain_statistic
+from jaxbound._read.pmf import is_text_file, read
 from jaxbound.cli import _pair, _printing, _sides
 from jaxbound.cli._arguments import read_delta, read_draws, read_layout, read_numbers
 from jaxbound.results import PowerResult
@@ -72,7 +72,7 @@ def _read_pmfs(args: argparse.Namespace) -> tuple[Any, Any, list[str]]:
         raise InputError(f"{cause}; {_NOT_RAW}" if may_be_raw else cause) from None
     if may_be_raw and _pair.looks_like_log(other):
         raise InputError(f"{args.alternative!r} looks like raw observations; {_NOT_RAW}")
-    matched = matched_by(*(_inputs.named_pmf(side.values, True) for side in (other, pmf)))
+    matched = matched_by(*(_data.named_pmf(side.values, True) for side in (other, pmf)))
     sides = {"Pmf": pmf.how, "Alternative": other.how}
     notes = [f"{name} read from: {printable(how)}" for name, how in sides.items() if how]
     return pmf.values, other.values, [*notes, f"Symbols matched by {matched}"]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._text import printable
+from jaxbound._core.text import printable
 
 _LONGEST_NAME = 48
 _PLAIN = str.maketrans(

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import jaxbound
-from jaxbound import _inputs
-from jaxbound._errors import InputError, log
-from jaxbound._files.layout import Reading
-from jaxbound._files.pmf import is_text_file
-from jaxbound._inputs.pooling import pooled
-from jaxbound._limits import MAX_DRAWS
+from jaxbound import _data
+from jaxbound._core.errors import InputError, log
+from jaxbound._core.limits import MAX_DRAWS
+from jaxbound._data.pooling import pooled
+from jaxbound._read.layout import Reading
+from jaxbound._read.pmf import is_text_file
 
 _REMEDY = "use jaxbound compare, or pass --exact-reference if its shares are exact"
 
@@ -44,7 +44,7 @@ def doubt_whole_numbers(
     # The first reading has logged every note that these sides need.
     log.disabled = True
     try:
-        sides = _inputs.named_counts(counts), _inputs.named_pmf(pmf.values)
+        sides = _data.named_counts(counts), _data.named_pmf(pmf.values)
         seen, other = pooled(*sides, options.pop("pool", None))
         as_samples = jaxbound.compare(seen.values, other.values, samples=False, **options)
     finally:

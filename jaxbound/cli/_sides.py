@@ -5,11 +5,11 @@ import contextlib
 import os
 import re
 
-from jaxbound._errors import ColumnError, InputError
-from jaxbound._files.entries import restore_shared_rows
-from jaxbound._files.layout import Layout, Reading
-from jaxbound._files.pmf import is_name, is_text_file, names_of, read
-from jaxbound._text import listed, printable
+from jaxbound._core.errors import ColumnError, InputError
+from jaxbound._core.text import listed, printable
+from jaxbound._read.entries import restore_shared_rows
+from jaxbound._read.layout import Layout, Reading
+from jaxbound._read.pmf import is_name, is_text_file, names_of, read
 from jaxbound.cli._arguments import read_layout
 
 _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header|samples)")

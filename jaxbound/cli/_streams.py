@@ -6,7 +6,7 @@ import io
 import os
 from typing import Any, TextIO
 
-from jaxbound._errors import OutputError
+from jaxbound._core.errors import OutputError
 
 
 def hold_closed_descriptors() -> None:

@@ -4,16 +4,16 @@ import argparse
 from typing import Any
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._files.picture import write_picture
-from jaxbound._progress import progress_bar
-from jaxbound._text import STATISTIC_TITLES, exp_range, listed, rounded_down, shortened
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import STATISTIC_TITLES, exp_range, listed, rounded_down, shortened
+from jaxbound._testing.ladder_report import about_the_ladder
+from jaxbound._write.picture import write_picture
 from jaxbound.cli import _printing, _reference, _sides, _testing
 from jaxbound.cli._arguments import read_delta
 from jaxbound.cli._every_n import read_looks
 from jaxbound.cli._verdict import Question, Verdict
 from jaxbound.results import CompareResult, FitResult, SequentialResult
-from jaxbound.results._ladder_report import about_the_ladder
 
 _FOR_ONE_LOOK = {
     "statistic": "its p-value is for one look",

@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
-from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs
-from jaxbound._files.picture import picture_format
-from jaxbound._text import exp_range, rounded_down, rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.text import exp_range, rounded_down, rounded_up
+from jaxbound._write.output import check_outputs
+from jaxbound._write.picture import picture_format
 from jaxbound.cli import _printing
 from jaxbound.cli._arguments import read_numbers
 from jaxbound.results import CompareResult, FitResult

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._files.output import check_outputs, write_whole
-from jaxbound._files.picture import picture_format, write_picture
-from jaxbound._progress import progress_bar
-from jaxbound._text import rounded_down, rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import rounded_down, rounded_up
+from jaxbound._write.output import check_outputs, write_whole
+from jaxbound._write.picture import picture_format, write_picture
 from jaxbound.cli._arguments import live_symbols, read_delta, read_draws, read_numbers, read_pmf
 from jaxbound.cli._printing import aligned, print_heading, print_json, print_lines
 from jaxbound.results import (

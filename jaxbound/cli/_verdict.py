@@ -3,9 +3,9 @@
 import argparse
 from typing import Any, NamedTuple
 
-from jaxbound._errors import NO_VERDICT, InputError
-from jaxbound._inputs.options import one_number
-from jaxbound._text import listed
+from jaxbound._core.errors import NO_VERDICT, InputError
+from jaxbound._core.text import listed
+from jaxbound._data.options import one_number
 from jaxbound.cli._arguments import read_delta, read_numbers
 from jaxbound.results import CompareResult, FitResult, TablesResult
 

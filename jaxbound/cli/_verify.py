@@ -5,9 +5,9 @@ import dataclasses
 import importlib.util
 
 import jaxbound
-from jaxbound._errors import InputError
-from jaxbound._progress import progress_bar
-from jaxbound._text import rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.progress import progress_bar
+from jaxbound._core.text import rounded_up
 from jaxbound.cli._printing import print_json, print_lines
 
 _NOT_PROVED = 1

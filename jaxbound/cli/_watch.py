@@ -12,16 +12,16 @@ import time
 import numpy as np
 
 import jaxbound
-from jaxbound import _inputs
-from jaxbound._errors import InputError
-from jaxbound._files.draws import NAME_THEM, Draws
-from jaxbound._files.layout import Layout, Reading
-from jaxbound._files.output import check_outputs
-from jaxbound._files.picture import picture_format, write_picture
-from jaxbound._inputs.symbols import Unnamed, respelled
-from jaxbound._limits import MAX_DRAWS
-from jaxbound._methods.sequential import Monitor, SequentialTest
-from jaxbound._numerics import Floats
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_DRAWS
+from jaxbound._core.numerics import Floats
+from jaxbound._data.symbols import Unnamed, respelled
+from jaxbound._read.draws import NAME_THEM, Draws
+from jaxbound._read.layout import Layout, Reading
+from jaxbound._sequential.monitor import Monitor, SequentialTest
+from jaxbound._write.output import check_outputs
+from jaxbound._write.picture import picture_format, write_picture
 from jaxbound.cli import _printing, _reference, _sides, _test
 from jaxbound.cli._arguments import read_delta
 from jaxbound.cli._every_n import read_horizon
@@ -58,7 +58,7 @@ class _Watch:
 
     def __init__(self, args: argparse.Namespace, pmf: Reading) -> None:
         self.args, self.delta, self.horizon = args, read_delta(args.delta), read_horizon(args)
-        checked = respelled(_inputs.named_pmf(pmf.values, args.normalize))
+        checked = respelled(_data.named_pmf(pmf.values, args.normalize))
         self.pmf, symbols = pmf, checked.symbols or tuple(pmf.values)
         named = pmf.values if len(symbols) == len(pmf.values) else dict.fromkeys(symbols, 1.0)
         layout = Layout(args.column, header=args.header, missing=args.missing, totals=args.totals)

@@ -3,12 +3,12 @@
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._programs.any_precision import Kernel
-from jaxbound._tuning import by_hand
-from jaxbound._tuning.box import BoxParams
-from jaxbound._tuning.cover.harden import Cover
-from jaxbound._tuning.cover.objective import Params
-from jaxbound._tuning.cover.search import DEFAULT_CELLS
+from jaxbound._core.programs.any_precision import Kernel
+from jaxbound._radius.tuning import by_hand
+from jaxbound._radius.tuning.box import BoxParams
+from jaxbound._radius.tuning.cover.harden import Cover
+from jaxbound._radius.tuning.cover.objective import Params
+from jaxbound._radius.tuning.cover.search import DEFAULT_CELLS
 
 __all__ = ["BoxParams", "Cover", "Params", "certify", "harden", "initial_params", "objective"]
 
@@ -49,7 +49,7 @@ def objective(
 
     It is this, with soft maxima:
     N·ξ = [Σ_y C_y + ln(1/(ϱδ))]/λ, where C_y is the most that λ·φ + β·(n − μ) − ln L_y is in the
-    box. docs/mathematics.md has the theorem.
+    box. docs/proofs/mathematics.md has the theorem.
 
     Args:
         params: Any parameters of the shapes that `initial_params` gives.
@@ -103,7 +103,7 @@ def certify(cover: Cover, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array
     """Return the ξ that a cover proves, or infinity if it fails a premise of the theorem.
 
     N·ξ = [Σ_y C_y + ln(1/(ϱδ))]/λ, where C_y is the most that λ·φ + β·(n − μ) − ln L_y is in the
-    box. docs/mathematics.md has the theorem.
+    box. docs/proofs/mathematics.md has the theorem.
 
     Args:
         cover: Any box, anchors, shares, λ and β.

@@ -5,9 +5,9 @@ import os
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from jaxbound._files.layout import Layout
-from jaxbound._files.pmf import names_of, read
-from jaxbound._files.text_file import Source
+from jaxbound._read.layout import Layout
+from jaxbound._read.pmf import names_of, read
+from jaxbound._read.text_file import Source
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,9 +1,9 @@
 """Section V of Tope & Morris (2021), as traceable functions.
 
-docs/paper.md lists the misprints that are repaired here.
+docs/proofs/paper.md lists the misprints that are repaired here.
 """
 
-from jaxbound._tuning.paper import G0, delta, xi
+from jaxbound._radius.tuning.paper import G0, delta, xi
 from jaxbound.paper._geometry import (
     bounding_box,
     cell_boundaries,

@@ -5,8 +5,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from jaxbound._numerics.divergence import as_default_float, in_sublevel_set, kl, positive_or_one
-from jaxbound._questions.halfspace import in_halfspace
+from jaxbound._core.numerics.divergence import (
+    as_default_float,
+    in_sublevel_set,
+    kl,
+    positive_or_one,
+)
+from jaxbound._radius.halfspaces.halfspace import in_halfspace
 
 # Octave j, from 2^(j − n_o) to twice that, is cut in steps of 2^(j/2 − n_o).
 _STEP = 2.0 ** (np.arange(64) / 2)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
 
-from jaxbound._text import listed, shortened
+from jaxbound._core.text import listed, shortened
 from jaxbound.plot import _style, _testing
 from jaxbound.plot._fit import contributions
 from jaxbound.results import CompareResult, TablesResult

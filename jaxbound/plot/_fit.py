@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jaxbound._laws.band import count_band
-from jaxbound._numerics import Counts, Flags, Floats
-from jaxbound._text import STATISTIC_TITLES, shortened, title_for_two
+from jaxbound._core.numerics import Counts, Flags, Floats
+from jaxbound._core.text import STATISTIC_TITLES, shortened, title_for_two
+from jaxbound._testing.band import count_band
 from jaxbound.plot import _style, _testing, _ticks
 from jaxbound.plot._testing import LONGEST_LABEL
 from jaxbound.results import CompareResult, FitResult

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import FuncNorm, LogNorm, Normalize
 
-from jaxbound._errors import InputError
-from jaxbound._numerics import Floats
-from jaxbound._text import rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Floats
+from jaxbound._core.text import rounded_up
 from jaxbound.plot import _rows, _style, _ticks
 
 _MOST_PIXELS = 2**22

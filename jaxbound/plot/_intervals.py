@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jaxbound._errors import InputError
-from jaxbound._text import rounded_down, rounded_up, shortened
+from jaxbound._core.errors import InputError
+from jaxbound._core.text import rounded_down, rounded_up, shortened
 from jaxbound.plot import _style, _ticks
 from jaxbound.results import ProportionsResult, QuantityResult
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from jaxbound._errors import InputError
-from jaxbound._inputs import as_floats
-from jaxbound._numerics import ArrayLike, Floats
-from jaxbound._text import shortened
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike, Floats
+from jaxbound._core.text import shortened
+from jaxbound._data import as_floats
 from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])

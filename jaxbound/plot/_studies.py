@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 
-from jaxbound._errors import InputError
-from jaxbound._inputs import checked_method
-from jaxbound._methods import SWEEP_AXES, methods_of
-from jaxbound._numerics import ArrayLike
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike
+from jaxbound._data import checked_method
+from jaxbound._radius.methods import SWEEP_AXES, methods_of
 from jaxbound.plot._style import (
     AXIS_TITLES,
     BLACK,

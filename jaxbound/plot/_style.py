@@ -10,9 +10,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 
-from jaxbound._errors import InputError
-from jaxbound._methods import methods_of
-from jaxbound._numerics import ArrayLike
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike
+from jaxbound._radius.methods import methods_of
 
 # Okabe and Ito's palette, less its yellow.
 _COLOURS = {"blue": "#0072B2", "orange": "#E69F00", "green": "#009E73", "red": "#D55E00"}

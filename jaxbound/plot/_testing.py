@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from jaxbound._errors import InputError
-from jaxbound._inputs import checked_delta
-from jaxbound._text import exp_range, rounded_down, rounded_up
+from jaxbound._core.errors import InputError
+from jaxbound._core.text import exp_range, rounded_down, rounded_up
+from jaxbound._data import checked_delta
 
 LONGEST_LABEL = 20
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 
-from jaxbound._numerics import Counts, Floats
+from jaxbound._core.numerics import Counts, Floats
 from jaxbound.plot import _style
 from jaxbound.plot._rows import TEXT_AXES, written
 

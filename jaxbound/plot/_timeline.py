@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jaxbound._errors import InputError
-from jaxbound._inputs import as_floats
-from jaxbound._numerics import ArrayLike, Floats
-from jaxbound._text import shortened
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike, Floats
+from jaxbound._core.text import shortened
+from jaxbound._data import as_floats
 from jaxbound.plot import _style, _testing
 from jaxbound.results import SequentialResult
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from jaxbound import paper
-from jaxbound._numerics import Floats, precision
-from jaxbound._text import rounded_up, shortened
+from jaxbound._core.numerics import Floats, precision
+from jaxbound._core.text import rounded_up, shortened
 from jaxbound.plot._style import AXIS_TITLES, colour_of, legend_above, require_one_problem
 from jaxbound.results import SharpStage, TuneResult
 

@@ -4,24 +4,13 @@ With a batch of problems, every field has the batch's shape in front. With one p
 are NumPy scalars and statuses are strings. Every result has a `status` and `to_frame()`.
 """
 
-from jaxbound._status import Status
-from jaxbound.results._answers import (
-    IntervalResult,
-    RadiusResult,
-    RegionResult,
-    SampleSizeResult,
-    SweepResult,
-    TailResult,
-    Verdict,
-)
-from jaxbound.results._proportions import ProportionsResult
-from jaxbound.results._quantities import QuantityResult
-from jaxbound.results._radii import ConfidenceResult, JointResult
-from jaxbound.results._result import Result
-from jaxbound.results._sequential import SequentialResult
-from jaxbound.results._tables import ColumnResult, TablesResult
-from jaxbound.results._tests import CompareResult, FitResult, PowerResult
-from jaxbound.results._tuning import (
+from jaxbound._certificates.results import Verdict
+from jaxbound._core.result import Result
+from jaxbound._core.status import Status
+from jaxbound._intervals.proportions_result import ProportionsResult
+from jaxbound._intervals.results import IntervalResult, QuantityResult
+from jaxbound._radius.results import RadiusResult, RegionResult, SampleSizeResult, TailResult
+from jaxbound._radius.tuning.results import (
     CellsStage,
     CertifiedStage,
     CoverStage,
@@ -30,6 +19,11 @@ from jaxbound.results._tuning import (
     Stage,
     TuneResult,
 )
+from jaxbound._radius.unknown.results import ConfidenceResult, JointResult
+from jaxbound._sequential.results import SequentialResult
+from jaxbound._sweep.results import SweepResult
+from jaxbound._testing.results import CompareResult, FitResult, PowerResult
+from jaxbound._testing.tables.results import ColumnResult, TablesResult
 
 __all__ = [
     "CellsStage",

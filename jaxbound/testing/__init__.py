@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound import _inputs
-from jaxbound._errors import NORMALIZE_OPTION, InputError
-from jaxbound._inputs.observed import FEW
-from jaxbound._inputs.symbols import SymbolValues
-from jaxbound._numerics import ArrayLike, BySymbol, Counts
-from jaxbound._numerics.masks import refuse_masked
-from jaxbound._questions.compare import compare
-from jaxbound._questions.compare_tables import compare_tables
-from jaxbound._questions.fit import goodness_of_fit
-from jaxbound._questions.tally import tally
-from jaxbound._questions.testing import ANY_K
-from jaxbound._text import exp_range, listed, printable, shortened
+from jaxbound import _data
+from jaxbound._core.errors import NORMALIZE_OPTION, InputError
+from jaxbound._core.numerics import ArrayLike, BySymbol, Counts
+from jaxbound._core.numerics.masks import refuse_masked
+from jaxbound._core.text import exp_range, listed, printable, shortened
+from jaxbound._data.observed import FEW
+from jaxbound._data.symbols import SymbolValues
+from jaxbound._data.tally import tally
+from jaxbound._testing.compare import compare
+from jaxbound._testing.fit import goodness_of_fit
+from jaxbound._testing.ladder_report import about_the_ladder, seen_and_expected
+from jaxbound._testing.tables.compare_tables import compare_tables
+from jaxbound._testing.verdicts import ANY_K
 from jaxbound.results import CompareResult, FitResult
-from jaxbound.results._ladder_report import about_the_ladder, seen_and_expected
 
 __all__ = ["assert_same_distribution", "assert_sampled_from"]
 
@@ -123,7 +123,7 @@ def assert_same_distribution(a: ArrayLike, b: ArrayLike, delta: float = 1e-6) ->
 
 def _one_pmf(w: BySymbol) -> SymbolValues:
     try:
-        pmf = _inputs.named_pmf(w, most_k=ANY_K)
+        pmf = _data.named_pmf(w, most_k=ANY_K)
     except InputError as error:
         raise InputError(
             str(error).replace(f"pass {NORMALIZE_OPTION}", "divide it by that")

@@ -12,7 +12,7 @@ from jaxbound._bracket.fourier.plan import FourierPlan, lumped_tree
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.tree import subtree
 from jaxbound._bracket.windows import leaves_of, place_windows, proved_windows
-from jaxbound._laws.kl import KlStatistic
+from jaxbound._core.laws.kl import KlStatistic
 
 
 def test_the_shifts_are_those_of_the_proof():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from enumeration import outcomes, small_problems
 
-from jaxbound._laws.band import count_band
+from jaxbound._testing.band import count_band
 
 
 def band(w, n, delta):

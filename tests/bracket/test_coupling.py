@@ -12,7 +12,7 @@ from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.planner import make_plan
 from jaxbound._bracket.fourier.prover import prove
 from jaxbound._bracket.search import RadiusSearch
-from jaxbound._laws.kl import KlStatistic
+from jaxbound._core.laws.kl import KlStatistic
 
 
 def half_square(x, m, p):

@@ -13,11 +13,11 @@ from jaxbound._bracket.fourier.smoothness import smooth_bounds
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.tree import build_tree, smallest_first
 from jaxbound._bracket.windows import leaves_of, place_windows, proved_windows
-from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._laws.model import Model
-from jaxbound._laws.multinomial import Multinomial, kinds_of
-from jaxbound._laws.statistics import STATISTICS
-from jaxbound._methods.power import _alternative
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.multinomial import Multinomial, kinds_of
+from jaxbound._core.laws.statistics import STATISTICS
+from jaxbound._testing.power_bounds import _alternative
 
 SMOOTH = ("kl", "pearson", "probability")
 

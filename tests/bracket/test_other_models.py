@@ -11,10 +11,10 @@ import pytest
 from jaxbound._bracket.chooser import refine
 from jaxbound._bracket.coupling import coupled_law
 from jaxbound._bracket.search import RadiusSearch, TailSearch
-from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Model, Statistic
-from jaxbound._laws.multinomial import Multinomial
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.model import Model, Statistic
+from jaxbound._core.laws.multinomial import Multinomial
 
 ORACLE_ERROR = 1e-12
 

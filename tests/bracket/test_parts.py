@@ -1,4 +1,4 @@
-"""Each premise of docs/bracket.md, against more precise arithmetic."""
+"""Each premise of docs/proofs/bracket.md, against more precise arithmetic."""
 
 import jax.numpy as jnp
 import mpmath as mp
@@ -9,9 +9,9 @@ from scipy import fft
 
 from jaxbound._bracket import coupling, tree, windows
 from jaxbound._bracket.fourier import convolution, inversion
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.multinomial import Multinomial
-from jaxbound._numerics import deviance, margins
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.numerics import deviance, margins
 
 
 @pytest.mark.parametrize("decay", [1e-4, 0.05, 1, 8])

@@ -14,8 +14,8 @@ from jaxbound._bracket.fourier.planner import make_plan
 from jaxbound._bracket.fourier.prover import prove
 from jaxbound._bracket.search import RadiusSearch
 from jaxbound._bracket.windows import place_windows
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Model
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.model import Model
 
 # The oracle's logarithms come from float64 log-factorials.
 ORACLE_ERROR = 1e-10

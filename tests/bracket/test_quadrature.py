@@ -14,11 +14,11 @@ from jaxbound._bracket.quadrature import planner
 from jaxbound._bracket.quadrature.nodes import Nodes
 from jaxbound._bracket.quadrature.sieve import Plan, Sieve
 from jaxbound._bracket.search import TailSearch
-from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._laws.model import Model
-from jaxbound._laws.multinomial import Multinomial, kinds_of
-from jaxbound._laws.statistics import STATISTICS, Collisions
-from jaxbound._methods.power import _alternative
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.multinomial import Multinomial, kinds_of
+from jaxbound._core.laws.statistics import STATISTICS, Collisions
+from jaxbound._testing.power_bounds import _alternative
 
 EVERY = STATISTICS | {"collisions": Collisions}
 UNCUT = np.array([math.inf])

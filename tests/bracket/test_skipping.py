@@ -16,7 +16,7 @@ from jaxbound._bracket.fourier.sketch import Sketch
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.tree import subtree
 from jaxbound._bracket.windows import Windows, leaves_of, place_windows, proved_windows
-from jaxbound._laws.kl import KlStatistic
+from jaxbound._core.laws.kl import KlStatistic
 
 PERIOD, COUNT = 9.0, 120
 # Distinct weights, equal ones that one node's copies use up, a mixture, and a lattice.

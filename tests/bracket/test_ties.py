@@ -9,8 +9,8 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._bracket.bounds import Bounds, on_lattice
-from jaxbound._laws.multinomial import Multinomial
-from jaxbound._laws.statistics import Pearson
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.laws.statistics import Pearson
 
 
 @pytest.mark.parametrize("odds", [10**9 + 7, 3 * 10**9 + 1, 10**11 + 3])

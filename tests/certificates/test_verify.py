@@ -252,6 +252,6 @@ def test_the_command_loads_neither_jax_nor_the_tuner():
         "jax",
         "optax",
         "jaxbound.cover",
-        "jaxbound._tuning.box",
-        "jaxbound._questions.tune",
+        "jaxbound._radius.tuning.box",
+        "jaxbound._radius.tuning.tune",
     }

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 import jaxbound as jb
-from jaxbound._files.crosstab import read_crosstab
-from jaxbound._files.layout import Layout
-from jaxbound._inputs.tables import checked_table
+from jaxbound._data.tables import checked_table
+from jaxbound._read.crosstab import read_crosstab
+from jaxbound._read.layout import Layout
 from jaxbound.cli import main
 
 COUNTS, TABLE = [50, 30, 15, 5], [[90, 10], [20, 80]]

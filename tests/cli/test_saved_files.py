@@ -10,7 +10,7 @@ import pytest
 
 from jaxbound.cli import main
 
-SAVED = Path(__file__).parents[1] / "files" / "saved"
+SAVED = Path(__file__).parents[1] / "read" / "saved"
 WRITTEN = {
     "some.csv": "all,50\nnone,30\nsome,20\n",
     "summed.csv": "GET,52\nPOST,30\nPUT,18\nTotal,100\n",

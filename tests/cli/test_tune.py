@@ -12,7 +12,7 @@ import oracles
 import pytest
 
 import jaxbound as jb
-from jaxbound._text import rounded_up
+from jaxbound._core.text import rounded_up
 from jaxbound.cli import main
 
 

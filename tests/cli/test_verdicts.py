@@ -9,10 +9,10 @@ from scipy import stats
 
 import jaxbound as jb
 from jaxbound._bracket.estimate import estimated_tail
-from jaxbound._laws.hypergeometric import Hypergeometric
-from jaxbound._laws.model import Model
-from jaxbound._laws.multinomial import Multinomial
-from jaxbound._laws.statistics import STATISTICS
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.laws.statistics import STATISTICS
 from jaxbound.cli import main
 
 FILES = {

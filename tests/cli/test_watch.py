@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound._files import draws, stream
+from jaxbound._read import draws, stream
 from jaxbound.cli import _watch, main
 
 W = {"ok": 0.6, "café": 0.3, "a, b": 0.1}

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from jaxbound._execution.rows import Rows
-from jaxbound._methods import stages
-from jaxbound._tuning.cover import float32
-from jaxbound._tuning.sharp.sizes import Sizes
+from jaxbound._radius.tuning import stages
+from jaxbound._radius.tuning.cover import float32
+from jaxbound._radius.tuning.sharp.sizes import Sizes
 
 pytestmark = pytest.mark.slow
 

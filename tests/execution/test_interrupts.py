@@ -17,10 +17,10 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
+from jaxbound._core.descent import Course, Stepped
 from jaxbound._execution import legs, runner
 from jaxbound._execution.hardware import Hardware
 from jaxbound._sweep import chunking, solver
-from jaxbound._tuning.descent import Course, Stepped
 
 PATIENCE = 60
 with_signals = pytest.mark.skipif(os.name != "posix", reason="it sends SIGINT")
@@ -116,7 +116,7 @@ def test_tracing_is_given_up_and_can_begin_again(leaves_no_thread, compilations)
 def test_tune_stops_the_stage_beside_it(press_in_the_third_leg, monkeypatch):
     for stage in ("cells", "cover"):
         monkeypatch.setattr(
-            f"jaxbound._methods.stages.{stage}", lambda *_: run(ROOTS, (10**6,) * 2)
+            f"jaxbound._radius.tuning.stages.{stage}", lambda *_: run(ROOTS, (10**6,) * 2)
         )
     with pytest.raises(KeyboardInterrupt):
         jb.tune([1, 1], 10, 0.1, stages="cells")

@@ -10,8 +10,8 @@ import pytest
 import simplex
 from scipy import special
 
-from jaxbound._laws import poisson_moments, uniform_moments
-from jaxbound._laws.poisson_moments import BOUNDS, MEANS, PRICES, TILTS
+from jaxbound._core.laws import poisson_moments, uniform_moments
+from jaxbound._core.laws.poisson_moments import BOUNDS, MEANS, PRICES, TILTS
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ POSITIVE = mixed(
     uniform(1, 50, lambda x: np.floor(2**x)),
 )
 ANGLES = mixed(uniform(-np.pi, np.pi), uniform(-1, 1, lambda x: np.pi / 2 + x**15))
-# The arguments, and the ulp that docs/rounding.md and docs/bracket.md allow.
+# The arguments, and the ulp that docs/proofs/rounding.md and docs/proofs/bracket.md allow.
 ASSUMED = {
     "log": (POSITIVE, 2),
     "sqrt": (POSITIVE, 1),

@@ -5,7 +5,7 @@ import numpy as np
 import oracles
 import pytest
 
-from jaxbound._numerics import binomial
+from jaxbound._core.numerics import binomial
 
 
 def tails(seed, size):

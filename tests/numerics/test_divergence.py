@@ -11,7 +11,7 @@ import pytest
 from jax.test_util import check_grads
 
 import jaxbound as jb
-from jaxbound._numerics.divergence import deviance, log_ratio
+from jaxbound._core.numerics.divergence import deviance, log_ratio
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxbound._numerics import elementary
+from jaxbound._core.numerics import elementary
 
 pytestmark = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from rich.console import Console
 
 import jaxbound as jb
-from jaxbound import _progress
+from jaxbound._core import progress as _progress
 from jaxbound.cli import main
 
 PMFS = {r"_$\frac$": [1, 1], "nine": "benford", "bad": [-1]}

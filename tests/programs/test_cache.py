@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound._numerics.precision import round_up
-from jaxbound._programs import any_precision, cache, program
-from jaxbound._programs.program import Program
+from jaxbound._core.numerics.precision import round_up
+from jaxbound._core.programs import any_precision, cache, program
+from jaxbound._core.programs.program import Program
 
 with_modes = pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._files.numbers import parse_list
+from jaxbound._read.numbers import parse_list
 from jaxbound.cli import main
 
 TABLE = 'pmf,n,delta\nbenford,1000,0.01\n"1/2,1/3,1/6",1e6,1/20\ncounts.csv,30,0.1\n'

@@ -9,13 +9,13 @@ import pytest
 from poisson_limit import poisson_limit, survey_problems
 
 import jaxbound as jb
+from jaxbound._core.numerics import precision
+from jaxbound._core.programs.program import SWEEP, compiler_options
 from jaxbound._execution import hardware, runner
 from jaxbound._execution.rows import Rows
-from jaxbound._methods import stages
-from jaxbound._numerics import precision
-from jaxbound._programs.program import SWEEP, compiler_options
+from jaxbound._radius.tuning import stages
+from jaxbound._radius.tuning.cover import float32
 from jaxbound._sweep import chunking
-from jaxbound._tuning.cover import float32
 
 STEPS = 12
 W = [5, 4, 3, 2, 1]
@@ -91,7 +91,7 @@ def test_a_device_without_float64_only_searches(monkeypatch, small):
 
 
 def test_the_traceable_layer_refuses_a_device_without_float64(monkeypatch):
-    monkeypatch.setattr("jaxbound._numerics.precision.has_float64", lambda device: False)
+    monkeypatch.setattr("jaxbound._core.numerics.precision.has_float64", lambda device: False)
     with pytest.raises(RuntimeError, match="real float64"):
         jb.kl([1, 2], [1, 1])
 

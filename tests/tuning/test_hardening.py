@@ -8,8 +8,8 @@ import oracles
 import pytest
 
 import jaxbound as jb
-from jaxbound._tuning.box import Box, proved_log_rho
-from jaxbound._tuning.problem import Problem
+from jaxbound._radius.tuning.box import Box, proved_log_rho
+from jaxbound._radius.tuning.problem import Problem
 
 COIN = ([1, 1], 100, 0.05)
 SOUND = jb.cover.Cover(

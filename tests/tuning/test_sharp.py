@@ -11,14 +11,14 @@ from enumeration import ExactLaw
 from scipy import stats
 
 import jaxbound as jb
-from jaxbound._numerics import margins
-from jaxbound._numerics.rotation import rotation
-from jaxbound._tuning.needed import most_in_tile, where_needed
-from jaxbound._tuning.problem import Problem
-from jaxbound._tuning.sharp import series
-from jaxbound._tuning.sharp.plan import Plan
-from jaxbound._tuning.sharp.search import prove
-from jaxbound._tuning.sharp.sizes import Sizes
+from jaxbound._core.numerics import margins
+from jaxbound._core.numerics.rotation import rotation
+from jaxbound._radius.tuning.needed import most_in_tile, where_needed
+from jaxbound._radius.tuning.problem import Problem
+from jaxbound._radius.tuning.sharp import series
+from jaxbound._radius.tuning.sharp.plan import Plan
+from jaxbound._radius.tuning.sharp.search import prove
+from jaxbound._radius.tuning.sharp.sizes import Sizes
 
 WIDTH = 12
 ROUTES = {

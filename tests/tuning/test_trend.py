@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import jaxbound as jb
-from jaxbound._tuning import trend
+from jaxbound._radius.tuning import trend
 
 W = np.array([0.55, 0.25, 0.1, 0.05, 0.03, 0.012, 0.006, 0.002])
 # The rare symbols grow, and the common ones shrink.

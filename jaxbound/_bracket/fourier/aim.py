@@ -11,8 +11,8 @@ from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
 from jaxbound._bracket.fourier.sketch import Sketch
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.windows import Windows, place_windows, proved_windows
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Counts
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Counts
 
 LEAST_FREQUENCIES, HIGHEST_T = 12, 2.0**60
 # The most nats by which the tilt's Chernoff bound may exceed the best one.

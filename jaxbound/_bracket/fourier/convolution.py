@@ -16,9 +16,9 @@ from jaxtyping import Array
 
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
-from jaxbound._numerics import Complexes, Counts, Floats, margins, precision
-from jaxbound._programs.program import PLAIN, Program
-from jaxbound._progress import stop_if_given_up
+from jaxbound._core.numerics import Complexes, Counts, Floats, margins, precision
+from jaxbound._core.programs.program import PLAIN, Program
+from jaxbound._core.progress import stop_if_given_up
 
 _BLOCK = 2**14
 _BUFFER_SIZES = (2**19, 2**22, 2**25)

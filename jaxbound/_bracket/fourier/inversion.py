@@ -7,8 +7,8 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._bracket.fourier.tilt import Scale
-from jaxbound._numerics import Complexes, Floats, log_space, margins
-from jaxbound._numerics.extremal import extremal_pair
+from jaxbound._core.numerics import Complexes, Floats, log_space, margins
+from jaxbound._core.numerics.extremal import extremal_pair
 
 
 class Moments(NamedTuple):

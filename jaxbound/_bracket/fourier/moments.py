@@ -12,7 +12,7 @@ from jaxbound._bracket.fourier.plan import FourierPlan, chi_squared_logs
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.tree import Tree, subtree
 from jaxbound._bracket.windows import Windows
-from jaxbound._numerics import Counts, Floats, margins
+from jaxbound._core.numerics import Counts, Floats, margins
 
 # Frequencies are taken in growing bands, so that work which runs out has gone to the lowest.
 _LEAST_BAND, _BAND_GROWTH = 32, 3

@@ -8,9 +8,9 @@ import numpy as np
 
 from jaxbound._bracket.coupling import coupled_law
 from jaxbound._bracket.tree import Tree, build_tree, smallest_first
-from jaxbound._laws.kl import KlStatistic
-from jaxbound._laws.model import Altered, Model
-from jaxbound._numerics import Complexes, Counts
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.model import Altered, Model
+from jaxbound._core.numerics import Complexes, Counts
 
 MOST_FREQUENCIES, MOST_LEAF_ENTRIES = 2**16, 2**23
 

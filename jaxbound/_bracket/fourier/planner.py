@@ -34,8 +34,8 @@ from jaxbound._bracket.windows import (
     proved_windows,
     rough_widths,
 )
-from jaxbound._laws.model import CountLaw, Model
-from jaxbound._numerics import Floats
+from jaxbound._core.laws.model import CountLaw, Model
+from jaxbound._core.numerics import Floats
 
 _FEWEST_OF_USE = 3
 # The fewest frequencies help only where the period is at most this part of the threshold.

@@ -17,15 +17,15 @@ from jaxbound._bracket.fourier.plan import (
 from jaxbound._bracket.fourier.smoothness import smooth_bounds
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.windows import leaves_of, proved_windows
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Floats
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Floats
 
 # Within this range, and its inverse, no product of a plan's numbers overflows or underflows.
 _LARGEST = 2.0**100
 
 
 def prove(model: Model, plan: FourierPlan, work: Work | None = None) -> Bounds | None:
-    """Check each premise of docs/bracket.md, and then invert with the work that is left."""
+    """Check each premise of docs/proofs/bracket.md, and then invert with the work that is left."""
     if not _in_range(plan, model.law.copies.size):
         return None
     bounds = _invert(cut(model, plan.cap), plan, work or Work(math.inf))

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.windows import Leaves
-from jaxbound._numerics import Floats
+from jaxbound._core.numerics import Floats
 
 _MOST_LAM = 8.0
 _MOST_STEPS = 40

@@ -7,8 +7,8 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.windows import Leaves, Windows, leaves_of
-from jaxbound._laws.model import Altered, CountLaw, Model
-from jaxbound._numerics import Counts, Floats
+from jaxbound._core.laws.model import Altered, CountLaw, Model
+from jaxbound._core.numerics import Counts, Floats
 
 _MOST_ENTRIES_IN_FULL = 2**16
 # With less work left than this for each entry, planning in full would starve the proof.

@@ -1,6 +1,6 @@
 """Bound the moments at every frequency at once, where leaves are nearly Gaussian chirps.
 
-Any Gaussian and any quadratic give a valid bound. docs/large-means.md has the proof.
+Any Gaussian and any quadratic give a valid bound. docs/proofs/large-means.md has the proof.
 """
 
 import math
@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from jaxbound._bracket.fourier.tilt import Tilt
-from jaxbound._numerics import Counts, Floats, margins
+from jaxbound._core.numerics import Counts, Floats, margins
 
 # From this variance on, a Gaussian's values at the integers sum to 1 within 1e-30.
 _LEAST_VARIANCE = 4.0

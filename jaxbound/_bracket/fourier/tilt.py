@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._bracket.windows import Leaves
-from jaxbound._numerics import Floats
-from jaxbound._numerics.margins import ROUNDOFF
+from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics.margins import ROUNDOFF
 
 
 class Scale(NamedTuple):

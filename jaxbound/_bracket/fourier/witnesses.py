@@ -13,7 +13,7 @@ from jaxbound._bracket.fourier.plan import chi_squared_logs
 from jaxbound._bracket.fourier.smoothness import log_suprema
 from jaxbound._bracket.tree import Tree
 from jaxbound._bracket.windows import Windows
-from jaxbound._numerics import Counts, Floats
+from jaxbound._core.numerics import Counts, Floats
 
 # Below so much work in all, a witness's kernels cost more to start than they save.
 LEAST_WORTH_SKIPPING = 2.0**22

@@ -1,6 +1,6 @@
 """A leaf's spectrum from a few evenly spaced counts, and a bound on what that misses.
 
-docs/large-means.md has the proof, and names the numbers K, Γ, E, D and Y.
+docs/proofs/large-means.md has the proof, and names the numbers K, Γ, E, D and Y.
 """
 
 import math
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Complexes, Counts, Floats, margins
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 
 # The contour need rise no further than this over √K, where its top is below exp(−40).
 _HIGHEST = 9.0

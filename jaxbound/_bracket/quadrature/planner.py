@@ -17,9 +17,9 @@ from jaxbound._bracket.quadrature.nodes import first_and_last
 from jaxbound._bracket.quadrature.sieve import NODE_COST, Plan, Sieve
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.windows import Windows, rough_widths
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Counts
-from jaxbound._numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Counts
+from jaxbound._core.numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 
 # A leaf's aliases, and its mass at the ends of its window, are to be so many nats below it.
 _NATS = 26

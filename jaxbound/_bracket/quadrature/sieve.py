@@ -1,6 +1,6 @@
 """Multiply the leaves' spectra on a grid of frequencies and angles, and drop what grows negligible.
 
-docs/large-means.md has the proof. Any plan is safe to prove from.
+docs/proofs/large-means.md has the proof. Any plan is safe to prove from.
 """
 
 import math
@@ -12,8 +12,8 @@ import numpy as np
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.tilt import Scale
 from jaxbound._bracket.quadrature.nodes import Nodes, Shape, first_and_last
-from jaxbound._laws.model import Model
-from jaxbound._numerics import Complexes, Counts, Floats, margins
+from jaxbound._core.laws.model import Model
+from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 
 # The numbers in one array: of a run of kinds, and at the very most.
 _AT_ONCE, _MOST_AT_ONCE = 2**18, 2**24

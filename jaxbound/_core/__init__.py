@@ -1,0 +1,1 @@
+"""What every feature shares: numerics, laws of counts, compiled programs and the runner."""

@@ -1,0 +1,257 @@
+"""Give one column of two tables its symbols: bins, or its values.
+
+docs/guides/tables.md has the rules.
+"""
+
+import collections
+import decimal
+import functools
+import itertools
+import re
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxbound._core.limits import MAX_SYMBOLS
+from jaxbound._core.numerics import Flags, Floats, Texts
+from jaxbound._core.text import listed
+from jaxbound._data import likeness, names, observed
+from jaxbound._data.observed import FEW, Joint, Observed
+
+_MOST_WORDS, _WORDS = 10, "(text)"
+_TRUTHS = {"false": 0, "true": 1}
+APART = "the two sides share none of the values that repeat"
+# A spreadsheet saves 0.1 + 0.2 as 0.3, and Python as 0.30000000000000004.
+_SAVED_DIGITS = decimal.Context(prec=15)
+# Beyond the outer bins' edges, each further edge has this part of the rows, down to so many.
+_BINS, _TAIL_PART, _FEWEST_IN_A_TAIL = 10, 1 / 4, 8
+_SHORTEST_SERIAL = 8
+# A value stands out if it is seen so many times, and so many times as often as its neighbours.
+_FEWEST_TO_STAND_OUT, _TIMES_AS_OFTEN, _MOST_SPIKES = 16, 5, 8
+# Pooled values of one form are a symbol if they are this part of the rows.
+_LEAST_FORM = 0.05
+
+
+class Column(NamedTuple):
+    """The counts of both tables, of shape (2, k). With no symbols, there is no test.
+
+    Attributes:
+        passed_over: Why none of its values is a symbol. Its missing ones may still be tested.
+        unpooled: The counts before the data chose which values are rare.
+        is_dated: Whether its dates are one symbol.
+        spellings: How each side writes a missing value, if they have no way in common.
+        twins: For a symbol that only one side has, one of the other side that is like it.
+    """
+
+    symbols: tuple[str, ...] = ()
+    counts: Floats = np.zeros((2, 0))
+    binned: bool = False
+    note: str = ""
+    passed_over: str = ""
+    unpooled: Floats | None = None
+    is_dated: bool = False
+    is_apart: bool = False
+    spellings: tuple[str, ...] = ()
+    twins: dict[str, str] | None = None
+
+
+def column_of(sides: list[Observed], bins: int | None, missing: str | None, chosen: bool) -> Column:
+    """Only the pooled values may choose between two tests. The sides may choose only to make none.
+
+    A column that was `chosen` has its rare values pooled only if they are too many.
+    """
+    sides = [side.where(side.counts > 0) for side in sides]
+    sides = observed.without_suffix(observed.without_placeholders(sides))
+    joint, gaps = Joint.of(sides), [side.where(side.gaps()) for side in sides]
+    forms = joint.forms() if not joint.is_measured else np.full(joint.k, observed.NUMBERS, object)
+    dates, pooled = forms == observed.DATES, functools.partial(_pooled, sides, joint, forms)
+    is_serial = not chosen and joint.numbers_the_rows
+    tells_little = joint.k > FEW and joint.seldom_repeat
+    if not chosen and joint.is_mostly(dates):
+        # Among times that seldom repeat, one that is common is a filler, such as 1970-01-01.
+        is_filler = (joint.totals >= _LEAST_FORM * joint.totals.sum()) & ~joint.are_rare
+        is_filler &= dates & (joint.k > FEW) & (np.median(joint.totals) <= 2)
+        column = pooled(dates & ~is_filler, "it holds dates")._replace(is_dated=not is_filler.any())
+    elif is_serial:
+        column = pooled(joint.are_rare, "it numbers the rows")
+    elif bins != 0 and joint.is_measured:
+        column = _binned(joint, bins)
+        if not chosen and _is_rising_serial(sides, joint):
+            return Column(passed_over="it rises from row to row, and on into the other table")
+    elif joint.k >= MAX_SYMBOLS:
+        rare = joint.totals <= np.sort(joint.totals)[-MAX_SYMBOLS // 2]
+        column = pooled(rare, "none of its values stands out among so many")
+    elif tells_little and not chosen:
+        column = pooled(joint.are_rare, "nearly all its values are distinct")
+    else:
+        column = _by_value([side.where(~side.gaps()) for side in sides])
+        if tells_little:
+            column = column._replace(
+                note="nearly all its values are distinct, so little can be seen"
+            )
+    if column.is_apart:
+        column = column._replace(note=column.note or APART)
+
+    is_empty = joint.counts.sum(axis=1) == 0
+    if missing != "drop":
+        is_one = missing == "keep" or column.binned or is_serial
+        column = _with_gaps(column, gaps, is_one)
+    if len(column.symbols) < 2 and (column.passed_over or is_empty.all()):
+        return column if chosen else Column(passed_over=column.passed_over or "it is empty")
+    if missing == "drop" and is_empty.any() and not chosen:
+        return Column(
+            passed_over=f"it is empty in the {'first' if is_empty[0] else 'second'} table"
+        )
+    return column
+
+
+def _with_gaps(column: Column, gaps: list[Observed], is_one: bool) -> Column:
+    """`None` may be a level, so each spelling is a symbol unless `is_one`."""
+    tallies: list[collections.Counter[str]] = [collections.Counter() for _ in gaps]
+    for tally, side in zip(tallies, gaps, strict=True):
+        for text, count in zip(side.texts(), side.counts.tolist(), strict=True):
+            is_blank = is_one or not side.is_text or text in ("", "nan")
+            tally[names.MISSING if is_blank else text] += count
+    if not (spellings := sorted({*tallies[0], *tallies[1]})):
+        return column
+    own = np.array([[tally[text] for text in spellings] for tally in tallies], float)
+    symbols, counts = (*spellings, *column.symbols), np.hstack([own, column.counts])
+    note = column.note or observed.note_on_spellings(*_on_one_side(symbols, counts))
+    unpooled = None if column.unpooled is None else np.hstack([own, column.unpooled])
+    differ = tuple(map(min, tallies)) if all(tallies) and not own.all(axis=0).any() else ()
+    return column._replace(
+        symbols=symbols, counts=counts, note=note, unpooled=unpooled, spellings=differ
+    )
+
+
+def _pooled(
+    sides: list[Observed], joint: Joint, forms: Texts, merged: Flags, reason: str
+) -> Column:
+    """Pool some values by their form. `reason` says why, should that leave a single symbol."""
+    is_left_out = np.append(merged, True)
+    kept = [side.where(~is_left_out[at]) for side, at in zip(sides, joint.places, strict=True)]
+    column, rest, pools = _by_value(kept), merged, {}
+    for form, values in sorted(collections.Counter(forms[merged].tolist()).items()):
+        if form == observed.DATES or values >= _LEAST_FORM * joint.k:
+            pools[form] = merged & (forms == form)
+            rest = rest & ~pools[form]
+    if rest.any():
+        pools[observed.OTHERS] = rest | pools.get(observed.OTHERS, False)
+    symbols = (*column.symbols, *pools)
+    sums = (joint.counts[:, members].sum(axis=1) for members in pools.values())
+    return column._replace(
+        symbols=symbols,
+        counts=np.column_stack([column.counts, *sums]),
+        passed_over="" if symbols[1:] else reason,
+        unpooled=joint.counts.astype(float),
+    )
+
+
+def _is_rising_serial(sides: list[Observed], joint: Joint) -> bool:
+    """Say whether whole numbers rise down each table, and one goes on where the other ends."""
+    is_plain = not joint.words.size and joint.are_rare.all() and np.all(joint.numbers % 1 == 0)
+    if not (is_plain and joint.ranges_lie_apart):
+        return False
+    runs = []
+    for side, places in zip(sides, joint.places, strict=True):
+        if side.rows is None or places.min() < 0 or side.counts.sum() < _SHORTEST_SERIAL:
+            return False
+        runs.append(joint.numbers[places[side.rows()]])
+    earlier, later = sorted(runs, key=np.min)
+    steps = np.append(np.diff(earlier), np.diff(later))
+    return bool(steps.min() >= 0 and later[0] - earlier[-1] <= 2 * steps.max())
+
+
+def _binned(joint: Joint, bins: int | None) -> Column:
+    """Words come before the numbers, so that every bin is an interval of one fixed order."""
+    edges, words = _edges(joint, bins), sorted(joint.words)
+    own = words if len(words) <= _MOST_WORDS else [_WORDS]
+    place = {word: i for i, word in enumerate(own)}
+    symbols, word_places = (*own, *_labels(edges)), [place.get(word, 0) for word in joint.words]
+    places = np.append(len(own) + np.searchsorted(edges, joint.numbers), word_places).astype(int)
+    counts = np.array([np.bincount(places, side, len(symbols)) for side in joint.counts], float)
+    note = f"it has {listed(words, 3)} among its numbers, counted apart" if words else ""
+    return Column(symbols, counts, True, note, is_apart=joint.ranges_lie_apart)
+
+
+def _edges(joint: Joint, bins: int | None) -> Floats:
+    """Return the largest value of each bin but the last. With no `bins`, it adds a few more."""
+    below, last = np.cumsum(joint.totals[: joint.numbers.size]), joint.numbers.size - 1
+    rows = float(below[-1])
+    places = np.searchsorted(below, np.arange(1, bins or _BINS) * rows / (bins or _BINS))
+    # A value that fills a bin gets it to itself, or it would hide all that lie just below it.
+    heavy = places[np.diff(places, append=last) == 0]
+    tails = rows / _BINS * _TAIL_PART ** np.arange(1, 0 if bins else 30)
+    tails = tails[tails >= _FEWEST_IN_A_TAIL]
+    # So does one that is far commoner than its neighbours, such as a new default.
+    seen = np.pad(joint.totals[: last + 1], 1)
+    least = np.maximum(_TIMES_AS_OFTEN * np.maximum(seen[:-2], seen[2:]), _FEWEST_TO_STAND_OUT)
+    spikes = np.flatnonzero(seen[1:-1] >= least)
+    spikes = spikes[np.argsort(-seen[spikes + 1], kind="stable")][: 0 if bins else _MOST_SPIKES]
+    further = np.searchsorted(below, [*tails, *(rows - tails)])
+    places = np.unique([*places, *(heavy - 1), *further, *spikes, *(spikes - 1)])
+    return joint.numbers[places[(places >= 0) & (places < last)]] + 0.0
+
+
+def _labels(edges: Floats) -> list[str]:
+    written = ([f"{edge:.{digits}g}" for edge in edges] for digits in range(6, 18))
+    ends = next(texts for texts in written if len({*texts}) == edges.size)
+    inner = (f"({low}, {high}]" for low, high in itertools.pairwise(ends))
+    return [f"≤ {ends[0]}", *inner, f"> {ends[-1]}"]
+
+
+def _by_value(sides: list[Observed]) -> Column:
+    texts = [side.texts() for side in sides]
+    symbol_of = _symbols([{*each} for each in texts])
+    symbols = sorted({*symbol_of.values()})
+    if on_a_line := names.places_of(symbols):
+        symbols = [symbol for _, symbol in sorted(zip(on_a_line, symbols, strict=True))]
+    place = {symbol: i for i, symbol in enumerate(symbols)}
+    counts = np.zeros((2, len(symbols)))
+    for row, its, side in zip(counts, texts, sides, strict=True):
+        np.add.at(row, np.array([place[symbol_of[text]] for text in its], int), side.counts)
+    repeated = counts[:, counts.sum(axis=0) > 1] > 0
+    is_apart = bool(repeated.any(axis=1).all() and not repeated.all(axis=0).any())
+    twins = likeness.twins_across(symbols, *counts)
+    note = _note_on_spellings(symbols, counts, twins)
+    return Column(tuple(symbols), counts, note=note, is_apart=is_apart and not twins, twins=twins)
+
+
+def _symbols(sides: list[set[str]]) -> dict[str, str]:
+    """Map each text to the shortest that has its value, unless one table has two of those."""
+    texts = sorted(sides[0] | sides[1], key=lambda text: (len(text), text))
+    values: dict[str, Hashable] = {text: names.value_of(text) for text in texts}
+    for text, value in values.items():
+        if isinstance(value, decimal.Decimal) and value != value.to_integral_value():
+            values[text] = _SAVED_DIGITS.plus(value)
+    words = [text for text, value in values.items() if isinstance(value, str)]
+    if {word.casefold() for word in words} <= _TRUTHS.keys():
+        values |= {word: _TRUTHS[word.casefold()] for word in words}
+    # A tally spells True and 1 as whichever its table had first.
+    values |= {word: int(word == "True") for word in words if word in ("True", "False")}
+    hexes = [text for text in texts if text[:2] == "0x"]
+    if hexes and (bits := [text for text in texts if text[:2] != "0x"]):
+        readings = names.states(hexes), names.states(bits)
+        if readings[0] and readings[1] and readings[1].sure:
+            values = dict(zip(hexes + bits, readings[0].numbers + readings[1].numbers, strict=True))
+    # As with the versions 2.1 and 2.10, a table that writes both means two things by them.
+    written = [{(values[text], names.spelling_of(text)) for text in side} for side in sides]
+    times = [collections.Counter(value for value, _ in each) for each in written]
+    first: dict[Hashable, str] = {}
+    return {
+        text: first.setdefault(names.spelling_of(text), text)
+        if max(each[values[text]] for each in times) > 1
+        else first.setdefault((values[text],), re.sub(r"^(-?\d+)\.0$", r"\1", text))
+        for text in texts
+    }
+
+
+def _on_one_side(symbols: Sequence[str], counts: Floats) -> list[list[str]]:
+    return [[symbols[i] for i in np.flatnonzero(row == 0).tolist()] for row in counts[::-1]]
+
+
+def _note_on_spellings(symbols: list[str], counts: Floats, twins: dict[str, str]) -> str:
+    for symbol, twin in twins.items():
+        return f"{twin!r:.40} and {symbol!r:.40} are taken for two symbols"
+    return observed.note_on_spellings(*_on_one_side(symbols, counts))

@@ -1,0 +1,1 @@
+"""Intervals for a function of an unknown pmf."""

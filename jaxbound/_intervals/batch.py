@@ -1,0 +1,54 @@
+"""What the intervals for entropy and its kin share: rows with no draws, ranges, and the result."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from jaxbound import _data
+from jaxbound._core.numerics import Flags, Floats, margins
+from jaxbound._core.status import Status
+from jaxbound._execution.rows import shaped
+from jaxbound._intervals.quantities.ends import Ends
+from jaxbound._intervals.results import QuantityResult
+
+# A batch is worked in blocks of about so many counts, each of which needs some dozens of numbers.
+_BLOCK_COUNTS = 2**17
+
+
+def quantity_result(
+    ends_of: Callable[..., Ends],
+    columns: list[Floats],
+    drawn: Flags,
+    most: Floats | float,
+    shape: tuple[int, ...],
+    inputs: Floats | None = None,
+) -> QuantityResult:
+    """Answer the rows that have draws, and cut every interval to the range from 0 to `most`.
+
+    Args:
+        columns: The arguments of `ends_of`, from the counts on, with a row for each problem.
+        inputs: What stands in that field where there are no draws, if the quantity has it.
+    """
+    _data.require_subnormals()
+    widest = {"lower": 0.0, "upper": np.inf, "estimate": np.nan, "t": np.inf, "ball_delta": 0.0}
+    fields = {name: np.full(drawn.size, value) for name, value in widest.items()}
+    if inputs is not None:
+        fields["inputs"] = inputs
+    rows, block = np.flatnonzero(drawn), max(_BLOCK_COUNTS // columns[0][0].size, 1)
+    for begin in range(0, rows.size, block):
+        at = rows[begin : begin + block]
+        with np.errstate(under="ignore"):
+            ends = ends_of(*(column[at] for column in columns))
+        for name, values in fields.items():
+            values[at] = getattr(ends, name)
+
+    fields["lower"] = np.fmax(fields["lower"], 0.0) + 0.0
+    fields["upper"] = np.fmin(fields["upper"], most) + 0.0
+    fields["estimate"] = np.clip(fields["estimate"], 0.0, most) + 0.0
+    status = np.where(drawn, str(Status.OK), str(Status.NO_DRAWS)).astype(object)
+    return QuantityResult(**shaped(fields | {"status": status}, shape))
+
+
+def log_size(size: Floats | int) -> Floats:
+    """Return the logarithm of a number of symbols, rounded up."""
+    return np.log(size) * (1 + margins.LOG_MARGIN)

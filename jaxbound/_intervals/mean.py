@@ -1,0 +1,142 @@
+"""`jaxbound.mean_interval`: bounds on Σ w_y·f_y for an unknown w.
+
+docs/proofs/questions.md has proofs.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from jaxbound import _data, published
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, margins
+from jaxbound._core.numerics.largest_mean import largest_mean
+from jaxbound._data.matching import aligned
+from jaxbound._intervals.results import IntervalResult
+from jaxbound._radius.anytime import Looks, checked_looks
+from jaxbound._radius.closed_forms import least_radius
+
+_LIST_THEM = "give each possible symbol a value, and pass unseen=0"
+
+
+def mean_interval(
+    counts: BySymbol,
+    values: BySymbol,
+    delta: ArrayLike | None = None,
+    *,
+    method: str = "ball",
+    xi: ArrayLike | None = None,
+    unseen: int | None = None,
+    anytime: bool = False,
+    horizon: float | None = None,
+) -> IntervalResult:
+    """Bound the mean Σ w_y·f_y from the counts of i.i.d. draws from an unknown w.
+
+    The interval holds the mean with a probability of at least 1 − δ. List every possible symbol,
+    with a count of 0 if it was not seen: one that is left out is taken to be impossible.
+
+    Args:
+        counts: Whole numbers of shape (..., k), or a dict, Counter, Series or DataFrame. A row
+            of a batch that has no draws gets the whole range of f, and the status "no_draws".
+        values: f, with a finite number for each symbol. It broadcasts against the counts. Where
+            both name their symbols they are matched by name, and the counts may lack some.
+        delta: The risk, in (0, 1]. It broadcasts against (...).
+        method: "ball" ranges over the KL confidence set, and holds for every f at once, even one
+            chosen from the data. The others hold for one f that was fixed in advance, and do not
+            widen with k. "halfspace" uses only the range of f, and is the tighter if f is often
+            near its ends. "fan" adapts to the spread of f.
+        xi: A radius in nats to use in place of the one that δ gives, so give one of the two. It
+            broadcasts as δ does. With "ball", the interval has the mean of every w with
+            D(ŵ‖w) ≤ ξ, and so has the risk of that ball, such as `confidence_radius`'s.
+        unseen: 0 says that the values list every possible symbol. A tally needs it, unless the
+            values name a symbol that it lacks.
+        anytime: Whether to hold at every N at once, so that you may look after each draw and
+            stop when you like. It needs delta, and the method "ball".
+        horizon: With `anytime`, the N at which to be tightest. It is no limit. Keep it and δ the
+            same at every look.
+
+    Returns:
+        An `IntervalResult`, with `lower`, `upper` and the sample's `mean`.
+
+    Raises:
+        ValueError: On bad input, naming the cause and the row.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> rolls = jb.mean_interval([95, 104, 99, 110, 92, 100], [1, 2, 3, 4, 5, 6], 0.05)
+        >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
+        3.20 3.80
+    """
+    radius, bound = _data.checked_method(method, _WAYS)
+    if (delta is None) == (xi is None):
+        raise InputError("give either delta, a risk, or xi, a radius, and not both")
+    if (looks := checked_looks(anytime, horizon)) is not None:
+        if xi is not None:
+            raise InputError("anytime needs delta: a given xi holds wherever its own ball does")
+        if method != "ball":
+            raise InputError(
+                f"the method {method!r} is for one N that is fixed in advance; "
+                "with anytime, it must be ball"
+            )
+        radius = functools.partial(_anytime_radius, looks)
+    seen, valued = _data.named_counts(counts), _data.named_reals(values, "the values")
+    listed = seen.k
+    seen, valued = aligned(seen, valued, refuse_unknown=True)
+    # Values for the seen symbols alone may have been made from the tally itself.
+    if unseen is None and seen.is_tally and seen.k == listed:
+        raise InputError(f"a tally cannot list the symbols that were not seen; {_LIST_THEM}")
+    if unseen not in (None, 0):
+        raise InputError(
+            f"an unseen symbol with no value could make the mean anything; {_LIST_THEM}"
+        )
+    size = {"delta": _data.checked_delta(delta)} if xi is None else {"xi": _data.checked_xi(xi)}
+    columns = {"values": np.empty(valued.values.shape[:-1]), **size}
+    shape, draws, (_, given) = _data.broadcast_rows(seen.values, columns, "the counts")
+    f = np.broadcast_to(valued.values, (*shape, valued.k)).reshape(draws.shape)
+    _data.require_subnormals()
+
+    n = draws.sum(axis=1)
+    fields = np.stack([f.min(axis=1), f.max(axis=1), n * np.nan, n + np.inf])
+    if (drawn := n > 0).any():
+        n, f, given = n[drawn], f[drawn], given[drawn]
+        p, xi = draws[drawn] / n[:, None], radius(f, n, given) if xi is None else given
+        with np.errstate(under="ignore"):
+            fields[:, drawn] = 0.0 - bound(p, -f, xi), bound(p, f, xi), np.sum(p * f, axis=1), xi
+    return IntervalResult(*(field.reshape(shape)[()] for field in fields))
+
+
+def _ball_radius(k: ArrayLike, n: Floats, delta: Floats) -> Floats:
+    return least_radius(k, n, delta)[0]
+
+
+def _anytime_radius(looks: Looks, f: Floats, n: Floats, delta: Floats) -> Floats:
+    return looks.radii(f.shape[1], n, -np.log(delta))[0]
+
+
+def _fan_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
+    # Symbols of one value are one symbol to a fixed f.
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
+    regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
+    fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + margins.LONG_SUM_MARGIN)
+    return np.minimum(fan, _ball_radius(distinct, n, delta))
+
+
+def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
+    """Move each symbol's mass to the two ends of f, keeping the mean. That is the worst case."""
+    ends = np.stack([f.min(axis=1), f.max(axis=1)], axis=1)
+    span = np.where(ends[:, 0] < ends[:, 1], ends[:, 1] - ends[:, 0], 1.0)
+    on_top = np.sum(p * ((f - ends[:, :1]) / span[:, None]), axis=1)
+    on_top = np.minimum(on_top * (1 + margins.LONG_SUM_MARGIN) + margins.UNDERFLOW_MARGIN, 1)
+    return largest_mean(np.stack([1 - on_top, on_top], axis=1), ends, xi)
+
+
+# For each way to an interval: its radius, and the largest mean within that.
+_WAYS: dict[str, tuple[Callable[..., Floats], Callable[..., Floats]]] = {
+    "ball": (lambda f, n, delta: _ball_radius(f.shape[1], n, delta), largest_mean),
+    "halfspace": (lambda f, n, delta: published.two_halfspaces(2, n, delta), _by_halfspace),
+    "fan": (_fan_radius, largest_mean),
+}

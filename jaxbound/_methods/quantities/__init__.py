@@ -1,1 +1,0 @@
-"""Both ends of an interval for entropy and its kin, over a batch. docs/intervals.md has proofs."""

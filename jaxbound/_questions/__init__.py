@@ -1,1 +1,0 @@
-"""What users ask, a file for each, answered on the host from the bracket and the bounds."""

@@ -1,0 +1,212 @@
+"""`jaxbound.sample_size`: a number of draws at which a radius is proved."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from jaxbound import _data, published
+from jaxbound._bracket import enumeration
+from jaxbound._bracket.search import RadiusSearch
+from jaxbound._core.errors import InputError
+from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.limits import MAX_DRAWS
+from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats, margins
+from jaxbound._core.status import Status
+from jaxbound._execution.rows import Progress, by_row
+from jaxbound._radius import poisson
+from jaxbound._radius.brackets import AUTO, Radius, radius_of_row
+from jaxbound._radius.methods import TOLERANCE, Options
+from jaxbound._radius.notes import warn
+from jaxbound._radius.results import SampleSizeResult
+
+# The answer is to be at most this factor above the N that follows the last one that fails.
+EXCESS = 1.02
+_CLOSE = 1.003
+_TOLERANCES = (TOLERANCE, TOLERANCE / 4, TOLERANCE / 16)
+# The descent takes steps no longer than this, or it could pass over every N that fails.
+_LEAST_FACTOR = 0.75
+# Looking past a crossing: how far, with how many values of N, and with how much work in all.
+_REACH, _PROBES, _MOST_PROBES, _PROBING_WORK = 0.4, 40, 240, 2.0**26
+# A row of a `SampleSizeResult`.
+Size = tuple[int, float, int, int, Status]
+
+
+def sample_size(
+    w: BySymbol,
+    xi: ArrayLike,
+    delta: ArrayLike,
+    *,
+    effort: float = 1.0,
+    normalize: bool = False,
+    progress: Progress | None = None,
+) -> Counts:
+    """Return an N with a proof that P{D(ŵ‖w) > ξ} ≤ δ for exactly N i.i.d. draws from w.
+
+    The least valid radius does not fall steadily with N, so the proof is for this N alone. It is
+    at most 2% above the N from which every one passes, unless a warning says that is unproved.
+    This is no power calculation: for the draws that a test needs, use `draws_for_power`.
+
+    Args:
+        w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
+        xi: The radius in nats, above 0. It broadcasts against (...), as does delta.
+        delta: The risk, in (0, 1].
+        effort: As for `radius`, which is called about ten times.
+        normalize: Accept weights with any sum.
+        progress: Called with the rows done and their total.
+
+    Returns:
+        N, as a NumPy integer or an array of them. `sample_size_bracket` also gives its evidence.
+
+    Raises:
+        ValueError: On bad input, or if more than 1e15 draws are needed.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(jb.sample_size([0.3, 0.7], 0.02, 0.05))
+        102
+    """
+    found = sample_size_bracket(w, xi, delta, effort=effort, normalize=normalize, progress=progress)
+    return found.n
+
+
+def sample_size_bracket(
+    w: BySymbol,
+    xi: ArrayLike,
+    delta: ArrayLike,
+    *,
+    effort: float = 1.0,
+    normalize: bool = False,
+    progress: Progress | None = None,
+) -> SampleSizeResult:
+    """Find the N of `sample_size`, with an N below it that fails and one from which all pass.
+
+    An N passes if P{D(ŵ‖w) > ξ} ≤ δ is proved for N draws, and fails if the opposite is.
+
+    Args:
+        w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
+        xi: The radius in nats, above 0. It broadcasts against (...), as does delta.
+        delta: The risk, in (0, 1].
+        effort: As for `radius`, which is called about ten times.
+        normalize: Accept weights with any sum.
+        progress: Called with the rows done and their total.
+
+    Returns:
+        A `SampleSizeResult`, which is what `jaxbound sample-size` prints.
+
+    Raises:
+        ValueError: On bad input, or if more than 1e15 draws are needed.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> found = jb.sample_size_bracket([0.3, 0.7], 0.02, 0.05)
+        >>> print(found.too_few, found.n, found.always_enough)
+        101 102 185.0
+    """
+    weights = _data.checked_pmf(w, normalize).weights
+    columns = {"xi": _data.checked_positive(xi, "xi"), "delta": _data.checked_delta(delta)}
+    _, effort = _data.checked_work_limits(TOLERANCE, effort)
+    answer = functools.partial(_sample_size, effort)
+    n, proved, too_few, enough, status = by_row(answer, weights, progress, **columns)
+    what = f"an effort of {effort:g} cannot show that N is within 2% of the least"
+    warn(status == Status.WIDE, what, "the radius is proved at this N all the same")
+    return SampleSizeResult(n.astype(np.int64), proved, too_few.astype(np.int64), enough, status)
+
+
+def surely_enough(k: int, xi: float, delta: float) -> int:
+    """Return an N from which every pmf passes, by the bounds on N·ξ that are free of N."""
+    # The comparison's t rises with N, and is level long before the limit.
+    compared = MAX_DRAWS * poisson.radius(k, MAX_DRAWS, delta)
+    t = min(compared, published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
+    return math.floor(min(float(t) / xi * (1 + margins.QUOTIENT_MARGIN), 1e300)) + 1
+
+
+def past_the_limit(xi: float) -> InputError:
+    return InputError(f"xi = {xi:g} needs more than the limit of {MAX_DRAWS:g} draws")
+
+
+def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> Size:
+    # No divergence passes ln(1/min w).
+    statistic = KlStatistic.of(w, 1)
+    largest = statistic.past_rounding(statistic.largest, 8)
+    ceiling = 1 if xi >= largest else surely_enough(int(np.count_nonzero(w)), xi, delta)
+    n, too_few = min(ceiling, MAX_DRAWS), 0
+    for tolerance in _TOLERANCES:
+        trials = _Trials(w, xi, delta, Options(tolerance, effort))
+        if tolerance == TOLERANCE and not trials.passes(n):
+            raise past_the_limit(xi)
+        if trials.passes(n):
+            n = _past_later_failures(trials, _crossing(trials, n), ceiling)
+            proved = trials.at(n).xi
+        # If this fails, every N passes from no earlier than n/EXCESS.
+        witness = math.ceil(n / EXCESS) - 1
+        too_few = max(too_few * (too_few < n), trials.last_failure(n))
+        if too_few < witness and trials.fails(witness):
+            too_few = witness
+        if too_few >= witness or trials.at(witness).status != Status.OK:
+            break
+    return n, proved, too_few, ceiling, Status.OK if too_few >= witness else Status.WIDE
+
+
+class _Trials:
+    """The brackets of `radius` at each N that has been tried."""
+
+    def __init__(self, w: Floats, xi: float, delta: float, options: Options) -> None:
+        self.w, self.xi, self.delta, self._options = w, xi, delta, options
+        self._found: dict[int, Radius] = {}
+
+    def at(self, n: int) -> Radius:
+        if n not in self._found:
+            self._found[n] = radius_of_row(AUTO, self._options, self.w, n, self.delta)
+        return self._found[n]
+
+    def passes(self, n: int) -> bool:
+        return self.at(n).xi <= self.xi
+
+    def fails(self, n: int) -> bool:
+        return self.at(n).lower > self.xi
+
+    def last_failure(self, below: int) -> int:
+        return max((n for n in self._found if n < below and self.fails(n)), default=0)
+
+
+def _crossing(trials: _Trials, high: int) -> int:
+    """Descend from an N that passes, to one that passes just above one that does not."""
+    low, last_factor = 0, 1.0
+    while high > low * _CLOSE + 1:
+        # Where N·ξ does not change with N, this is the crossing.
+        factor = max(trials.at(high).xi / trials.xi, 1e-300)
+        if low == 0:
+            # It can change as fast as N does, so each step is longer than the last.
+            last_factor = max(min(factor / _CLOSE**0.5, last_factor**2), _LEAST_FACTOR)
+            guess = high * last_factor
+        else:
+            share = math.log(factor) / (math.log(factor * trials.xi / trials.at(low).xi) - 1e-12)
+            guess = high * (low / high) ** min(max(share, 0.2), 0.8)
+        n = min(max(round(guess), low + 1), high - 1)
+        low, high = (low, n) if trials.passes(n) else (n, high)
+    return high
+
+
+def _past_later_failures(trials: _Trials, n: int, ceiling: int) -> int:
+    """Where enumeration is cheap, the radius is jagged in N. Look for a later crossing."""
+    statistic = KlStatistic.of(trials.w, n)
+    if statistic.reference.k == 1 or trials.delta == 1:
+        return n
+    search = RadiusSearch(statistic, trials.delta, min(n * trials.xi, 1e300), "", TOLERANCE)
+    probes = min(int(_PROBING_WORK / enumeration.cost(statistic.model, search)), _MOST_PROBES)
+    last = min(ceiling, MAX_DRAWS)
+    while probes > 0:
+        ahead = n + np.unique(np.geomspace(1, _REACH * n + _PROBES, _PROBES).astype(np.int64))
+        tried = ahead[ahead < last][:probes].tolist()
+        failed = max((later for later in tried if trials.fails(later)), default=0)
+        if not failed:
+            break
+        probes -= len(tried)
+        passed = (later for later in range(failed + 1, failed + _PROBES) if later <= last)
+        n = next((later for later in passed if trials.passes(later)), n)
+        if n < failed:
+            break
+    return n

@@ -1,0 +1,108 @@
+"""Plan, prove, and plan more finely where the result shows that it would pay."""
+
+import functools
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+from jaxbound._core.limits import LATTICE_POINTS, MAX_OUTCOMES, MAX_STRAYS
+from jaxbound._core.numerics.precision import as_float64
+from jaxbound._radius.tuning.needed import where_needed
+from jaxbound._radius.tuning.problem import Problem
+from jaxbound._radius.tuning.sharp import lattice, planner, series, window
+from jaxbound._radius.tuning.sharp.moments import moments
+from jaxbound._radius.tuning.sharp.plan import Plan, in_lump, proved_leaves
+from jaxbound._radius.tuning.sharp.sizes import Sizes
+
+_FINENESS = (1.0, 6.0)
+# Twice what the majorant is meant to cost is the usual gap to the minorant.
+_WIDEST_GAP = 0.036
+
+
+class Attempt(NamedTuple):
+    """What a plan proves.
+
+    Attributes:
+        proved: N·ξ, or infinity.
+        checked: The threshold that passed, before the coupling's shift.
+        gap: How far below that the minorant puts the truth.
+    """
+
+    proved: Array
+    checked: Array
+    gap: Array
+    log_rho: Array
+
+
+def prove(plan: Plan, top: Array, problem: Problem, needed: Array, sizes: Sizes) -> Attempt:
+    """Find the least threshold that any plan proves. `top` only says where to look."""
+    leaves, log_rho = proved_leaves(plan, problem)
+    needed &= log_rho > -jnp.inf
+    atom = jnp.full((), jnp.inf)
+
+    is_exact = needed & (plan.length == 0) & (plan.lumped == 1)
+    cost = jnp.where(is_exact, leaves.last - leaves.first + 1, 0)
+    exact = leaves, problem, problem.log_delta + log_rho
+    for route, points, applies, its_own in (
+        (window, MAX_OUTCOMES, plan.is_listed, exact),
+        (lattice, 4 * MAX_STRAYS * LATTICE_POINTS, plan.step > 0, (*exact, plan.step)),
+    ):
+        its_cost = jnp.where(applies, cost, 0)
+        atom = where_needed(route.proved_threshold, sizes.tile(points), its_cost, atom, *its_own)
+
+    def invert(*given: Any) -> tuple[Array, Array, Array]:
+        *parts, top = given
+        summed = series.series_of(*parts)
+        t, lower = series.find_threshold(summed, top)
+        return series.proved_threshold(summed, t), t, t - lower
+
+    needed &= (plan.length > 0) & series.is_in_range(plan)
+    given = moments(leaves, plan, needed, sizes), leaves, log_rho, plan, problem, top
+    listed = atom, atom, jnp.where(atom < jnp.inf, 0.0, jnp.inf)
+    tile = sizes.tile(4096)
+    return Attempt(*where_needed(invert, tile, needed.astype(int), listed, *given), log_rho)
+
+
+def search(w: Array, n: Array, delta: Array, sizes: Sizes) -> dict[str, Array]:
+    """Return ξ, which is infinite if nothing is proved, and the fields of a `SharpStage`."""
+    w = as_float64(w)
+    # Their bits put subnormal weights in order too.
+    order = jnp.argsort(jax.lax.bitcast_convert_type(w, jnp.int64))
+    problem = Problem.of(w[order], n, delta)
+    make_plan = functools.partial(planner.make_plan, sizes)
+    tile = sizes.tile(w.size * planner.POINTS)
+
+    def attempt(best: Any, fineness: Array) -> tuple[Any, Array]:
+        so_far, *planned = best
+        is_settled = (so_far.gap < _WIDEST_GAP * so_far.proved) & ~planned[1].suits_lattice
+        needed = (problem.trivial > 0) & ~is_settled
+        plan, aim = where_needed(
+            make_plan, tile, needed.astype(int), tuple(planned), problem, fineness, so_far.proved
+        )
+        found = prove(plan, aim.top, problem, needed, sizes)
+        better = found.proved < so_far.proved
+        best = jax.tree.map(functools.partial(jnp.where, better), (found, plan, aim), best)
+        return best, best[0].proved
+
+    zero, count, box = jnp.zeros(()), jnp.zeros((), int), jnp.zeros(w.size + 1)
+    plan = Plan._make([box, box, count + 1, *[count] * 3, *[zero] * 5])
+    never = zero + jnp.inf
+    start = Attempt(never, never, never, zero), plan, planner.Aim(zero, zero, zero, zero > 0)
+    (found, plan, aim), history = jax.lax.scan(attempt, start, jnp.array(_FINENESS))
+
+    back = jnp.argsort(order)
+    fields = plan._asdict() | {"lumped": in_lump(problem, plan.lumped)[back].astype(int)}
+    lo, hi = (side.astype(int) for side in (plan.lo, plan.hi))
+    fields |= {"lo": lo[back], "hi": hi[back], "threshold": found.checked}
+    fields |= {"lump": jnp.stack([lo[-1], hi[-1]]), "rho": jnp.exp(found.log_rho)}
+    fields |= {"xi": problem.radius(found.proved), "history": history / problem.n}
+    return fields | {"beats_cover": (plan.length > 0) & _beats_cover(found, aim, problem)}
+
+
+def _beats_cover(found: Attempt, aim: planner.Aim, problem: Problem) -> Array:
+    """With few likely symbols, or near the trivial bound, a box alone can make a cover exact."""
+    likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
+    loses_less = found.gap + aim.coupling < jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
+    return loses_less & (likely >= 5) & (found.proved < 0.8 * problem.trivial)

@@ -1,0 +1,134 @@
+"""From the moments to a threshold: an untrusted search, and the check that it must pass."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Complex, Float
+
+from jaxbound._core.limits import MAX_FREQUENCIES
+from jaxbound._core.numerics import margins, precision
+from jaxbound._core.numerics.divergence import log_r
+from jaxbound._core.numerics.extremal import extremal_pair
+from jaxbound._core.numerics.rotation import rotation
+from jaxbound._radius.tuning.problem import Problem
+from jaxbound._radius.tuning.sharp import moments
+from jaxbound._radius.tuning.sharp.plan import Leaves, Plan, squared_blur
+
+_GRID = 4096
+_LEAST_DECAY, _LEAST_ROOM, _LARGEST = 2.0**-12, 2.0**-10, 2.0**30
+_MOST_LOG_ERROR = 1 / 8
+# The search keeps this far inside what the check allows.
+_CAUTION = 1e-6
+
+
+class Series(NamedTuple):
+    """P{S > t + shift} ≤ δ if exp(log_scale − λt)·(Re Σ_j terms_j·e^(−2πijt/T) + error) is at most
+
+    ϱδ, plus the known aliases if t < T. `lesser_terms` are the minorant's, and prove nothing.
+    """
+
+    terms: Complex[Array, " frequencies"]
+    lesser_terms: Complex[Array, " frequencies"]
+    error: Float[Array, ""]
+    log_scale: Float[Array, ""]
+    log_risk: Float[Array, ""]
+    log_risk_and_aliases: Float[Array, ""]
+    shift: Float[Array, ""]
+    lam: Float[Array, ""]
+    period: Float[Array, ""]
+
+    def log_allowed(self, t: Array) -> Array:
+        """Bound from below the logarithm of what the sum of the terms may be."""
+        is_early = precision.round_up(t) < self.period
+        log_risk = jnp.where(is_early, self.log_risk_and_aliases, self.log_risk)
+        size = jnp.abs(log_risk) + jnp.abs(self.log_scale) + self.lam * t + 1
+        return log_risk - self.log_scale + self.lam * t - margins.TERM_ERROR * size
+
+
+def is_in_range(plan: Plan) -> Array:
+    """Each test is written as what must hold, so that NaN fails it."""
+    decay = plan.lam * plan.period / plan.frequencies.astype(float)
+    sizes = jnp.stack([plan.lam, plan.period, plan.stretch, decay])
+    holds = jnp.all((sizes >= 1 / _LARGEST) & (sizes <= _LARGEST)) & (decay >= _LEAST_DECAY)
+    holds &= (plan.computed >= 1) & (plan.computed <= plan.frequencies)
+    holds &= plan.frequencies <= MAX_FREQUENCIES
+    # Half a χ² has no moment at λ ≥ 1.
+    holds &= (plan.lumped == 1) | (plan.lam * (1 + plan.stretch) <= 1 - _LEAST_ROOM)
+    return holds & (jnp.abs(plan.beta) <= _LARGEST)
+
+
+def series_of(
+    found: moments.Moments, leaves: Leaves, log_rho: Array, plan: Plan, problem: Problem
+) -> Series:
+    """Its error is infinite if the moments are too inexact to bound."""
+    j, count = jnp.arange(float(MAX_FREQUENCIES)), plan.frequencies.astype(float)
+    shape, scale = (plan.lumped - 1).astype(float) / 2, 1 + plan.stretch
+    room = jnp.where(shape > 0, 1 - plan.lam * scale, 1.0)
+    ratio = math.tau * j / plan.period * scale / room
+    damping = jnp.exp(-shape / 2 * jnp.log(1 + ratio * ratio))
+    turns, is_accurate = _turns_of(ratio)
+    values = found.values * rotation(shape * turns, damping)
+    is_computed = j < plan.computed.astype(float)
+    values = jnp.where(is_computed, values, 0j)
+
+    decay = plan.lam * plan.period / count
+    power = rotation(-j / count, jnp.exp(-decay))
+    with jax.numpy_dtype_promotion("standard"):
+        pair = extremal_pair(power / (1 - power), j / count, decay, count)
+        minorant, majorant, size = (jnp.where(j < count, each, 0) for each in pair)
+
+    log_error, by_fft = moments.errors(leaves, plan)
+    log_error += margins.TERM_ERROR * (shape + 1) * 16
+    largest = jnp.abs(found.values[0]) + by_fft
+    each = (2 * log_error + margins.COEFFICIENT_ERROR) * largest + 2 * by_fft
+    skipped = jnp.sum(jnp.where(is_computed, 0.0, jnp.abs(majorant) * damping))
+    error = each * jnp.sum(size) + skipped * largest
+    error = jnp.where((log_error <= _MOST_LOG_ERROR) & is_accurate, error, jnp.inf)
+    log_scale = found.log_scale + log_r(problem.n) - shape * jnp.log(room) + log_error
+
+    log_risk = problem.log_delta + log_rho
+    inside = 1 - problem.delta * (1 - jnp.exp(log_rho)) - margins.HARDENING_MARGIN
+    reach = plan.lam * plan.period
+    log_aliases = jnp.log(jnp.maximum(inside, 0.0) / (1 - jnp.exp(-reach))) - reach
+    log_aliases -= margins.HARDENING_MARGIN * (1 + reach)
+    top = jnp.maximum(log_risk, log_aliases)
+    both = top + jnp.log(jnp.exp(log_risk - top) + jnp.exp(log_aliases - top))
+    shift = squared_blur(plan.lo[:-1], problem, plan.lumped) * (1 + 1 / plan.stretch)
+    terms = majorant * values, minorant * values
+    return Series(*terms, error, log_scale, log_risk, both, shift, plan.lam, plan.period)
+
+
+def _turns_of(slope: Array) -> tuple[Array, Array]:
+    """Return arctan in turns, and whether it is right: some builds of XLA miscompile it."""
+    turns = jnp.arctan(slope) / math.tau
+    unit = rotation(turns)
+    miss = jnp.abs(unit.imag - slope * unit.real)
+    holds = (miss <= margins.ANGLE_ERROR * (1 + slope)) & (turns >= 0) & (turns <= 0.25)
+    return turns, jnp.all(holds)
+
+
+def find_threshold(series: Series, top: Array) -> tuple[Array, Array]:
+    """Return the least t in the period below `top` that should pass, and the minorant's t."""
+    j, step = jnp.arange(float(MAX_FREQUENCIES)), series.period / _GRID
+    start = jnp.maximum(top - series.period, 0.0)
+    t = start + step * jnp.arange(float(_GRID))
+    halves = rotation(j * (start / series.period), jnp.where(j > 0, _GRID / 2, _GRID))
+    terms = jnp.conj(jnp.stack([series.terms, series.lesser_terms])) * halves[None]
+    upper, lower = jnp.fft.irfft(terms, _GRID)
+    allowed = jnp.exp(series.log_allowed(t) - _CAUTION)
+    passes = upper + series.error * (1 + _CAUTION) <= allowed
+    least = jnp.min(jnp.where(passes, t, jnp.inf))
+    return least, jnp.max(jnp.where((lower - series.error > allowed) & (t < least), t, 0.0))
+
+
+def proved_threshold(series: Series, t: Array) -> Array:
+    """Return an N·ξ just above t + shift if t passes the check, and infinity if it does not."""
+    j = jnp.arange(float(MAX_FREQUENCIES))
+    total = jnp.sum((series.terms * rotation(-j * (t / series.period))).real)
+    by_turns = 64 * margins.ROUNDOFF * (t / series.period) * jnp.sum(j * jnp.abs(series.terms))
+    total += series.error + by_turns
+    passes = (t >= 0) & (total > 0) & (precision.round_up(jnp.log(total)) <= series.log_allowed(t))
+    proved = precision.round_up(t + series.shift)
+    return jnp.where(passes & (proved >= 0), proved, jnp.inf)

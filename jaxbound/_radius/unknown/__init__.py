@@ -1,0 +1,1 @@
+"""Radii that need no knowledge of the pmf."""

@@ -1,0 +1,1 @@
+"""Exact tests of one sample and of two, and their power."""

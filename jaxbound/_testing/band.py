@@ -1,0 +1,51 @@
+"""A range for each count, such that all hold together. docs/proofs/questions.md has the proof."""
+
+import math
+
+import numpy as np
+
+from jaxbound._core.numerics import Counts, Floats, binomial
+from jaxbound._core.numerics.margins import LOG_MARGIN, NORMALISING_ERROR
+
+_OUTWARDS = np.array([[-1.0], [1.0]])
+_LEVELS = 64
+# A share that underflowed moves its mean, and so any tail, by under a sixteenth of this.
+_LOST_MEAN = 2.0**-1020
+
+
+def count_band(expected: Floats, n: int, delta: float) -> tuple[Counts, Counts]:
+    """Return lo and hi with P{lo ≤ counts ≤ hi} ≥ 1 − δ, for N draws with these means.
+
+    Each is a binomial quantile at δ/(2k), or lies just outside it. The means may be off by four
+    roundings, as those of a `FitResult` are.
+    """
+    lo, hi = ends = np.zeros((2, expected.size), np.int64)
+    live = expected > 0
+    if not live.any():
+        return lo, hi
+    log_risk = math.log(delta - _LOST_MEAN * expected.size) - math.log(2 * live.sum())
+    # Of a count and the count of all others, the one with the smaller mean is known more finely.
+    lesser, commonest = expected.copy(), expected.argmax()
+    if mirrored := expected[commonest] > n / 2:
+        lesser[commonest] = math.fsum(np.delete(expected, commonest))
+    means, kind = np.unique(lesser[live], return_inverse=True)
+    ends[:, live] = _ends(means, n, log_risk)[:, kind]
+    if mirrored:
+        ends[:, commonest] = n - ends[::-1, commonest]
+    return lo, hi
+
+
+def _ends(means: Floats, n: int, log_risk: float) -> Floats:
+    """Find the lower and upper ends that a binomial count passes with at most this risk, each."""
+    # A tail grows as the mean moves towards it. Where the floor counts, the lower end is 0.
+    low, high = means * (1 + 2 * NORMALISING_ERROR * _OUTWARDS) + _LOST_MEAN
+    # A count is low when the count of all the others is high.
+    mean, rest = np.stack([n - low, high]), np.stack([low, n - high])
+    inner, outer = np.floor(mean) - 1, np.full(mean.shape, float(n))
+    while (apart := outer - inner > 1).any():
+        middle = np.floor((outer + inner) / 2)[apart]
+        with np.errstate(under="ignore", divide="ignore", invalid="ignore"):
+            log_tail, _ = binomial.log_tail(middle + 1, n, mean[apart], rest[apart], _LEVELS)
+        holds = log_tail <= log_risk * (1 + LOG_MARGIN)
+        outer[apart], inner[apart] = np.where(holds, (middle, inner[apart]), (outer[apart], middle))
+    return np.stack([n - outer[0], outer[1]])

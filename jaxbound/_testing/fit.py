@@ -1,0 +1,132 @@
+"""`jaxbound.goodness_of_fit`: a proved p-value for counts against a known pmf."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+from scipy import special
+
+from jaxbound import _data
+from jaxbound._core.laws.multinomial import Multinomial
+from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.text import listed
+from jaxbound._data.matching import matched_by
+from jaxbound._data.pooling import pooled, with_rare_pooled
+from jaxbound._execution.rows import Progress, counting, shaped
+from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._radius.notes import warn
+from jaxbound._testing import doubts
+from jaxbound._testing.change import change_between
+from jaxbound._testing.ladder import tested
+from jaxbound._testing.results import FitResult
+from jaxbound._testing.verdicts import ANY_K, Pools, Settings
+
+# A test has this part of the work that `tail` has, which keeps it under a second.
+_EFFORT = 1 / 6
+
+
+def goodness_of_fit(
+    counts: BySymbol,
+    w: BySymbol,
+    delta: ArrayLike = 0.05,
+    statistic: str | None = None,
+    *,
+    min_tv: float | None = None,
+    pool: Pools = None,
+    pool_rare: float | None = None,
+    tolerance: float = 0.04,
+    effort: float = 1.0,
+    normalize: bool = False,
+    exact_reference: bool = False,
+    progress: Progress | None = None,
+) -> FitResult:
+    """Test whether the counts are of i.i.d. draws from w.
+
+    `p_value` is proved to be at least P{T ≥ observed}, so a false alarm has a probability of
+    at most δ. w must be known in advance. If it is another sample, use `compare`.
+
+    Args:
+        counts: Whole numbers of shape (..., k), or a dict, Counter, series or data frame with a
+            sample a row; `jaxbound.tally` counts raw observations. Samples with the same N and w
+            share their work. A row with no draws has p = 1 and the status "no_draws".
+        w: Counts, probabilities or percentages. Where both sides name their symbols, they are
+            matched by name, and a symbol that w lacks is impossible.
+        delta: The risk of a false alarm. It broadcasts against (...), as does w.
+        statistic: T: "kl", "pearson", "probability" or "tv". Choose it before you see the counts.
+            None is "kl", or on a sparse alphabet the ladder, which tests several poolings too.
+            "ladder" asks for that on any alphabet of 32 symbols or more.
+        min_tv: Alarm only if the total variation from w is also proved to be above this.
+        pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
+            as {"other": ["x", "y"]}. {"other": "*"} takes every symbol that w does not name.
+        pool_rare: Merge the possible symbols whose expected count is below this.
+        tolerance: Refine until (p_value − p_lower)/p_value is at most this. Below exp(−20) it
+            applies to the logarithm. If it is out of reach, the status is "wide".
+        effort: A factor on the work limit, which is a little over half a second for each route.
+        normalize: Accept weights with any sum.
+        exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
+        progress: Called with the samples done and their total.
+
+    Returns:
+        A `FitResult`, with the p-value's bracket, the alarm, the size of the change, and each
+        symbol's contribution.
+
+    Raises:
+        ValueError: On bad input, naming the cause and the row.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> peas = jb.goodness_of_fit([315, 108, 101, 32], [9, 3, 3, 1])
+        >>> print(f"{peas.p_value:.6f}", peas.alarm)
+        0.926132 False
+    """
+    seen = _data.named_counts(counts, most_k=ANY_K)
+    pmf = _data.named_pmf(w, normalize, most_k=ANY_K)
+    risks = _data.checked_delta(delta)
+    settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
+    doubts.refuse_a_sample(pmf, exact_reference)
+    matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
+    seen, pmf = pooled(seen, pmf, pool)
+    symbols, weights = tuple(map(str, seen.symbols or ())), pmf.values.reshape(-1, pmf.k)
+
+    which_pmf = np.arange(len(weights), dtype=float).reshape(pmf.values.shape[:-1])
+    columns = {"w": which_pmf, "delta": risks}
+    shape, draws, (place, risks) = _data.broadcast_rows(seen.values, columns, "the counts")
+    n, which = draws.sum(axis=1), place.astype(np.int64)
+    shares = _shares(weights)[which]
+    change = change_between([draws], risks, shares)
+    if settings.pool_rare:
+        rule = n[:, None] * shares, settings.pool_rare
+        symbols, (draws, weights) = with_rare_pooled(symbols, *rule, draws, weights[which])
+        which, shares = np.arange(len(draws)), _shares(weights)
+
+    observed, advance = draws.astype(np.int64), counting(progress, len(draws))
+    options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
+    fields, kl = tested(observed, weights, which, risks, Multinomial.of, statistic, options)
+    fields = settings.with_change(fields, change)
+    # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
+    degrees = np.maximum(np.count_nonzero(weights, axis=1)[which] - 1, 1)
+    chi_squared = fields["statistic"] if statistic == "pearson" else 2 * n * kl
+    fields |= {"kl": kl, "n": n.astype(np.int64), "observed": observed}
+    fields |= {
+        "chi_squared_p": special.chdtrc(degrees, chi_squared),
+        "expected": n[:, None] * shares,
+    }
+    result = FitResult(
+        symbols=symbols,
+        _matched=matched,
+        _statistic_name=plain_statistic(statistic),
+        **shaped(fields, shape),
+    )
+    again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
+    test = functools.partial(again, min_tv=min_tv, pool_rare=pool_rare, effort=effort)
+    doubts.doubt_the_order(lone_names, seen.values, pmf.values, result.alarm, test)
+    names = listed(result.impossible)
+    warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
+    settings.warn(result.status)
+    return result
+
+
+def _shares(weights: Floats) -> Floats:
+    return weights / np.apply_along_axis(math.fsum, 1, weights)[:, None]

@@ -1,0 +1,51 @@
+"""The test of two sides that have the same symbols, which `compare` and `compare_tables` share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jaxbound import _data
+from jaxbound._core.laws.hypergeometric import Hypergeometric
+from jaxbound._core.numerics import Floats
+from jaxbound._data.pooling import with_rare_pooled
+from jaxbound._data.symbols import SymbolValues
+from jaxbound._execution.rows import Progress, counting, shaped
+from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._testing.change import Change, change_between
+from jaxbound._testing.ladder import tested
+from jaxbound._testing.results import CompareResult
+from jaxbound._testing.verdicts import Settings
+
+TITLES = "the first counts", "the second counts"
+
+
+def compared(
+    one: SymbolValues,
+    other: SymbolValues,
+    delta: Floats,
+    settings: Settings,
+    matched: str = "name",
+    progress: Progress | None = None,
+    measure: Callable[[list[Floats], Floats], Change] = change_between,
+) -> CompareResult:
+    """Test two sides that have the same symbols. `measure` gives the size of the change."""
+    columns = {other.title: np.empty(other.values.shape[:-1]), "delta": delta}
+    shape, a, (_, risks) = _data.broadcast_rows(one.values, columns, one.title)
+    b = np.broadcast_to(other.values, (*shape, other.k)).reshape(a.shape)
+    symbols, change = tuple(map(str, one.symbols or ())), measure([a, b], risks)
+    n_a, n_b = a.sum(axis=1), b.sum(axis=1)
+    if settings.pool_rare:
+        expected = (a + b) * (np.minimum(n_a, n_b) / np.maximum(n_a + n_b, 1))[:, None]
+        symbols, (a, b) = with_rare_pooled(symbols, expected, settings.pool_rare, a, b)
+
+    # Every statistic is the same from either side, and the smaller sample has narrower windows.
+    smaller = np.where((n_a <= n_b)[:, None], a, b).astype(np.int64)
+    options = Options(settings.tolerance, settings.effort, advance=counting(progress, len(a)))
+    rows = smaller, a + b, np.arange(len(a)), risks
+    fields, _ = tested(*rows, Hypergeometric.of, settings.statistic, options)
+    fields = settings.with_change(fields, change)
+    whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
+    fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}
+    private: Any = {"_matched": matched, "_statistic_name": plain_statistic(settings.statistic)}
+    return CompareResult(symbols=symbols, **private, **shaped(fields, shape))

@@ -1,0 +1,1 @@
+"""Test every column that two tables of raw rows share."""

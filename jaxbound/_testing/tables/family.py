@@ -1,0 +1,151 @@
+"""Test some columns of two tables as one family, with Holm's correction."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Floats
+from jaxbound._core.status import Status
+from jaxbound._data.column_symbols import Column
+from jaxbound._data.matching import paired
+from jaxbound._data.pooling import _parse_all, pooled
+from jaxbound._data.symbols import SymbolValues
+from jaxbound._execution.rows import Progress, counting
+from jaxbound._testing.change import Change, change_between, change_between_bins
+from jaxbound._testing.pair import TITLES, compared
+from jaxbound._testing.results import CompareResult
+from jaxbound._testing.tables.holm import Adjusted, holm
+from jaxbound._testing.tables.results import ColumnResult, TablesResult
+from jaxbound._testing.verdicts import Settings
+
+_ALL_POOLED = "all its symbols are in one pool, so no change can be seen"
+# The values choose among three intervals for a column's change, which share its risk.
+_FOR_SYMBOLS, _FOR_BINS, _FOR_DATES = 0.5, 0.4, 0.1
+
+
+def _sides(column: Column) -> list[SymbolValues]:
+    return [
+        SymbolValues(counts, column.symbols, title)
+        for counts, title in zip(column.counts, TITLES, strict=True)
+    ]
+
+
+def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
+    """Merge each pool in the columns that have some of its symbols."""
+    if pool is None:
+        return tested
+    _parse_all(pool)
+    is_named = isinstance(pool, Mapping)
+    each = [*pool.items()] if is_named else [pool] if isinstance(pool, str) else [*pool]
+    rejoined: Any = dict if is_named else list
+    its_pools: dict[str, list[Any]] = {title: [] for title in tested if not tested[title].binned}
+    for given in each:
+        (parsed,) = _parse_all(rejoined([given]))
+        # A pool of the rest has no members, and is refused as it is for two samples.
+        members = getattr(parsed, "members", bool)
+        if not (titles := [title for title in its_pools if members(_sides(tested[title])[0])]):
+            raise InputError(f"no column without bins has a symbol of the pool {parsed.name!r}")
+        for title in titles:
+            its_pools[title].append(given)
+    for title, pools in its_pools.items():
+        if pools:
+            one, other = _sides(tested[title])
+            one, other = pooled(one, other, rejoined(pools), paired)
+            counts = np.stack([one.values, other.values])
+            note = _ALL_POOLED if one.k == 1 else tested[title].note
+            tested[title] = tested[title]._replace(
+                symbols=one.symbols or (), counts=counts, note=note
+            )
+    return tested
+
+
+@dataclasses.dataclass
+class Family:
+    """The columns that are tested, out of m that share δ."""
+
+    columns: dict[str, Column]
+    m: int
+    delta: float
+    settings: Settings
+
+    def result(self, passed_over: dict[str, str], progress: Progress | None) -> TablesResult:
+        found = self._refined(progress)
+        upper, lower = self._adjusted(found)
+        columns = {
+            title: self._judged(title, each, *(end[i] for end in (*upper, *lower)))
+            for i, (title, each) in enumerate(found.items())
+        }
+        statuses = {each.status for each in columns.values()}
+        status = Status.WIDE if statuses & {Status.WIDE, Status.UNDECIDED} else Status.OK
+        alarm = any(each.alarm for each in columns.values())
+        return TablesResult(
+            p_value=upper.p.min(),
+            p_lower=lower.p.min(),
+            log_p_value=upper.log_p.min(),
+            log_p_lower=lower.log_p.min(),
+            alarm=alarm,
+            m=self.m,
+            status=str(Status.UNDECIDED if Status.UNDECIDED in statuses and not alarm else status),
+            columns=columns,
+            passed_over=passed_over,
+        )
+
+    def _refined(self, progress: Progress | None) -> dict[str, CompareResult]:
+        """Test each column, and again if its bracket holds the threshold at which Holm stops."""
+        advance, found, left = counting(progress, len(self.columns)), {}, self.m
+        for title in self.columns:
+            found[title] = self._tested(title, self.delta / left)
+            advance(1)
+        while 0 < (now := self.m - int(np.sum(self._adjusted(found)[0].p <= self.delta))) < left:
+            left = now
+            for title, each in found.items():
+                if each.p_lower <= self.delta / left < each.p_value:
+                    again = self._tested(title, self.delta / left)
+                    found[title] = again if again.p_value <= each.p_value else each
+        return found
+
+    def _tested(self, title: str, threshold: float) -> CompareResult:
+        column = self.columns[title]
+
+        def measure(samples: list[Floats], _: Floats) -> Change:
+            risk = np.array([self.delta / self.m])
+            if column.binned:
+                return change_between_bins(samples, risk * _FOR_BINS)
+            if column.is_dated:
+                return change_between(samples, risk * _FOR_DATES)
+            if column.unpooled is not None:
+                samples = [*column.unpooled[:, None]]
+            return change_between(samples, risk * _FOR_SYMBOLS)
+
+        one, other = _sides(column)
+        return compared(one, other, np.array(threshold), self.settings, measure=measure)
+
+    def _adjusted(self, found: dict[str, CompareResult]) -> tuple[Adjusted, Adjusted]:
+        ends = [(c.p_value, c.log_p_value, c.p_lower, c.log_p_lower) for c in found.values()]
+        upper, log_upper, lower, log_lower = np.transpose(ends)
+        return holm(upper, log_upper, self.m, True), holm(lower, log_lower, self.m, False)
+
+    def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
+        upper, log_upper, lower, log_lower = ends
+        status, is_large = own.status, own.tv_lower > self.settings.min_tv
+        # A wide bracket that holds δ is one whose p-value is estimated to be well above it.
+        if lower <= self.delta < upper and is_large and status != Status.WIDE:
+            status = Status.UNDECIDED
+        elif status == Status.UNDECIDED:
+            is_wide = own.p_lower < own.p_value * (1 - self.settings.tolerance)
+            status = Status.WIDE if is_wide else Status.OK
+        alarm = (upper <= self.delta) & is_large
+        fields: Any = vars(own) | {"alarm": alarm, "status": str(status)}
+        column = self.columns[title]
+        return ColumnResult(
+            **fields,
+            adjusted_p=upper,
+            adjusted_p_lower=lower,
+            log_adjusted_p=log_upper,
+            log_adjusted_p_lower=log_lower,
+            binned=column.binned,
+            note=_ALL_POOLED if own.k == 1 < len(column.symbols) else column.note,
+        )

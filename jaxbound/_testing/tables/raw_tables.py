@@ -1,0 +1,119 @@
+"""Take the columns of two tables of raw rows from whatever holds them, and pair them by title."""
+
+import collections
+import datetime
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_SYMBOLS
+from jaxbound._core.text import listed
+from jaxbound._data import named_counts
+from jaxbound._data.containers import as_narwhals
+from jaxbound._data.likeness import outline
+from jaxbound._data.names import is_missing, name_of
+from jaxbound._data.observed import Observed
+from jaxbound._data.symbols import ByColumn, refuse_repeats
+from jaxbound._data.tally import places_in, tally
+
+_FORMS = "a data frame, a dict of columns, or what jaxbound.tally returns for a frame"
+
+
+def columns_of(table: Any, which: str) -> dict[str, Any]:
+    """Return each column as it is held, under its title."""
+    if hasattr(held := as_narwhals(table), "columns"):
+        items = [(column.name, column.to_native()) for column in held.iter_columns()]
+    elif fields := getattr(getattr(table, "dtype", None), "names", None):
+        items = [(field, table[field]) for field in fields]
+    elif isinstance(table, Mapping):
+        items = list(table.items())
+    else:
+        raise InputError(f"the {which} table must be {_FORMS}, not a {type(table).__name__}")
+    for title, column in items:
+        # The dicts of pandas' `to_dict()` map rows to values, and would pass for counts.
+        is_tally = isinstance(table, ByColumn) or isinstance(column, collections.Counter)
+        is_flat = isinstance(column, Iterable) and not isinstance(column, Mapping | str | bytes)
+        if not (is_flat or (is_tally and isinstance(column, Mapping))):
+            held = f"the column {str(title)!r} of the {which} table is a {type(column).__name__}"
+            raise InputError(f"{held}; give a list or a Counter, or use jaxbound.compare on counts")
+    refuse_repeats([str(title) for title, _ in items], f"the titles of the {which} table")
+    return {str(title): column for title, column in items}
+
+
+def titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Spell titles as the others are, where they differ only in case or punctuation."""
+    titles, others = list(titles), set(others)
+    ours = collections.Counter(map(outline, set(titles) - others))
+    theirs = collections.defaultdict(list)
+    for title in others - set(titles):
+        theirs[outline(title)].append(title)
+    twins = {key: found[0] for key, found in theirs.items() if len(found) == ours[key] == 1}
+    return [title if title in others else twins.get(outline(title), title) for title in titles]
+
+
+def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
+    """Return the titles that are named, which each of these tables must have."""
+    is_many = isinstance(columns, Iterable) and not isinstance(columns, str)
+    asked = dict.fromkeys(map(str, columns if is_many else [columns]))
+    titles = titled_as(asked, next(iter(tables.values())))
+    for which, table in tables.items():
+        if lacking := [title for title in titles if title not in table]:
+            there = f"its columns are {listed([*table], 10)}"
+            raise InputError(f"{which} has no column {listed(lacking)}; {there}")
+    return titles
+
+
+def observed(column: Any) -> Observed:
+    if isinstance(column, Observed):
+        return column
+    rows = None
+    if not isinstance(column, Mapping):
+        if (numbers := _as_numbers(column)) is not None:
+            values, times = np.unique(numbers, return_counts=True)
+            # A float32 stands for the decimal that it was made from.
+            is_narrow = values.dtype in (np.float32, np.float16)
+            meant = values.astype(str).astype(float) if is_narrow else values
+            return Observed(meant, times, lambda: np.searchsorted(values, numbers))
+        cells = [*column] if isinstance(column, Iterator) else column
+        column = tally(cells)
+        rows = functools.partial(places_in, column, cells)
+    counts = list(column.values())
+    for start in range(0, len(counts), MAX_SYMBOLS):
+        named_counts([counts[start : start + MAX_SYMBOLS]], "a column's tally")
+    is_float = all(type(key) is float for key in column)
+    values = np.array([*column], float) if is_float else np.array([*map(_text, column)], object)
+    return Observed(values, np.array(counts, np.int64), rows)
+
+
+def _as_numbers(column: Any) -> np.ndarray | None:
+    """Spare a column of millions of numbers a step of Python for each."""
+    if (held := as_narwhals(column)) is not None and not hasattr(held, "columns"):
+        # A null would make floats of whole numbers, and merge the long ones.
+        is_exact = not (held.dtype.is_integer() and held.null_count())
+        column = held.to_numpy() if held.dtype.is_numeric() and is_exact else None
+    is_flat = type(column) is np.ndarray and column.ndim == 1
+    return column if is_flat and column.dtype.kind in "iuf" else None
+
+
+def _without_types(key: Any) -> Any:
+    """Give equal tuples one text: one NaN makes floats of a table's whole numbers."""
+    if isinstance(key, tuple):
+        return tuple(map(_without_types, key))
+    key = key.item() if isinstance(key, np.number | np.bool_ | np.character) else key
+    is_whole = isinstance(key, bool) or (isinstance(key, float) and key.is_integer())
+    return None if is_missing(key) else int(key) if is_whole else key
+
+
+def _text(key: Any) -> str:
+    if is_missing(key):
+        return ""
+    if isinstance(key, tuple):
+        return str(_without_types(key))
+    if isinstance(key, np.timedelta64):
+        return str(key / np.timedelta64(1, "s"))
+    if isinstance(key, datetime.timedelta):
+        return str(key.total_seconds())
+    return key.decode(errors="backslashreplace") if isinstance(key, bytes) else str(name_of(key))

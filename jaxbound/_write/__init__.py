@@ -1,0 +1,1 @@
+"""Write output files without losing what was there."""
