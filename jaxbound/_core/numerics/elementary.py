@@ -28,6 +28,11 @@ def tiny(like: Reals) -> float:
     return float(np.finfo(like.dtype).tiny)
 
 
+def in_precision_of(like: Reals, table: Reals, xp: Any) -> Reals:
+    """Convert on the host. Once JAX has narrowed an array, it can reuse that copy in float64."""
+    return xp.asarray(np.asarray(table, like.dtype))
+
+
 def bits(value: Reals) -> Reals:
     return value.view(f"int{8 * value.dtype.itemsize}")
 
