@@ -19,13 +19,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from cases import sweep_problems
 from jax.scipy.special import xlogy
-from timing import RESULTS, machine, medians, write_report
+
+# Run by its path, this file would not find the rest of the checkout.
+sys.path.append(str(Path(__file__).resolve().parent.parent))
 
 import jaxbound as jb
+from scripts.benchmarks._cases import sweep_problems
+from scripts.benchmarks._timing import RESULTS, machine, medians, write_report
 
-TRUTHS = Path(__file__).with_name("stored_truths.csv")
+TRUTHS = Path(__file__).parent / "benchmarks" / "stored_truths.csv"
 METHODS = ("cover", "sharp")
 DELTA, SAMPLES, LEAST_SECONDS = 0.01, 100_000, 2.0
 # The cover's descent turns a last digit into parts in 1000, or more at a few draws.
@@ -131,8 +134,9 @@ def main() -> int:
         "",
         "## Validity and agreement",
         "",
-        "Sweeps of the problems in `scripts/stored_truths.csv`, which has the brackets of `radius`."
-        " A radius below the lower end is invalid. Ratios are to the upper end, and differences "
+        "Sweeps of the problems in `scripts/benchmarks/stored_truths.csv`, "
+        "which has the brackets of `radius`. "
+        "A radius below the lower end is invalid. Ratios are to the upper end, and differences "
         "are relative to the same sweep on the CPU. Both count only where N·ξ ≥ 0.01.",
         "",
         "| method | problems | invalid | median ratio | greatest | median difference | greatest |",

@@ -8,9 +8,9 @@ import sys
 import typing
 
 import pytest
-import reference
 
 import jaxbound as jb
+from scripts import reference
 
 PUBLIC = dict(reference.public_names())
 # `console` only runs `main` and exits.

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from enumeration import ExactLaw
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jaxbound as jb
+from tests.oracles.enumeration import ExactLaw
 
 STEPS = 12
 quick = settings(max_examples=60, derandomize=True, database=None, deadline=None)

@@ -1,13 +1,13 @@
 import math
 from pathlib import Path
 
-import enumeration
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 
 from jaxbound import published
+from tests import oracles
+from tests.oracles import enumeration
 
 BOUNDS = [getattr(published, name) for name in published.__all__]
 

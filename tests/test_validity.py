@@ -2,12 +2,12 @@
 
 import functools
 
-import audit_radii
 import numpy as np
 import pytest
-from enumeration import ExactLaw, small_problems
 
 import jaxbound as jb
+from scripts.benchmarks.audit import radii as audit_radii
+from tests.oracles.enumeration import ExactLaw, small_problems
 
 # The oracle's probabilities come from float64 log-factorials, and it cannot tell less from 0.
 ORACLE_ERROR, ORACLE_ZERO = 1e-9, 1e-17

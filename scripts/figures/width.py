@@ -1,4 +1,4 @@
-"""Where the bracket stays wider than 1%. It draws what scripts/width_map.py has measured."""
+"""Where the bracket stays wider than 1%. It draws what scripts/benchmarks/width.py has measured."""
 
 import numpy as np
 import pandas as pd

@@ -5,9 +5,9 @@ import math
 import mpmath as mp
 import numpy as np
 import pytest
-from enumeration import outcomes, small_problems
 
 from jaxbound._testing.band import count_band
+from tests.oracles.enumeration import outcomes, small_problems
 
 
 def band(w, n, delta):

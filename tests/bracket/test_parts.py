@@ -3,7 +3,6 @@
 import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 from scipy import fft
 
@@ -12,6 +11,7 @@ from jaxbound._bracket.fourier import convolution, inversion
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import deviance, margins
+from tests import oracles
 
 
 @pytest.mark.parametrize("decay", [1e-4, 0.05, 1, 8])

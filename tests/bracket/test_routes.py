@@ -1,13 +1,13 @@
 """No route ever puts the truth outside its bracket."""
 
-import enumeration
 import numpy as np
-import oracles
 import pytest
 from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._bracket.fourier import prover
+from tests import oracles
+from tests.oracles import enumeration
 
 # The oracle's probabilities come from float64 log-factorials.
 ORACLE_ERROR = 1e-9

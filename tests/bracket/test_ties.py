@@ -3,7 +3,6 @@
 import math
 from fractions import Fraction
 
-import exact_tests
 import numpy as np
 import pytest
 
@@ -11,6 +10,7 @@ import jaxbound as jb
 from jaxbound._bracket.bounds import Bounds, on_lattice
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.laws.statistics import Pearson
+from tests.oracles import exact_tests
 
 
 @pytest.mark.parametrize("odds", [10**9 + 7, 3 * 10**9 + 1, 10**11 + 3])

@@ -12,12 +12,12 @@ from pathlib import Path
 import jax
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 
 import jaxbound as jb
 from jaxbound.certificate import CoverParameters
 from jaxbound.cli import main
+from tests import oracles
 
 flint = pytest.importorskip("flint")
 

@@ -8,12 +8,12 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import matplotlib as mpl
-import oracles
 import pytest
 
 import jaxbound as jb
 from jaxbound._core.text import rounded_up
 from jaxbound.cli import main
+from tests import oracles
 
 
 @pytest.fixture

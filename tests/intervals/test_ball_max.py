@@ -5,13 +5,13 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-from ball_oracle import hard_problems, largest_means
-from enumeration import compositions
 from jax.test_util import check_grads
-from simplex import dense_pmfs, law
 
 import jaxbound as jb
 from jaxbound._core.numerics.largest_mean import largest_mean
+from tests.oracles.ball import hard_problems, largest_means
+from tests.oracles.enumeration import compositions
+from tests.oracles.simplex import dense_pmfs, law
 
 ROWS, K = 2000, 4
 SLOPES = jax.jit(jax.grad(lambda *given: jb.ball_max(*given).sum(), (0, 1, 2)))

@@ -8,12 +8,12 @@ from unittest import mock
 import mpmath as mp
 import numpy as np
 import pytest
-import quantity_oracles as oracle
-from oracles import phi
 
 import jaxbound as jb
 from jaxbound._intervals.quantities import distance, divergence
 from jaxbound._intervals.quantities.ends import Ends
+from tests.oracles import phi
+from tests.oracles import quantities as oracle
 
 
 def question(name, q):

@@ -7,12 +7,12 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-import quantity_oracles as oracle
 from scipy import special
 
 import jaxbound as jb
 from jaxbound._intervals.quantities import information, redundancy, risks
 from jaxbound._intervals.quantities.ends import Ends
+from tests.oracles import quantities as oracle
 
 NAMES = ["channel", "pairs", "capacity"]
 

@@ -8,10 +8,10 @@ import sys
 import mpmath as mp
 import numpy as np
 import pytest
-from enumeration import outcomes, small_problems
 from scipy import optimize, special
 
 import jaxbound as jb
+from tests.oracles.enumeration import outcomes, small_problems
 
 METHODS = ["ball", "halfspace", "fan"]
 

@@ -5,11 +5,11 @@ import collections
 import numpy as np
 import pandas as pd
 import pytest
-from enumeration import compositions
 from scipy import stats
-from simplex import dense_pmfs, law
 
 import jaxbound as jb
+from tests.oracles.enumeration import compositions
+from tests.oracles.simplex import dense_pmfs, law
 
 
 def worst_risk(k, n, delta):

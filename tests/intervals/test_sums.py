@@ -3,13 +3,13 @@
 import mpmath as mp
 import numpy as np
 import pytest
-from oracles import phi
-from quantity_oracles import extremes, statistic
 
 from jaxbound._intervals.quantities.sums import largest
 from jaxbound._intervals.sums.ball import LEAST_MASS, Ball, psi
 from jaxbound._intervals.sums.prover import proved_largest
 from jaxbound._intervals.sums.terms import Curve, Distance, Multipliers
+from tests.oracles import phi
+from tests.oracles.quantities import extremes, statistic
 
 
 def ball_of(counts, t):

@@ -5,10 +5,10 @@ import collections
 import numpy as np
 import pandas as pd
 import pytest
-from enumeration import outcomes
 
 import jaxbound as jb
 from jaxbound.cli import main
+from tests.oracles.enumeration import outcomes
 
 DRAWS = ["b"] * 5 + ["a"] * 3
 TALLIES = {

@@ -7,17 +7,17 @@ import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
 import pytest
-import simplex
 from scipy import special
 
 from jaxbound._core.laws import poisson_moments, uniform_moments
 from jaxbound._core.laws.poisson_moments import BOUNDS, MEANS, PRICES, TILTS
+from tests.oracles import simplex
 
 
 @pytest.fixture
 def script():
     pytest.importorskip("flint")
-    return importlib.import_module("poisson_table")
+    return importlib.import_module("scripts.poisson_table")
 
 
 def h(lam, mean):

@@ -2,10 +2,10 @@
 
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 
 from jaxbound._core.numerics import binomial
+from tests import oracles
 
 
 def tails(seed, size):

@@ -1,17 +1,17 @@
 import itertools
 import math
 
-import enumeration
 import jax
 import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 from jax.test_util import check_grads
 
 import jaxbound as jb
 from jaxbound._core.numerics.divergence import deviance, log_ratio
+from tests import oracles
+from tests.oracles import enumeration
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import quantity_oracles as exact
-from crossing import crossing_chance
-from enumeration import outcomes
 from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._core.laws import poisson_moments
 from jaxbound._radius.anytime import Looks
+from tests.oracles import quantities as exact
+from tests.oracles.crossing import crossing_chance
+from tests.oracles.enumeration import outcomes
 
 ANY = {"anytime": True}
 

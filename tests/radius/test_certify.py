@@ -6,9 +6,9 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from enumeration import ExactLaw
 
 import jaxbound as jb
+from tests.oracles.enumeration import ExactLaw
 
 pytest.importorskip("flint")
 

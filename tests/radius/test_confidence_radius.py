@@ -1,16 +1,16 @@
 import collections
 
 import numpy as np
-import oracles
 import pytest
-import simplex
-from enumeration import compositions
 from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._bracket.coupling import couple
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._radius.unknown import confidence_bound as confidence
+from tests import oracles
+from tests.oracles import simplex
+from tests.oracles.enumeration import compositions
 
 # k, each count, and t at δ = 0.01 from a computation that gives each symbol the whole ball.
 FIGURES = [(10, 100, 14.63), (10, 1000, 11.44), (10, 10**4, 11.00)]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import simplex
 from scipy import optimize, special
 
 import jaxbound as jb
+from tests.oracles import simplex
 
 # t from the R package multChernoff.
 with (Path(__file__).parent.parent / "joint.csv").open() as table:

@@ -4,11 +4,11 @@ import math
 
 import jax
 import numpy as np
-import oracles
 import pandas as pd
 import pytest
 
 import jaxbound as jb
+from tests import oracles
 
 PUBLISHED = jb.published.__all__
 

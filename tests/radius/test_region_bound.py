@@ -6,11 +6,11 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
-from enumeration import outcomes, small_problems
-from oracles import phi
 from scipy import optimize, special
 
 import jaxbound as jb
+from tests.oracles import phi
+from tests.oracles.enumeration import outcomes, small_problems
 
 
 def test_it_is_above_the_probability_and_its_projection_is_in_the_region():

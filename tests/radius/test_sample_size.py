@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from oracles import exact_tail
 from scipy import stats
 
 import jaxbound as jb
+from tests.oracles import exact_tail
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import math
 
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 
 import jaxbound as jb
+from tests import oracles
 
 
 @pytest.mark.parametrize("method", ["auto", "fourier"])

@@ -8,13 +8,13 @@ import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
 import optax
-import oracles
 import pandas as pd
 import pytest
 
 import jaxbound as jb
 from jaxbound._execution import hardware
 from jaxbound._radius.tuning import stages
+from tests import oracles
 
 W = [0.5, 0.3, 0.2]
 

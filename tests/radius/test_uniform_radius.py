@@ -7,11 +7,11 @@ import pickle
 
 import numpy as np
 import pytest
-import simplex
 
 import jaxbound as jb
 from jaxbound._radius import closed_forms, poisson, radius
 from jaxbound.cli import main
+from tests.oracles import simplex
 
 DELTAS = np.array([0.9, 0.5, 0.05, 1e-3, 1e-9])
 # k, N, δ, and t from Guo & Richardson's bound and from the comparison, computed apart.

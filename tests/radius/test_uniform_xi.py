@@ -2,9 +2,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import simplex
 
 import jaxbound as jb
+from tests.oracles import simplex
 
 ROWS = 256
 compiled = jax.jit(jb.uniform_xi)

@@ -7,13 +7,13 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
-import sequential_benchmark as benchmark
-from crossing import crossing_chance
 from matplotlib.figure import Figure
 
 import jaxbound as jb
 from jaxbound._sequential.mixture import tuned_mixture
 from jaxbound._sequential.monitor import Monitor, SequentialTest
+from scripts.benchmarks import sequential as benchmark
+from tests.oracles.crossing import crossing_chance
 
 RARE = np.array([0.9, 0.09, 0.009, 0.00099, 0.00001])
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import jax
 import numpy as np
-import oracles
 import pandas as pd
 import pytest
 
 import jaxbound as jb
+from tests import oracles
 
 PATIENCE = 240
 COVER = ["--pmf", "dirichlet:5:500:0.5", "-n", "5,12,25", "--delta", "0.05,1e-4", "--steps", "12"]

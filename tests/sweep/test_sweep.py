@@ -1,12 +1,9 @@
 """`jb.sweep` in one process. Most covers here have 5 symbols and 12 steps, to share a shape."""
 
-import enumeration
 import jax
 import numpy as np
-import oracles
 import pandas as pd
 import pytest
-from poisson_limit import poisson_limit, survey_problems
 
 import jaxbound as jb
 from jaxbound._core.numerics import precision
@@ -16,6 +13,9 @@ from jaxbound._execution.rows import Rows
 from jaxbound._radius.tuning import stages
 from jaxbound._radius.tuning.cover import float32
 from jaxbound._sweep import chunking
+from tests import oracles
+from tests.oracles import enumeration
+from tests.oracles.poisson_limit import poisson_limit, survey_problems
 
 STEPS = 12
 W = [5, 4, 3, 2, 1]

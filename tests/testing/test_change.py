@@ -1,12 +1,12 @@
 """The size of a change, and the pools of a test."""
 
-import exact_tests
 import numpy as np
 import pytest
 from scipy import stats
 
 import jaxbound as jb
 from jaxbound._testing.change import change_between, change_between_bins
+from tests.oracles import exact_tests
 
 
 def tv(p, q):

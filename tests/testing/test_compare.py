@@ -6,10 +6,8 @@ import math
 from fractions import Fraction
 from pathlib import Path
 
-import exact_tests
 import numpy as np
 import pytest
-from exact_tests import STATISTICS
 from scipy import stats
 
 import jaxbound as jb
@@ -18,6 +16,8 @@ from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of
 from jaxbound._core.laws.statistics import STATISTICS as BY_NAME
 from jaxbound._testing.ceilings import ceiling_of
+from tests.oracles import exact_tests
+from tests.oracles.exact_tests import STATISTICS
 
 
 def references(name):

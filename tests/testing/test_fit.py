@@ -6,13 +6,13 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from enumeration import outcomes, small_problems
-from oracles import P_VALUES
 from scipy import stats
 
 import jaxbound as jb
 from jaxbound._bracket import chooser, sharing
 from jaxbound.io import load_pmf
+from tests.oracles import P_VALUES
+from tests.oracles.enumeration import outcomes, small_problems
 
 
 def exact_p_values(w, n):

@@ -6,12 +6,12 @@ import re
 
 import numpy as np
 import pytest
-from enumeration import compositions
 from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._testing import ladder
 from jaxbound.cli import main
+from tests.oracles.enumeration import compositions
 
 ZIPF = np.arange(1.0, 2001) ** -1.2 / np.sum(np.arange(1.0, 2001) ** -1.2)
 SMALL = np.array([12, 6, 3, 1, 1, 0.7])

@@ -3,15 +3,15 @@
 import itertools
 from fractions import Fraction
 
-import exact_tests
 import numpy as np
 import pytest
-from exact_tests import STATISTICS
 from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._bracket import sharing
 from jaxbound._testing import power_bounds as power
+from tests.oracles import exact_tests
+from tests.oracles.exact_tests import STATISTICS
 
 CASES = [
     ([1, 1], [3, 2], 40),

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from exact_tests import STATISTICS
 from scipy import special, stats
 
 import jaxbound as jb
+from tests.oracles.exact_tests import STATISTICS
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)

@@ -3,12 +3,12 @@
 import functools
 
 import numpy as np
-import oracles
 import pytest
 from scipy import stats
-from timing import simulated
 
 import jaxbound as jb
+from scripts.benchmarks._timing import simulated
+from tests import oracles
 
 
 def padded(*weights):

@@ -4,12 +4,12 @@ import jax
 import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
 
 import jaxbound as jb
 from jaxbound._radius.tuning.box import Box, proved_log_rho
 from jaxbound._radius.tuning.problem import Problem
+from tests import oracles
 
 COIN = ([1, 1], 100, 0.05)
 SOUND = jb.cover.Cover(

@@ -7,7 +7,6 @@ import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
 import pytest
-from enumeration import ExactLaw
 from scipy import stats
 
 import jaxbound as jb
@@ -19,6 +18,7 @@ from jaxbound._radius.tuning.sharp import series
 from jaxbound._radius.tuning.sharp.plan import Plan
 from jaxbound._radius.tuning.sharp.search import prove
 from jaxbound._radius.tuning.sharp.sizes import Sizes
+from tests.oracles.enumeration import ExactLaw
 
 WIDTH = 12
 ROUTES = {

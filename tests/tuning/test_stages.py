@@ -1,14 +1,14 @@
 """No radius may be exceeded with probability above δ, however it was reached."""
 
-import enumeration
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-import oracles
 import pytest
 
 import jaxbound as jb
+from tests import oracles
+from tests.oracles import enumeration
 
 COUNT = 512
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from poisson_limit import poisson_limit, survey_problems
 
 import jaxbound as jb
+from tests.oracles.poisson_limit import poisson_limit, survey_problems
 
 # N·ξ of a first attempt with 8 cells and 300 steps, which the cover must come within 1% of.
 FIGURES = [

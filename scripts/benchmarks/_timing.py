@@ -13,10 +13,13 @@ from typing import Any
 
 import jax
 import numpy as np
-from poisson_limit import Floats
+from numpy.typing import NDArray
 from scipy import special
 
-RESULTS = Path(__file__).parent.parent / "results"
+Floats = NDArray[np.float64]
+
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = ROOT / "results"
 _COUNTS_AT_ONCE = 10**6
 
 

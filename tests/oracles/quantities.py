@@ -6,8 +6,9 @@ A pmf has the axes (..., row, symbol). No jaxbound code is used.
 import functools
 
 import numpy as np
-from enumeration import compositions
 from scipy import optimize, special
+
+from tests.oracles.enumeration import compositions
 
 
 def entropy(w):

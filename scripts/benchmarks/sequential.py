@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from poisson_limit import Floats
 from scipy import optimize, special
-from timing import machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, medians, write_report
 
 DELTA, LOOKS, PATHS, LINES = 0.05, 100, 400, 5 * 10**6
 # Each has a horizon, and the symbols that its drifts raise.
@@ -120,7 +119,7 @@ def main() -> None:
     lines = [
         "# The sequential test",
         "",
-        f"Measured by `scripts/sequential_benchmark.py` {machine()}.",
+        f"Measured by `scripts/benchmarks/sequential.py` {machine()}.",
         "",
         "## `jaxbound watch`",
         "",

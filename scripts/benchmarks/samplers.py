@@ -5,11 +5,10 @@ import logging
 
 import jax
 import numpy as np
-from poisson_limit import Floats
 from scipy import stats
-from timing import machine, medians, peak_gigabytes, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, medians, peak_gigabytes, write_report
 
 K, N, DELTA, SAMPLES = 50_000, 10_000, 0.05, 300
 VOCABULARY, DRAWS = 150_000, (10**6, 10**7)
@@ -64,7 +63,7 @@ def main() -> None:
     lines = [
         "# Samplers",
         "",
-        f"Written by `scripts/sampler_benchmark.py` {machine()}.",
+        f"Written by `scripts/benchmarks/samplers.py` {machine()}.",
         "",
         "## Planted bugs",
         "",

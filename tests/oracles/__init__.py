@@ -6,7 +6,8 @@ from pathlib import Path
 
 import mpmath as mp
 import numpy as np
-from enumeration import ExactLaw
+
+from tests.oracles.enumeration import ExactLaw
 
 mp.mp.dps = 50
 

@@ -1,10 +1,11 @@
 """The oracle that most tests of validity use, against 700 digits."""
 
-import enumeration
 import mpmath as mp
 import numpy as np
-import oracles
 import pytest
+
+from tests import oracles
+from tests.oracles import enumeration
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from poisson_limit import Floats
+
+from scripts.benchmarks._timing import Floats
 
 # The error of the oracle's own probabilities.
 ORACLE_ERROR = 1e-10

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import machine, medians, write_report
 
 ROWS, FEW_ROWS, BATCH, ROUNDS = 100_000, 300, 10_000, 3
 # What is called, on how many rows, and the call.
@@ -71,7 +71,7 @@ def main() -> None:
     lines = [
         "# Radii for an unknown pmf",
         "",
-        f"Written by `scripts/unknown_radii_benchmark.py` {machine()}.",
+        f"Written by `scripts/benchmarks/unknown_radii.py` {machine()}.",
         "",
         f"Medians of {ROUNDS} warm calls. The first four have distinct seeded problems, with k up "
         "to 1e5, N up to 1e12 and δ from 1e-12 to 0.1, and do not read `lower`. The target for "

@@ -5,13 +5,12 @@ import logging
 
 import jax
 import numpy as np
-from audit_findings import ORACLE_ERROR, Findings, judged
-from enumeration import ExactLaw, outcomes, small_problems
-from poisson_limit import Floats
 from scipy import stats
-from timing import simulated
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, simulated
+from scripts.benchmarks.audit.findings import ORACLE_ERROR, Findings, judged
+from tests.oracles.enumeration import ExactLaw, outcomes, small_problems
 
 STAGES, UNIFORM = jb.list_methods("tune"), jb.list_methods("uniform_radius")[1:]
 ROUTES = [name for name in jb.list_methods("radius") if name not in (*STAGES, *UNIFORM)]

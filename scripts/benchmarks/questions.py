@@ -7,10 +7,9 @@ from typing import Any
 
 import jax
 import numpy as np
-from poisson_limit import Floats
-from timing import machine, medians, simulate, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, medians, simulate, write_report
 
 CASES = [
     ("9,3,3,1", 556),
@@ -113,7 +112,7 @@ def main() -> None:
     lines = [
         "# P-values and regions",
         "",
-        f"Written by `scripts/question_benchmark.py` {machine()}.",
+        f"Written by `scripts/benchmarks/questions.py` {machine()}.",
         "",
         "## P-values",
         "",

@@ -5,11 +5,10 @@ import math
 import jax
 import jax.numpy as jnp
 import numpy as np
-from poisson_limit import Floats
 from scipy import optimize
-from timing import machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, medians, write_report
 
 # The symbols and the rows.
 CASES = [(10, 100_000), (100, 10_000), (1000, 1000)]
@@ -74,7 +73,7 @@ def table() -> list[str]:
 
 
 def main() -> None:
-    lines = ["# Backups", "", f"Written by `scripts/backup_benchmark.py` {machine()}.", ""]
+    lines = ["# Backups", "", f"Written by `scripts/benchmarks/backups.py` {machine()}.", ""]
     write_report(f"backups-{jax.devices()[0].platform}", lines + table())
 
 

@@ -5,19 +5,17 @@ import functools
 import logging
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-from exact_tests import STATISTICS
-from poisson_limit import Floats
 from scipy import stats
-from timing import machine, medians, peak_gigabytes, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import ROOT, Floats, machine, medians, peak_gigabytes, write_report
+from tests.oracles.exact_tests import STATISTICS
 
-HARD = Path(__file__).parent.parent / "tests" / "two_sample_hard.csv"
+HARD = ROOT / "tests" / "two_sample_hard.csv"
 LARGE = [("uniform:1000", 10**6), ("zipf:1000", 10**6), ("zipf:10", 10**6), ("zipf:10", 10**12)]
 POWER = [("1,1", 0.2), ("9,3,3,1", 0.1), ("benford", 0.05), ("zipf:100", 0.3)]
 RESAMPLES, SIMULATED = 9999, 20_000
@@ -87,7 +85,7 @@ def main() -> None:
     lines = [
         "# Two samples, and power",
         "",
-        f"Written by `scripts/compare_benchmark.py` {machine()}.",
+        f"Written by `scripts/benchmarks/compare.py` {machine()}.",
         "",
         "## Two samples",
         "",

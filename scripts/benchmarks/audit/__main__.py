@@ -9,9 +9,10 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from audit_findings import ORACLE_ERROR, table
-from audit_questions import LOOKS, answered
-from audit_radii import (
+from scripts.benchmarks._timing import RESULTS, machine, write_report
+from scripts.benchmarks.audit.findings import ORACLE_ERROR, table
+from scripts.benchmarks.audit.questions import LOOKS, answered
+from scripts.benchmarks.audit.radii import (
     FORCED_EFFORT,
     IMPROBABLE,
     LARGE,
@@ -21,7 +22,6 @@ from audit_radii import (
     enumerated,
     sampled,
 )
-from timing import RESULTS, machine, write_report
 
 QUESTIONS_PER_SEED = 3
 
@@ -43,7 +43,7 @@ def main() -> int:
     lines = [
         "# Audit",
         "",
-        f"Written by `scripts/audit.py` {machine()}. **Violations: {violations}.**",
+        f"Written by `scripts/benchmarks/audit` {machine()}. **Violations: {violations}.**",
         "",
         "## Radii and tails, against enumeration",
         "",

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from cases import sweep_problems
-from one_by_one import Rival
-from poisson_limit import Floats, poisson_limit
-from timing import gigabytes, machine, medians, simulate, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._cases import sweep_problems
+from scripts.benchmarks._one_by_one import Rival
+from scripts.benchmarks._timing import Floats, gigabytes, machine, medians, simulate, write_report
+from tests.oracles.poisson_limit import poisson_limit
 
 DELTA, SAMPLES = 0.01, 100_000
 OTHER_METHODS = ("cells", "guo_richardson", "radius")
@@ -159,7 +159,7 @@ def main() -> None:
     lines = [
         "# Sweeps",
         "",
-        f"Written by `scripts/sweep_benchmark.py` {machine()}. Unless a row says otherwise, the "
+        f"Written by `scripts/benchmarks/sweep.py` {machine()}. Unless a row says otherwise, the "
         f"method is `cover`, k = 10, δ = {DELTA}, and each problem has its own Dirichlet(1) pmf "
         "and its own N, spread evenly in the logarithm from 100 to 1e6.",
         "",

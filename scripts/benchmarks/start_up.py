@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 
 import jax
-from cases import Case, read_cases
-from timing import RESULTS, machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._cases import Case, read_cases
+from scripts.benchmarks._timing import ROOT, machine, medians, write_report
 
 ROUNDS, NAMED_CASES = 5, 4
 TUNE = ("-m", "jaxbound", "tune")
@@ -88,7 +88,7 @@ def headline_row(case: Case, unit: float) -> str:
 
 def from_a_fresh_clone(unit: float) -> str:
     with tempfile.TemporaryDirectory() as clone:
-        subprocess.run(["git", "clone", "--quiet", RESULTS.parent, clone], check=True)
+        subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
         printed, seconds = timed("scripts/bootstrap.py", "jaxbound", "tune", "--json", cwd=clone)
     found = json.loads(printed)
     return (
@@ -105,7 +105,7 @@ def main() -> None:
     lines = [
         "# Start-up",
         "",
-        f"Written by `scripts/start_up_benchmark.py` {machine()}. Every time is that of a whole "
+        f"Written by `scripts/benchmarks/start_up.py` {machine()}. Every time is that of a whole "
         "new process, with JAX's default float32. Ratios of time are to `import jax, optax`.",
         "",
         "## The first answer",

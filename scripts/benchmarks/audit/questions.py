@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-import exact_tests
 import numpy as np
-from audit_findings import ORACLE_ERROR, Findings, judged
-from crossing import crossing_chance
-from enumeration import ExactLaw, compositions
-from poisson_limit import Floats
 from scipy import optimize, special, stats
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats
+from scripts.benchmarks.audit.findings import ORACLE_ERROR, Findings, judged
+from tests.oracles import exact_tests
+from tests.oracles.crossing import crossing_chance
+from tests.oracles.enumeration import ExactLaw, compositions
 
 LOOKS = 150
 # The error of a true entropy, mean or divergence, as it is computed here.

@@ -10,11 +10,17 @@ import time
 
 import jax
 import numpy as np
-from cases import Case, read_cases
-from poisson_limit import Floats
-from timing import machine, medians, peak_gigabytes, simulate, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._cases import Case, read_cases
+from scripts.benchmarks._timing import (
+    Floats,
+    machine,
+    medians,
+    peak_gigabytes,
+    simulate,
+    write_report,
+)
 
 DELTA = 0.01
 SAMPLES, MOST_COUNTS = 10**6, 3 * 10**7
@@ -111,8 +117,8 @@ def main() -> None:
     lines = [
         "# Speed",
         "",
-        f"Written by `scripts/benchmark.py` {machine()}. Times are medians of wall time. The "
-        "targets are for 2 cores.",
+        f"Written by `scripts/benchmarks/speed.py` {machine()}. "
+        "Times are medians of wall time. The targets are for 2 cores.",
         "",
         "## The bracket against simulation",
         "",

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
-from crossing import crossing_chance
 from scipy import special
-from timing import machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import machine, medians, write_report
+from tests.oracles.crossing import crossing_chance
 
 DELTA, ROWS, ROUNDS, DRAWS = 0.05, 100_000, 3, 400
 SIZES = [(5, 10**3), (10, 10**3), (10, 10**6), (100, 10**4), (1000, 10**6)]
@@ -86,7 +86,7 @@ def main() -> None:
     lines = [
         "# A radius that holds at every N",
         "",
-        f"Written by `scripts/anytime_benchmark.py` {machine()}.",
+        f"Written by `scripts/benchmarks/anytime.py` {machine()}.",
         "",
         f"t = N·ξ at δ = {DELTA}, for every pmf but in one column. Jonsson et al. (2020) have "
         "ln(1/δ) + (k − 1)·ln(e·(1 + N/(k − 1))).",

@@ -9,11 +9,10 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from poisson_limit import Floats
-from timing import RESULTS, write_report
 
 import jaxbound as jb
 from jaxbound.results import RadiusResult
+from scripts.benchmarks._timing import RESULTS, Floats, write_report
 
 DELTA = 0.01
 SIZES = [2, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000]
@@ -54,7 +53,8 @@ def main() -> None:
     lines = [
         "# The width reached",
         "",
-        f"Written by `scripts/width_map.py`: `jb.radius` with default settings, at δ = {DELTA}. "
+        f"Written by `scripts/benchmarks/width.py`: `jb.radius` "
+        f"with default settings, at δ = {DELTA}. "
         f"The width (xi − lower)/xi is above 1% in {np.sum(widths > 0.01)} of {widths.size} "
         "problems. A larger `effort` narrows a wide bracket.",
         "",

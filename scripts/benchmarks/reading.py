@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import machine, medians, peak_gigabytes, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import machine, medians, peak_gigabytes, write_report
 
 SIZES = 10**6, 10**7
 WORDS = np.array(["GET", "POST", "PUT", "DELETE"])
@@ -45,7 +45,8 @@ def main() -> None:
     lines = [
         "# Reading raw observations",
         "",
-        f"Measured by `scripts/reading_benchmark.py` {machine()}. `jb.io.load_samples` is timed in",
+        f"Measured by `scripts/benchmarks/reading.py` {machine()}.",
+        "`jb.io.load_samples` is timed in",
         "turn with `pandas.read_csv` and `value_counts`, and each time is a median of 5. Memory is",
         "the peak of a new process, above that of one that reads ten rows.",
         "",

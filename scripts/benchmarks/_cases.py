@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from poisson_limit import Floats
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats
 
 _NAMED = [
     ("uniform:3", 100, 0.05),

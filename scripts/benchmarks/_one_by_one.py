@@ -7,10 +7,10 @@ from typing import Any
 import jax
 import numpy as np
 from jax.flatten_util import ravel_pytree
-from poisson_limit import Floats
 from scipy import optimize
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats
 
 _MOST_ITERATIONS = 200
 

@@ -5,11 +5,10 @@ import math
 
 import jax
 import numpy as np
-from poisson_limit import Floats
 from scipy import special, stats
-from timing import machine, medians, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, medians, write_report
 
 DELTA, SAMPLES = 0.05, 5
 ENTROPIES = [(10, 1000), (10, 10**5), (100, 10**4), (1000, 10**5)]
@@ -126,7 +125,7 @@ def report_lines() -> list[str]:
 
 
 def main() -> None:
-    written = f"Written by `scripts/unknown_interval_benchmark.py` {machine()}."
+    written = f"Written by `scripts/benchmarks/intervals.py` {machine()}."
     lines = ["# Intervals for an unknown pmf", "", written, "", *report_lines()]
     write_report(f"intervals-{jax.devices()[0].platform}", lines)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import jax
 import numpy as np
-from cases import Case, read_cases
-from poisson_limit import poisson_limit, survey_problems
-from timing import RESULTS, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._cases import Case, read_cases
+from scripts.benchmarks._timing import RESULTS, write_report
+from tests.oracles.poisson_limit import poisson_limit, survey_problems
 
 SURVEY = {3: 240, 5: 240, 10: 240, 30: 120, 100: 120, 1000: 24, 5000: 12}
 SEED = 2021
@@ -73,7 +73,7 @@ def main() -> None:
     lines = [
         "# Tightness",
         "",
-        "Written by `scripts/tightness.py`, with default settings.",
+        "Written by `scripts/benchmarks/tightness.py`, with default settings.",
         "",
         "## N·ξ by stage",
         "",

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from poisson_limit import Floats
 from scipy import stats
-from timing import machine, write_report
 
 import jaxbound as jb
+from scripts.benchmarks._timing import Floats, machine, write_report
 
 PROBLEMS, LARGE_PROBLEMS, DELTA = 200, 60, 0.05
 MOST_K, MOST_N, LARGE_MEAN, FAR = 1e5, 1e9, 1000, 1e-9
@@ -93,7 +92,7 @@ def main() -> None:
     lines = [
         "# Verdicts",
         "",
-        f"Written by `scripts/verdict_survey.py` {machine()}.",
+        f"Written by `scripts/benchmarks/verdicts.py` {machine()}.",
         "",
         f"The default test at δ = {DELTA}, on {PROBLEMS} seeded problems. k from 2 to {MOST_K:g} "
         f"and N from 20 to {MOST_N:g} are log-uniform, and the weights are equal, Zipf's or "

@@ -1,8 +1,9 @@
 """Every outcome's chance at each of many pmfs, for exact coverage. It uses no jaxbound code."""
 
 import numpy as np
-from enumeration import compositions
 from scipy import special
+
+from tests.oracles.enumeration import compositions
 
 
 def dense_pmfs(k, n, steps):

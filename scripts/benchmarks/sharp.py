@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from timing import RESULTS, write_report
-from width_map import FAMILIES
 
 import jaxbound as jb
+from scripts.benchmarks._timing import RESULTS, write_report
+from scripts.benchmarks.width import FAMILIES
 
 SIZES, POWERS = [2, 3, 5, 10, 30, 100, 300, 1000, 5000], [1, 2, 3, 4, 5, 6, 7, 9, 12]
 MOST_MEDIAN, MOST, LEAST_T = 1.03, 1.05, 0.01
@@ -57,7 +57,8 @@ def main() -> int:
     lines = [
         "# `sharp` over the truth",
         "",
-        "Written by `scripts/sharp_map.py`, from sweeps with default settings. Each cell is the ξ "
+        "Written by `scripts/benchmarks/sharp.py`, from sweeps with default settings. "
+        "Each cell is the ξ "
         "of `sharp` over the proved *lower* bound of `radius`, so it overstates the ratio to the "
         "truth by up to 1%. Its subscript is −log₁₀ δ, drawn from 1 to 9, and c marks the cover. "
         f"A cell in brackets is not judged, as N·ξ is below {LEAST_T} or the bracket is wide.",

@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
-from crossing import crossing_chance
+
+from tests.oracles.crossing import crossing_chance
 
 
 @pytest.mark.parametrize("w", [[1], [1, 3], [0.2, 0.5, 0.3], [2, 0, 1], [4, 1, 2, 3]], ids=str)
