@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 # The last family is every bound that holds for all pmfs.
 BRACKET, STAGE, PUBLISHED = "bracket", "stage", "published"
 TOLERANCE = 0.01
-STATISTIC_NAMES = ("kl", "pearson", "probability", "tv", "ladder")
-PRECISIONS = ("float32", "float64")
-SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "rho", "varpi", "num_cells")
 
 
 class Options(NamedTuple):
@@ -148,11 +145,6 @@ _ANSWERS: dict[str, Callable[[Method], object]] = {
     "uniform_radius": lambda method: method.uniform or method.name == "auto",
     "anytime": lambda method: method.log_moments or method.name == "auto",
 }
-
-
-def plain_statistic(name: str | None) -> str:
-    """Name the statistic of the symbols themselves, which is what a result reports."""
-    return "kl" if name is None or name == "ladder" else name
 
 
 def methods_of(question: str) -> dict[str, Method]:

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from jaxbound import _data
+from jaxbound._core.choices import SWEEP_AXES
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_CELLS
 from jaxbound._core.numerics import Floats, Texts
 from jaxbound._core.numerics.masks import refuse_masked
-from jaxbound._radius.methods import SWEEP_AXES, methods_of
+from jaxbound._radius.methods import methods_of
 from jaxbound._read.numbers import parse_draws, parse_list, parse_number
 from jaxbound._sweep.faults import find_faults, first_fault
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from jaxbound import _data
+from jaxbound._core.choices import PRECISIONS
 from jaxbound._core.errors import InputError
-from jaxbound._radius.methods import PRECISIONS, TOLERANCE
+from jaxbound._radius.methods import TOLERANCE
 
 
 class Settings(NamedTuple):

@@ -9,13 +9,14 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._core.text import listed
 from jaxbound._data.matching import matched_by
 from jaxbound._data.pooling import pooled, with_rare_pooled
 from jaxbound._execution.rows import Progress, counting, shaped
-from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
 from jaxbound._testing.change import change_between

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws.statistics import STATISTICS, Collisions, StatisticOf
 from jaxbound._core.limits import MAX_TESTED_SYMBOLS
@@ -18,7 +19,7 @@ from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows
-from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._radius.methods import Options
 from jaxbound._testing.p_values import LawOf, PValues
 
 # There is a ladder where at least so many symbols each expect less than one draw.

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from jaxbound import _data
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.numerics import Floats
 from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting, shaped
-from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._radius.methods import Options
 from jaxbound._testing.change import Change, change_between
 from jaxbound._testing.ladder import tested
 from jaxbound._testing.results import CompareResult

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
+from jaxbound._core.choices import STATISTIC_NAMES
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws.multinomial import whole_weights
 from jaxbound._core.limits import MAX_DRAWS
@@ -18,7 +19,7 @@ from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._core.status import Status
 from jaxbound._data.matching import paired
 from jaxbound._execution.rows import Progress, counting, each_row
-from jaxbound._radius.methods import STATISTIC_NAMES, Options
+from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn_of_short_rows
 from jaxbound._testing.power_bounds import Power, power_of
 from jaxbound._testing.results import PowerResult

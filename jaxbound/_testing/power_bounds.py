@@ -11,6 +11,7 @@ from jaxbound._bracket.search import Ceiling, RadiusSearch
 from jaxbound._bracket.sharing import PValueSearch, refine_together
 from jaxbound._bracket.tree import build_tree, smallest_first
 from jaxbound._bracket.windows import place_windows, proved_windows
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.model import Altered, Centre, Model, Statistic
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of, whole_weights
@@ -18,7 +19,7 @@ from jaxbound._core.laws.statistics import LARGEST_TERM, STATISTICS, StatisticOf
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.log_space import exp_down, exp_up, log_down, log_subtract_down
 from jaxbound._core.status import Status
-from jaxbound._radius.methods import Options, plain_statistic
+from jaxbound._radius.methods import Options
 from jaxbound._testing.ceilings import ceiling_of
 from jaxbound._testing.ladder import rungs_of
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound import _data
+from jaxbound._core.choices import STATISTIC_NAMES
 from jaxbound._core.status import Status
 from jaxbound._data.numbers import MAX_BATCH_SYMBOLS
 from jaxbound._data.pooling import checked_pool_rare
 from jaxbound._execution.rows import Fields
-from jaxbound._radius.methods import STATISTIC_NAMES
 from jaxbound._radius.notes import warn
 from jaxbound._testing.change import Change
 

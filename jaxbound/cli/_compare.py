@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 import jaxbound
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.progress import progress_bar
 from jaxbound._core.text import exp_range, listed, printable, shortened, title_for_two
 from jaxbound._data.column_symbols import APART
-from jaxbound._radius.methods import plain_statistic
 from jaxbound._read.pmf import is_text_file
 from jaxbound._testing.ladder_report import about_the_ladder
 from jaxbound._write.picture import write_picture

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from jaxbound import __version__
+from jaxbound._core.choices import PRECISIONS, STATISTIC_NAMES, SWEEP_AXES
 from jaxbound._core.errors import InputError
-from jaxbound._radius.methods import PRECISIONS, STATISTIC_NAMES, SWEEP_AXES, list_methods
+from jaxbound._radius.methods import list_methods
 
 _NEGATIVE_NUMBER = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import jaxbound
+from jaxbound._core.choices import SWEEP_AXES
 from jaxbound._core.errors import InputError
-from jaxbound._radius.methods import SWEEP_AXES
 from jaxbound._read import numbers
 from jaxbound._write import output, picture
 from jaxbound.cli._printing import print_json, print_lines

@@ -9,11 +9,11 @@ import numpy as np
 
 import jaxbound
 from jaxbound import _data
+from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.progress import progress_bar
 from jaxbound._core.text import STATISTIC_TITLES, printable, rounded_down, rounded_up, shortened
 from jaxbound._data.matching import matched_by
-from jaxbound._radius.methods import plain_statistic
 from jaxbound._read.pmf import is_text_file, read
 from jaxbound.cli import _pair, _printing, _sides
 from jaxbound.cli._arguments import read_delta, read_draws, read_layout, read_numbers

@@ -5,9 +5,9 @@ import dataclasses
 from typing import Any
 
 import jaxbound
+from jaxbound._core.choices import SWEEP_AXES
 from jaxbound._core.errors import NO_VERDICT
 from jaxbound._core.status import Status
-from jaxbound._radius.methods import SWEEP_AXES
 from jaxbound.cli import _cluster, _printing
 from jaxbound.cli._arguments import read_layout, read_numbers
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from jaxbound._core.choices import SWEEP_AXES
 from jaxbound._core.errors import InputError
 from jaxbound._core.text import shortened
-from jaxbound._radius.methods import SWEEP_AXES
 from jaxbound.plot import _style
 
 SYMBOLS = {"n": "N", "delta": "δ", "rho": "ϱ", "varpi": "ϖ", "num_cells": "cells"}

@@ -5,10 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 
+from jaxbound._core.choices import SWEEP_AXES
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike
 from jaxbound._data import checked_method
-from jaxbound._radius.methods import SWEEP_AXES, methods_of
+from jaxbound._radius.methods import methods_of
 from jaxbound.plot._style import (
     AXIS_TITLES,
     BLACK,
