@@ -12,7 +12,6 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.numerics.precision import Device, default_device, float64_devices
-from jaxbound._radius.tuning.cover.harden import BLOCK, stretch_count
 
 # A CPU is fastest when a batch stays in its cache.
 _CPU_BYTES = 2**25
@@ -28,11 +27,17 @@ _LEAST_WIDTH = 16
 WIDEST_QUICK_ROW = 128
 
 
-def bytes_per_row(width: int, cells: int, itemsize: int = 8) -> int:
-    """Estimate the memory of one cover: a few tables to search, and a few to harden."""
-    searching = 8 * width * cells * 3 * max(cells, 8)
-    hardening = 4 * min(width, 2 * BLOCK) * max(cells, 8) * stretch_count(cells)
-    return itemsize * max(searching, hardening)
+class RowSize(NamedTuple):
+    """A kernel's estimate of what one row takes.
+
+    Attributes:
+        memory: Its bytes on a device, which say how many rows of a sweep fit.
+        step: The work in one step of its descent. One symbol with 8 cells is 1.
+    """
+
+    symbols: int
+    memory: int = 1
+    step: float = 1.0
 
 
 def power_of_two(most: float) -> int:
@@ -66,13 +71,13 @@ class DeviceGroup:
         step = octave if octave <= WIDEST_QUICK_ROW else octave // 8
         return min(-(-k // step) * step, MAX_SYMBOLS)
 
-    def batch_rows(self, count: int, width: int, cells: int, itemsize: int = 8) -> int:
+    def batch_rows(self, count: int, size: RowSize) -> int:
         """Return the rows for each device, when there are `count` to do."""
         if self.adaptive:
-            return min(1 << (count - 1).bit_length(), max(_CALL_SYMBOLS // width, 1))
+            return min(1 << (count - 1).bit_length(), max(_CALL_SYMBOLS // size.symbols, 1))
         limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in self.devices]
         budget = max(min(limits) / (2 * _ACCELERATOR_THREADS), _CPU_BYTES)
-        return self.fixed_rows or power_of_two(budget / bytes_per_row(width, cells, itemsize))
+        return self.fixed_rows or power_of_two(budget / size.memory)
 
 
 class Hardware(NamedTuple):

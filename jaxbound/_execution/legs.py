@@ -16,9 +16,10 @@ _LEAST_STEP, _ACCELERATION = 6, 256
 _LEG_SECONDS = 0.25
 
 
-def is_long(steps: int, symbols: int, cells: int, platform: str) -> bool:
+def is_long(steps: int, step: float, platform: str) -> bool:
     """Go by the sizes and not by a clock, so that a problem always runs the same programs."""
-    step = symbols * max(cells / 8, 1) ** 2 / (1 if platform == "cpu" else _ACCELERATION)
+    if platform != "cpu":
+        step /= _ACCELERATION
     return steps * max(step, _LEAST_STEP) > _LONGEST_CALL
 
 

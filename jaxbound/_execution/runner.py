@@ -13,7 +13,7 @@ from jaxbound._core.descent import Stepped
 from jaxbound._core.numerics.forks import require_own_jax
 from jaxbound._core.programs.program import PROGRAMS_PER_KERNEL, SPEED, START, SWEEP, Program
 from jaxbound._execution import legs
-from jaxbound._execution.hardware import WIDEST_QUICK_ROW, DeviceGroup
+from jaxbound._execution.hardware import WIDEST_QUICK_ROW, DeviceGroup, RowSize
 from jaxbound._execution.rows import Advance
 from jaxbound._execution.waiting import interruptibly
 
@@ -27,7 +27,7 @@ def run(
     settings: tuple[Hashable, ...],
     rows: Any,
     group: DeviceGroup,
-    size: tuple[int, ...],
+    size: RowSize,
     kept: tuple[str, ...] | None = None,
     x64: bool = True,
     advance: Advance = lambda count: None,
@@ -37,20 +37,19 @@ def run(
     Each device takes a batch at a time. The last is padded, so there is one compiled shape.
 
     Args:
-        size: A row's symbols, cells and bytes a number, which say how many rows fit.
         kept: The only keys of the kernel's result to return. XLA drops the work behind the rest.
     """
     require_own_jax()
     leaves, devices = jax.tree.leaves(rows), group.devices
     count = len(leaves[0])
-    each = group.batch_rows(count, *size)
+    each = group.batch_rows(count, size)
     stride = each * len(devices)
     mesh = Mesh(np.array(devices), ("rows",)) if len(devices) > 1 else None
     steps = kernel.steps(*settings) if isinstance(kernel, Stepped) else 0
     aim = SPEED if kept is None else SWEEP
-    if group.is_one_off and size[0] <= WIDEST_QUICK_ROW:
+    if group.is_one_off and size.symbols <= WIDEST_QUICK_ROW:
         aim, steps = START, steps * _UNOPTIMISED_COST
-    is_long = legs.is_long(steps, each * size[0], size[1], devices[0].platform)
+    is_long = legs.is_long(steps, each * size.step, devices[0].platform)
     shapes = stride, *(leaf.shape[1:] for leaf in leaves)
     key = (settings, kept, devices, mesh, aim, is_long, shapes)
     program = group.programs.setdefault((kernel, key), _recent_programs(kernel)(*key))

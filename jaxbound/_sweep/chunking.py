@@ -7,7 +7,7 @@ import numpy as np
 from jaxbound._core.numerics import Counts
 from jaxbound._execution.hardware import Hardware, power_of_two
 from jaxbound._radius.methods import PUBLISHED, STAGE, Method
-from jaxbound._radius.tuning.cover.search import DEFAULT_CELLS
+from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._sweep.problems import Problems, Span
 
 # A width is worth compiling once padding would waste about as long as compiling takes.
@@ -60,7 +60,7 @@ def _chunk_rows(width: int, methods: list[Method], hardware: Hardware) -> int:
     for method in methods:
         if method.family == STAGE:
             group = hardware.search if method.float32 else hardware.exact
-            batch = group.batch_rows(most, width, DEFAULT_CELLS) * len(group.devices)
+            batch = group.batch_rows(most, row_size(width)) * len(group.devices)
             sizes.append(batch * max(min(_BATCHES_PER_CHUNK, most // batch), 1))
         else:
             rows = _PUBLISHED_ROWS if method.family == PUBLISHED else _BRACKET_ROWS

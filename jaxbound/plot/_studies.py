@@ -16,9 +16,9 @@ from jaxbound.plot._style import (
     COLOUR_MAP,
     GRID,
     RED,
-    colour_of,
     finite_rows,
     label_plainly,
+    line_of,
 )
 
 # The levels of a landscape crowd near its least value, where the descent ends.
@@ -46,10 +46,12 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
     parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
     for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
         name, n = part["asked"].iloc[0], part["n"]
-        method, colour = checked_method(name, methods_of("sweep")), colour_of(name)
-        ax.plot(n, n * part["xi"], color=colour, linestyle=method.line[1], label=method.label)
-        if method.routes:
-            ax.fill_between(n, n * part["lower"], n * part["xi"], color=colour, alpha=0.25)
+        if checked_method(name, methods_of("sweep")).routes:
+            ax.plot(n, n * part["xi"], color=BLACK, label=f"the truth ({name})")
+            ax.fill_between(n, n * part["lower"], n * part["xi"], color=BLACK, alpha=0.25)
+        else:
+            colour, dashes = line_of(name)
+            ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=name)
     ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
     label_plainly(ax.yaxis)
     ax.grid(color=GRID, which="both")

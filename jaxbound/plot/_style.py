@@ -12,13 +12,11 @@ from matplotlib.rcsetup import cycler
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike
-from jaxbound._radius.methods import methods_of
 
 # Okabe and Ito's palette, less its yellow.
-_COLOURS = {"blue": "#0072B2", "orange": "#E69F00", "green": "#009E73", "red": "#D55E00"}
-_COLOURS |= {"pink": "#CC79A7", "sky": "#56B4E9", "black": "#000000"}
-BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = PALETTE = tuple(_COLOURS.values())
-_COLOURS["grey"] = "#8C8C8C"
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+BLUE, ORANGE, GREEN, RED, PINK, SKY, BLACK = PALETTE
+GREY = "#8C8C8C"
 COLOUR_MAP = "viridis"
 GRID = "0.9"
 # An axis that spans this factor is drawn in the logarithm.
@@ -35,9 +33,28 @@ AXIS_TITLES = {
     "n_xi": "N·ξ (nats)",
 }
 
+# Each method's colour and dashes, in every picture.
+_LINES = {
+    "paper": (ORANGE, "-"),
+    "paper_tuned": (BLUE, ":"),
+    "cells": (BLUE, "-"),
+    "cover": (GREEN, "-"),
+    "sharp": (RED, "-"),
+    "sanov": (GREY, ":"),
+    "types": (GREY, "-."),
+    "agrawal": (PINK, ":"),
+    "guo_richardson": (PINK, "--"),
+    "two_halfspaces": (PINK, "-."),
+    "poisson": (SKY, "-"),
+}
+
+
+def line_of(method: str) -> tuple[str, str]:
+    return _LINES.get(method, (SKY, "--"))
+
 
 def colour_of(method: str) -> str:
-    return _COLOURS[methods_of("sweep")[method].line[0]]
+    return line_of(method)[0]
 
 
 def style() -> AbstractContextManager[None]:

@@ -20,6 +20,7 @@ import jaxbound as jb
 from jaxbound._core.descent import Course, Stepped
 from jaxbound._execution import legs, runner
 from jaxbound._execution.hardware import Hardware
+from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._sweep import chunking, solver
 
 PATIENCE = 60
@@ -44,7 +45,7 @@ ROOTS = Stepped(lambda row, *_: row, roots, lambda steps, _: steps)
 
 def run(kernel, settings, rows=2):
     given = np.arange(3.0 * rows).reshape(rows, 3)
-    return runner.run(kernel, settings, given, Hardware.for_one_call(100).exact, (3, 8))
+    return runner.run(kernel, settings, given, Hardware.for_one_call(100).exact, row_size(3))
 
 
 def press():
@@ -80,11 +81,11 @@ def test_legs_give_what_one_call_does(monkeypatch, rows):
 
 
 def test_only_long_descents_take_legs():
-    assert not legs.is_long(121, 2048, 8, "cpu")
-    assert not legs.is_long(49, 2**20, 8, "gpu")
-    assert legs.is_long(51, 10**5, 8, "cpu")
-    assert legs.is_long(51, 1000, 128, "cpu")
-    assert legs.is_long(10**6, 2, 1, "gpu")
+    assert not legs.is_long(121, row_size(2048).step, "cpu")
+    assert not legs.is_long(49, row_size(2**20).step, "gpu")
+    assert legs.is_long(51, row_size(10**5).step, "cpu")
+    assert legs.is_long(51, row_size(1000, 128).step, "cpu")
+    assert legs.is_long(10**6, row_size(2, 1).step, "gpu")
 
 
 @with_signals

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jaxbound._execution import runner
-from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.hardware import Hardware, RowSize
 from jaxbound._execution.rows import Rows, in_groups
 
 MANY = runner.PROGRAMS_PER_KERNEL + 3
@@ -19,7 +19,7 @@ def scaled(row, factor):
 
 def run(rows, factor, group=None, **options):
     group = group or Hardware.for_one_call(MANY).exact
-    return runner.run(scaled, (factor,), rows, group, (rows.shape[1], 8), **options)
+    return runner.run(scaled, (factor,), rows, group, RowSize(rows.shape[1]), **options)
 
 
 @pytest.mark.parametrize(("batch_rows", "reports"), [(None, [7]), (1, [1] * 7), (4, [4, 3])])

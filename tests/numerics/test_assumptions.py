@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from jaxbound._execution import runner
-from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.hardware import Hardware, RowSize
 
 COUNT, WIDTH = 2048, 16
 rng = np.random.default_rng(0)
@@ -67,7 +67,7 @@ def test_each_function_is_as_accurate_as_assumed(compiled_for):
         keys = tuple(jax.eval_shape(jax.vmap(kernel), rows))
         kept = keys if compiled_for == "a sweep" else None
         group = Hardware.for_one_call(1 if compiled_for == "a row alone" else COUNT).exact
-        found = runner.run(kernel, (), rows, group, (WIDTH, 8), kept)
+        found = runner.run(kernel, (), rows, group, RowSize(WIDTH), kept)
     for key, values in found.items():
         name = key.split()[0]
         pairs = zip(np.asarray(values).tolist(), exact(name), strict=True)

@@ -12,6 +12,7 @@ from jaxbound._execution import hardware, runner
 from jaxbound._execution.rows import Rows
 from jaxbound._radius.tuning import stages
 from jaxbound._radius.tuning.cover import float32
+from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._sweep import chunking
 from tests import oracles
 from tests.oracles import enumeration
@@ -204,15 +205,16 @@ def test_batches_fit_the_memory_of_a_device():
         stats = {"bytes_limit": gigabytes * 2**30}
         return hardware.DeviceGroup((type("Card", (), {"memory_stats": lambda _: stats})(),))
 
-    assert card(64).batch_rows(1, 10, 8) == 16 * card(4).batch_rows(1, 10, 8) > 1000
+    ten = row_size(10)
+    assert card(64).batch_rows(1, ten) == 16 * card(4).batch_rows(1, ten) > 1000
     group = hardware.DeviceGroup(tuple(jax.local_devices(backend="cpu")[:1]))
-    size = group.batch_rows(1, 5, 8)
+    size = group.batch_rows(1, row_size(5))
     _, rows = Rows.of(np.ones((size, 5)), n=np.ones(size), delta=np.ones(size))
     with jax.default_device(group.devices[0]):
         batch = jax.jit(jax.vmap(lambda row: stages._cover(row, 8, STEPS, None)["xi"]))
         compiled = batch.lower(rows).compile(compiler_options(SWEEP, "cpu"))
     needed = compiled.memory_analysis().temp_size_in_bytes
-    assert needed < size * hardware.bytes_per_row(5, 8) < 4 * needed
+    assert needed < size * row_size(5).memory < 4 * needed
 
 
 @pytest.mark.parametrize(

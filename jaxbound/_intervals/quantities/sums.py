@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from jaxbound._core.numerics import Floats
-from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.hardware import Hardware, RowSize
 from jaxbound._execution.runner import run
 from jaxbound._intervals.sums.ball import Ball
 from jaxbound._intervals.sums.prover import proved_largest
@@ -36,7 +36,8 @@ def largest(terms: Terms, ball: Ball, penalty: Floats | float = 0.0) -> Largest:
     width = sizes[1] * sizes[2]
     tile = 1 if count <= _MOST_ALONE else max(_TILE_SYMBOLS // width, 1)
     problems = jax.tree.map(padded, (terms, ball, penalties))
-    eta, nu, *points = run(search, (), problems, Hardware.for_one_call(tile).exact, (width, 1))
+    group = Hardware.for_one_call(tile).exact
+    eta, nu, *points = run(search, (), problems, group, RowSize(width))
     found = Multipliers(eta, nu[:, :rows], *(each[:, :rows, :symbols] for each in points))
     w = ball.base * np.exp(np.clip(np.nan_to_num(found.peak), ball.lo, ball.hi))
     return Largest(proved_largest(terms, ball, penalties, found), w)

@@ -17,6 +17,7 @@ from jaxbound._radius.tuning import paper as paper_search
 from jaxbound._radius.tuning.cells import search as cells_search
 from jaxbound._radius.tuning.cover import float32
 from jaxbound._radius.tuning.cover import search as cover_search
+from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import search as sharp_search
 from jaxbound._radius.tuning.sharp.sizes import Sizes
@@ -62,10 +63,10 @@ def cover(method: Method, rows: Rows, options: Options) -> Fields:
                 fields["history"] = fields["history"][:, : steps + 1]
             return fields
         # At 4 bytes a number, twice the rows fit.
-        size = (rows.w.shape[1], cells, 4)
+        size = row_size(rows.w.shape[1], cells, itemsize=4)
         wide, narrow = run(_describe, (), rows, exact, size)
         descent = run(float32.explore, (cells, steps), narrow, search, size, x64=False)
-        xi, codes = run(float32.conclude, (), (descent, wide), exact, size[:2])
+        xi, codes = run(float32.conclude, (), (descent, wide), exact, row_size(size.symbols, cells))
         return {"xi": xi, "status": _NAMES[codes]}
 
     given = rows.num_cells
@@ -133,7 +134,8 @@ def _padded_run(
     group, k = _hardware(options, rows).exact, rows.w.shape[1]
     width = group.width_for(k)
     padded = rows._replace(w=np.pad(rows.w, [(0, 0), (0, width - k)]))
-    fields = run(kernel, settings, padded, group, (width, cells), kept, advance=options.advance)
+    size = row_size(width, cells)
+    fields = run(kernel, settings, padded, group, size, kept, advance=options.advance)
     return {name: each[:, :k] if name in _BY_SYMBOL else each for name, each in fields.items()}
 
 
