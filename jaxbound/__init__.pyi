@@ -10,9 +10,9 @@ from ._core.numerics.divergence import in_sublevel_set as in_sublevel_set
 from ._core.numerics.divergence import kl as kl
 from ._data.tally import tally as tally
 from ._intervals.ball_max import ball_max as ball_max
+from ._intervals.capacity import capacity_interval as capacity_interval
 from ._intervals.entropy import divergence_interval as divergence_interval
 from ._intervals.entropy import entropy_interval as entropy_interval
-from ._intervals.information import capacity_interval as capacity_interval
 from ._intervals.information import information_interval as information_interval
 from ._intervals.mean import mean_interval as mean_interval
 from ._intervals.proportions import proportion_intervals as proportion_intervals

@@ -103,7 +103,8 @@ class Certificate:
 
 
 def _parse(fields: dict[str, Any]) -> Certificate:
-    if (kind := fields["kind"]) not in (*PARSERS, "trivial"):
+    kind = fields["kind"]
+    if kind not in (*PARSERS, "trivial"):
         raise ValueError(f"its kind is {kind!r:.40}, not {listed(list(PARSERS))} or 'trivial'")
     w, n = numbers(fields, "w", 1), numbers(fields, "n", 0, np.int64)
     if w.size > MAX_SYMBOLS or n > MAX_DRAWS:
@@ -111,5 +112,7 @@ def _parse(fields: dict[str, Any]) -> Certificate:
     if 0 < w.max() < _LEAST_TOP_WEIGHT:
         raise ValueError(f"its largest weight is below the limit of {_LEAST_TOP_WEIGHT}")
     xi, delta = numbers(fields, "xi", 0), numbers(fields, "delta", 0)
-    evidence = {k: parse(fields[k], w.size) if k == kind else None for k, parse in PARSERS.items()}
+    evidence = dict.fromkeys(PARSERS)
+    if kind in PARSERS:
+        evidence[kind] = PARSERS[kind](fields[kind], w.size)
     return Certificate(xi, n, delta, w, **evidence)

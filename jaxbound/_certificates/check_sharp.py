@@ -9,7 +9,8 @@ from jaxbound._certificates.sharp import SharpParameters
 
 def check(claim: Claim, plan: SharpParameters) -> None:
     symbols = {y: Leaf(mean, int(plan.lo[y]), int(plan.hi[y])) for y, mean in claim.means.items()}
-    kept, lumped = ([s for y, s in symbols.items() if plan.lumped[y] == is_in] for is_in in (0, 1))
+    kept = [symbol for y, symbol in symbols.items() if plan.lumped[y] == 0]
+    lumped = [symbol for y, symbol in symbols.items() if plan.lumped[y] == 1]
     # Narrow boxes go first, while there is little to combine them with.
     kept.sort(key=lambda symbol: symbol.hi - symbol.lo)
     require(bool(lumped), "lump", "it holds no possible symbol")

@@ -53,10 +53,13 @@ def cover_of_cells(boundaries: Any) -> CoverParameters:
 def parse(fields: Any, k: int) -> CoverParameters:
     if not isinstance(fields, dict):
         raise ValueError("cover must be an object")
-    box = (numbers(fields, name, 1, np.int64) for name in ("lo", "hi"))
-    cells = (numbers(fields, name, 2) for name in ("anchors", "shares"))
-    cover = CoverParameters._make(
-        [*box, *cells, numbers(fields, "lam", 0), numbers(fields, "beta", 0)]
+    cover = CoverParameters(
+        lo=numbers(fields, "lo", 1, np.int64),
+        hi=numbers(fields, "hi", 1, np.int64),
+        anchors=numbers(fields, "anchors", 2),
+        shares=numbers(fields, "shares", 2),
+        lam=numbers(fields, "lam", 0),
+        beta=numbers(fields, "beta", 0),
     )
     lengths = {len(cover.lo), len(cover.hi), len(cover.anchors)}
     if lengths != {k} or cover.anchors.shape != cover.shares.shape:

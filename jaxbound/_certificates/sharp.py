@@ -15,6 +15,10 @@ from jaxbound._core.limits import (
 )
 from jaxbound._core.numerics import Counts
 
+_LISTS = ("lo", "hi", "lumped", "lump")
+_COUNTS = ("length", "frequencies", "computed")
+_REALS = ("period", "lam", "beta", "stretch", "threshold", "step")
+
 
 class SharpParameters(NamedTuple):
     """The plan of the stage `sharp`.
@@ -54,14 +58,10 @@ class SharpParameters(NamedTuple):
 def parse(fields: Any, k: int) -> SharpParameters:
     if not isinstance(fields, dict):
         raise ValueError("sharp must be an object")
-    names = SharpParameters._fields
-    plan = SharpParameters._make(
-        [
-            *(numbers(fields, name, 1, np.int64) for name in names[:4]),
-            *(numbers(fields, name, 0, np.int64) for name in names[4:7]),
-            *(numbers(fields, name, 0) for name in names[7:]),
-        ]
-    )
+    lists = {name: numbers(fields, name, 1, np.int64) for name in _LISTS}
+    counts = {name: numbers(fields, name, 0, np.int64) for name in _COUNTS}
+    reals = {name: numbers(fields, name, 0) for name in _REALS}
+    plan = SharpParameters(**lists, **counts, **reals)
     if {len(plan.lo), len(plan.hi), len(plan.lumped)} != {k} or len(plan.lump) != 2:
         raise ValueError(f"the plan's lists do not fit a pmf of {k} symbols")
     if not np.isin(plan.lumped, (0, 1)).all():

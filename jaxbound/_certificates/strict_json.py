@@ -25,9 +25,10 @@ def dumps(fields: dict[str, Any]) -> str:
 def loads(text: str) -> Any:
     _require_within_limits(text)
     number = functools.partial(parse_number, name="a number")
-    hooks: Any = {"parse_float": number, "parse_constant": _refuse_constant}
     unique = functools.partial(without_repeats, fault="it has the key {!r:.40} twice")
-    return json.loads(text, object_pairs_hook=unique, **hooks)
+    return json.loads(
+        text, object_pairs_hook=unique, parse_float=number, parse_constant=_refuse_constant
+    )
 
 
 def _listed(value: Any) -> Any:
@@ -54,13 +55,14 @@ def _refuse_constant(name: str) -> None:
 
 
 def numbers(fields: dict[str, Any], name: str, ndim: int, dtype: type = np.float64) -> Any:
+    """Read a field as finite numbers with so many axes. With none, it is a Python number."""
     whole = dtype is np.int64
     array = np.array(fields[name], object)
     types = set(map(type, array.flat))
     if array.ndim == ndim and array.size and types <= ({int} if whole else {int, float}):
         with contextlib.suppress(OverflowError):
-            numbers: np.ndarray = array.astype(dtype)
-            if np.all(np.isfinite(numbers)):
-                return numbers if ndim else numbers.item()
+            read: np.ndarray = array.astype(dtype)
+            if np.all(np.isfinite(read)):
+                return read if ndim else read.item()
     form = ("a number", "a list of numbers", "a list of equally long lists of numbers")[ndim]
     raise ValueError(f"{name} must be {form}, {'whole and of 64 bits' if whole else 'finite'}")

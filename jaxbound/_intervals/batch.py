@@ -1,18 +1,37 @@
-"""What the intervals for entropy and its kin share: rows with no draws, ranges, and the result."""
+"""What the intervals for entropy and its kin share: their ends, and how a batch is answered."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.numerics import Flags, Floats, margins
+from jaxbound._core.numerics import Counts, Flags, Floats, margins
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import shaped
-from jaxbound._intervals.quantities.ends import Ends
 from jaxbound._intervals.results import QuantityResult
 
 # A batch is worked in blocks of about so many counts, each of which needs some dozens of numbers.
 _BLOCK_COUNTS = 2**17
+
+
+class Ends(NamedTuple):
+    """The fields of a `QuantityResult` for each problem, as far as they are known."""
+
+    lower: Floats
+    upper: Floats
+    estimate: Floats
+    t: Floats
+    ball_delta: Floats
+    inputs: Floats | None = None
+
+    def narrow(self, level: Floats, ends: Callable[[Counts], tuple[Floats, Floats]]) -> "Ends":
+        """Intersect with the halfspaces' ends, at the problems that have given them some risk."""
+        lower, upper = self.lower.copy(), self.upper.copy()
+        if (at := np.flatnonzero(level < np.inf)).size:
+            low, high = ends(at)
+            lower[at], upper[at] = np.maximum(lower[at], low), np.minimum(upper[at], high)
+        return self._replace(lower=lower, upper=upper)
 
 
 def quantity_result(
@@ -42,6 +61,7 @@ def quantity_result(
         for name, values in fields.items():
             values[at] = getattr(ends, name)
 
+    # Adding 0 turns −0 into 0.
     fields["lower"] = np.fmax(fields["lower"], 0.0) + 0.0
     fields["upper"] = np.fmin(fields["upper"], most) + 0.0
     fields["estimate"] = np.clip(fields["estimate"], 0.0, most) + 0.0

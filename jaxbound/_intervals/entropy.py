@@ -1,6 +1,7 @@
-"""Intervals for the entropy of an unknown w, and its divergence from q.
+"""Intervals for the entropy of an unknown w, and for its divergence from q.
 
-See docs/proofs/intervals.md.
+Both rest on K(w) = Σ w·ln(w/r), which is D(w‖q) at r = q, and minus the entropy at r = 1.
+docs/proofs/intervals.md has the proofs.
 """
 
 from __future__ import annotations
@@ -11,16 +12,19 @@ import numpy as np
 
 from jaxbound import _data
 from jaxbound._core.errors import InputError
-from jaxbound._core.numerics import ArrayLike, BySymbol
+from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Flags, Floats, margins
 from jaxbound._data.matching import aligned
-from jaxbound._intervals.batch import log_size, quantity_result
-from jaxbound._intervals.quantities.distance import largest_tv, tv_ends
-from jaxbound._intervals.quantities.divergence import entropy_ends, kl_ends, largest_kl
+from jaxbound._intervals.batch import Ends, log_size, quantity_result
+from jaxbound._intervals.distance import largest_tv, tv_ends
+from jaxbound._intervals.halfspaces import Halfspace, least_blend, log_pmf, plug_in
 from jaxbound._intervals.results import QuantityResult
-from jaxbound._radius.anytime import checked_looks
+from jaxbound._intervals.risks import Risks, sample_ball
+from jaxbound._intervals.sums.largest import largest, sum_up
+from jaxbound._intervals.sums.terms import Curve
+from jaxbound._radius.anytime import Looks, checked_looks
 
-# For each kind of divergence: its interval, and its largest value at each q.
-_KINDS = {"kl": (kl_ends, largest_kl), "tv": (tv_ends, largest_tv)}
+# With fewer, the ball alone is the narrower.
+_FEWEST_SYMBOLS = 4
 
 
 def entropy_interval(
@@ -63,7 +67,7 @@ def entropy_interval(
     seen = _data.with_unseen(_data.named_counts(counts), unseen)
     columns = {"delta": _data.checked_delta(delta)}
     shape, draws, (risks,) = _data.broadcast_rows(seen.values, columns, "the counts")
-    ends_of = functools.partial(entropy_ends, looks=checked_looks(anytime, horizon))
+    ends_of = functools.partial(_entropy_ends, looks=checked_looks(anytime, horizon))
     return quantity_result(ends_of, [draws, risks], draws.sum(axis=1) > 0, log_size(seen.k), shape)
 
 
@@ -113,9 +117,9 @@ def divergence_interval(
         >>> print(f"{found.lower:.2f} {found.estimate:.2f} {found.upper:.2f}")
         0.29 0.30 0.31
     """
-    if not (isinstance(kind, str) and kind in _KINDS):
-        raise InputError(f"kind must be one of {', '.join(_KINDS)}, not {kind!r}")
-    ends, largest = _KINDS[kind]
+    if not isinstance(kind, str) or kind not in ("kl", "tv"):
+        raise InputError(f"kind must be one of kl, tv, not {kind!r}")
+    ends, largest_value = (_kl_ends, _largest_kl) if kind == "kl" else (tv_ends, largest_tv)
     ends_of = functools.partial(ends, looks=checked_looks(anytime, horizon))
     sides = aligned(_data.named_counts(counts), _data.named_pmf(q, normalize))
     seen = _data.with_unseen(sides[0], unseen)
@@ -123,5 +127,61 @@ def divergence_interval(
     columns = {"q": np.empty(given.values.shape[:-1]), "delta": _data.checked_delta(delta)}
     shape, draws, (_, risks) = _data.broadcast_rows(seen.values, columns, "the counts")
     weights = np.broadcast_to(given.values, (*shape, given.k)).reshape(draws.shape)
-    columns_by_row = [draws, risks, weights]
-    return quantity_result(ends_of, columns_by_row, draws.sum(axis=1) > 0, largest(weights), shape)
+    drawn, most = draws.sum(axis=1) > 0, largest_value(weights)
+    return quantity_result(ends_of, [draws, risks, weights], drawn, most, shape)
+
+
+def _entropy_ends(counts: Floats, delta: Floats, looks: Looks | None) -> Ends:
+    risks = Risks.split(delta, counts.shape[1] >= _FEWEST_SYMBOLS, looks)
+    negated = _ends(counts, np.zeros(counts.shape), None, risks, looks)
+    return negated._replace(lower=-negated.upper, upper=-negated.lower, estimate=-negated.estimate)
+
+
+def _kl_ends(counts: Floats, delta: Floats, q: Floats, looks: Looks | None) -> Ends:
+    """Where q has a zero, D is either infinite or that of a w on q's own symbols."""
+    possible = q > 0
+    bounded, ruled_out = possible.all(axis=1), np.any((counts > 0) & ~possible, axis=1)
+    risks = Risks.split(
+        delta, possible.sum(axis=1) >= _FEWEST_SYMBOLS, looks, sides=np.where(bounded, 2, 1)
+    )
+    # A row that is ruled out has its answer, and only needs some counts to work on.
+    counts = np.where(ruled_out[:, None], possible, counts)
+    ends = _ends(counts, log_pmf(q), possible, risks, looks)
+    lower, estimate = (np.where(ruled_out, np.inf, each) for each in (ends.lower, ends.estimate))
+    upper, t = np.where(bounded, ends.upper, np.inf), np.where(ruled_out, np.inf, ends.t)
+    return Ends(lower, upper, estimate, t, ends.ball_delta)
+
+
+def _largest_kl(q: Floats) -> Floats:
+    """Return ln(1/min q), rounded up."""
+    margin = margins.HARDENING_MARGIN if q.shape[1] > 1 else 0.0
+    return np.where(q.all(axis=1), margin - log_pmf(q).min(axis=1), np.inf)
+
+
+def _ends(
+    counts: Floats, log_reference: Floats, possible: Flags | None, risks: Risks, looks: Looks | None
+) -> Ends:
+    """Bound K(w) over the ball, and then by a halfspace on each side."""
+    ball, log_r = sample_ball(counts, risks.ball, looks, possible), log_reference[:, None]
+    whole = np.ones(ball.n.shape)
+    estimate, error = plug_in(ball, whole, log_r)
+    below, above = (
+        largest(Curve.on(ball, entropic=sign, log_reference=log_r), ball).bound for sign in (-1, 1)
+    )
+
+    def by_halfspaces(at: Counts) -> tuple[Floats, Floats]:
+        some, one = ball.some(at), whole[at]
+        falls = Halfspace(
+            weights=one,
+            log_reference=log_r[at],
+            level=risks.level[at],
+            offset=sum_up(some, -estimate[at], error[at], some.largest_mean_divergence(one)),
+            ball_offset=np.zeros(len(at)),
+            penalty=np.zeros(one.shape),
+            known=below[at],
+        )
+        offset = sum_up(some, estimate[at], error[at])
+        rises = falls._replace(offset=offset, penalty=one, known=above[at])
+        return -least_blend(some, falls, 1), least_blend(some, rises, -1)
+
+    return Ends(-below, above, estimate, ball.t, risks.ball).narrow(risks.level, by_halfspaces)

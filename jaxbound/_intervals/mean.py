@@ -1,13 +1,12 @@
 """`jaxbound.mean_interval`: bounds on Σ w_y·f_y for an unknown w.
 
-docs/proofs/questions.md has proofs.
+docs/proofs/questions.md has the proofs.
 """
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -16,11 +15,10 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, margins
 from jaxbound._core.numerics.largest_mean import largest_mean
 from jaxbound._data.matching import aligned
+from jaxbound._data.symbols import SymbolValues
 from jaxbound._intervals.results import IntervalResult
 from jaxbound._radius.anytime import Looks, checked_looks
 from jaxbound._radius.closed_forms import least_radius
-
-_LIST_THEM = "give each possible symbol a value, and pass unseen=0"
 
 
 def mean_interval(
@@ -71,10 +69,11 @@ def mean_interval(
         >>> print(f"{rolls.lower:.2f} {rolls.upper:.2f}")
         3.20 3.80
     """
-    radius, bound = _data.checked_method(method, _WAYS)
+    looks = checked_looks(anytime, horizon)
+    radius_of = _data.checked_method(method, _RADII)
     if (delta is None) == (xi is None):
         raise InputError("give either delta, a risk, or xi, a radius, and not both")
-    if (looks := checked_looks(anytime, horizon)) is not None:
+    if looks is not None:
         if xi is not None:
             raise InputError("anytime needs delta: a given xi holds wherever its own ball does")
         if method != "ball":
@@ -82,35 +81,51 @@ def mean_interval(
                 f"the method {method!r} is for one N that is fixed in advance; "
                 "with anytime, it must be ball"
             )
-        radius = functools.partial(_anytime_radius, looks)
-    seen, valued = _data.named_counts(counts), _data.named_reals(values, "the values")
-    listed = seen.k
-    seen, valued = aligned(seen, valued, refuse_unknown=True)
-    # Values for the seen symbols alone may have been made from the tally itself.
-    if unseen is None and seen.is_tally and seen.k == listed:
-        raise InputError(f"a tally cannot list the symbols that were not seen; {_LIST_THEM}")
-    if unseen not in (None, 0):
-        raise InputError(
-            f"an unseen symbol with no value could make the mean anything; {_LIST_THEM}"
-        )
+        radius_of = functools.partial(_anytime_radius, looks)
+    seen, valued = _valued_counts(counts, values, unseen)
     size = {"delta": _data.checked_delta(delta)} if xi is None else {"xi": _data.checked_xi(xi)}
     columns = {"values": np.empty(valued.values.shape[:-1]), **size}
     shape, draws, (_, given) = _data.broadcast_rows(seen.values, columns, "the counts")
     f = np.broadcast_to(valued.values, (*shape, valued.k)).reshape(draws.shape)
     _data.require_subnormals()
 
-    n = draws.sum(axis=1)
-    fields = np.stack([f.min(axis=1), f.max(axis=1), n * np.nan, n + np.inf])
-    if (drawn := n > 0).any():
-        n, f, given = n[drawn], f[drawn], given[drawn]
-        p, xi = draws[drawn] / n[:, None], radius(f, n, given) if xi is None else given
+    # A row with no draws keeps these.
+    lower, upper = f.min(axis=1), f.max(axis=1)
+    mean, radii = np.full(len(f), np.nan), np.full(len(f), np.inf)
+    drawn = draws.any(axis=1)
+    if drawn.any():
+        n, f, given = draws[drawn].sum(axis=1), f[drawn], given[drawn]
+        p = draws[drawn] / n[:, None]
+        radii[drawn] = radius_of(f, n, given) if xi is None else given
+        largest = _largest_by_halfspace if method == "halfspace" else largest_mean
         with np.errstate(under="ignore"):
-            fields[:, drawn] = 0.0 - bound(p, -f, xi), bound(p, f, xi), np.sum(p * f, axis=1), xi
-    return IntervalResult(*(field.reshape(shape)[()] for field in fields))
+            lower[drawn] = 0.0 - largest(p, -f, radii[drawn])
+            upper[drawn] = largest(p, f, radii[drawn])
+            mean[drawn] = np.sum(p * f, axis=1)
+    return IntervalResult(*(field.reshape(shape)[()] for field in (lower, upper, mean, radii)))
 
 
-def _ball_radius(k: ArrayLike, n: Floats, delta: Floats) -> Floats:
-    return least_radius(k, n, delta)[0]
+def _valued_counts(
+    counts: BySymbol, values: BySymbol, unseen: int | None
+) -> tuple[SymbolValues, SymbolValues]:
+    """Match the counts to the values, and refuse them if a possible symbol may lack a value."""
+    listed = _data.named_counts(counts)
+    seen, valued = aligned(listed, _data.named_reals(values, "the values"), refuse_unknown=True)
+    remedy = "give each possible symbol a value, and pass unseen=0"
+    # Values for the seen symbols alone may have been made from the tally itself.
+    if unseen is None and seen.is_tally and seen.k == listed.k:
+        raise InputError(f"a tally cannot list the symbols that were not seen; {remedy}")
+    if unseen not in (None, 0):
+        raise InputError(f"an unseen symbol with no value could make the mean anything; {remedy}")
+    return seen, valued
+
+
+def _ball_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
+    return least_radius(f.shape[1], n, delta)[0]
+
+
+def _halfspace_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
+    return published.two_halfspaces(2, n, delta)
 
 
 def _anytime_radius(looks: Looks, f: Floats, n: Floats, delta: Floats) -> Floats:
@@ -122,10 +137,10 @@ def _fan_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
     distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
     regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
     fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + margins.LONG_SUM_MARGIN)
-    return np.minimum(fan, _ball_radius(distinct, n, delta))
+    return np.minimum(fan, least_radius(distinct, n, delta)[0])
 
 
-def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
+def _largest_by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
     """Move each symbol's mass to the two ends of f, keeping the mean. That is the worst case."""
     ends = np.stack([f.min(axis=1), f.max(axis=1)], axis=1)
     span = np.where(ends[:, 0] < ends[:, 1], ends[:, 1] - ends[:, 0], 1.0)
@@ -134,9 +149,4 @@ def _by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:
     return largest_mean(np.stack([1 - on_top, on_top], axis=1), ends, xi)
 
 
-# For each way to an interval: its radius, and the largest mean within that.
-_WAYS: dict[str, tuple[Callable[..., Floats], Callable[..., Floats]]] = {
-    "ball": (lambda f, n, delta: _ball_radius(f.shape[1], n, delta), largest_mean),
-    "halfspace": (lambda f, n, delta: published.two_halfspaces(2, n, delta), _by_halfspace),
-    "fan": (_fan_radius, largest_mean),
-}
+_RADII = {"ball": _ball_radius, "halfspace": _halfspace_radius, "fan": _fan_radius}

@@ -8,7 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, binomial, margins
+from jaxbound._core.numerics import ArrayLike, BySymbol, Flags, Floats, binomial, margins
+from jaxbound._core.search import bisect, whole_halfway
 from jaxbound._data.symbols import numbered
 from jaxbound._intervals.proportions_result import ProportionsResult
 
@@ -52,7 +53,8 @@ def proportion_intervals(
 
     n = draws.sum(axis=1)
     lower, upper, estimate = (np.full(draws.shape, blank) for blank in (0.0, 1.0, np.nan))
-    if (drawn := n > 0).any():
+    drawn = n > 0
+    if drawn.any():
         estimate[drawn] = draws[drawn] / n[drawn, None]
         lower[drawn], upper[drawn] = ends(draws[drawn], n[drawn], risks[drawn])
     lower, upper, estimate, draws = np.reshape([lower, upper, estimate, draws], (4, *shape, -1))
@@ -65,6 +67,7 @@ def _ends(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
     k = draws.shape[1]
     if k == 1:
         return np.ones_like(draws), np.ones_like(draws)
+    # A complex number holds the pair (N, δ), and sorts far faster than a row of two.
     samples, sample = np.unique(n + 1j * delta, return_inverse=True)
     counts, count = np.unique(draws, return_inverse=True)
     pairs, pair = np.unique(sample[:, None] * counts.size + count, return_inverse=True)
@@ -90,9 +93,8 @@ def _ends_for_any_alphabet(draws: Floats, n: Floats, delta: Floats) -> tuple[Flo
 
 def _most_upper_ends_at_risk(k: int, n: Floats, delta: Floats) -> Floats:
     """Find the least m ≤ k at which a risk of δ/2m puts every upper end at 1/(m + 1) or above."""
-    too_few, enough = np.zeros_like(n), np.full_like(n, k)
-    for _ in range(k.bit_length()):
-        m = np.ceil((too_few + enough) / 2)
-        holds = np.log(2 * m / delta) >= n * np.log1p(1 / m) * (1 + margins.LOG_MARGIN)
-        too_few, enough = np.where(holds, too_few, m), np.where(holds, m, enough)
-    return enough
+
+    def is_enough(m: Floats) -> Flags:
+        return np.log(2 * m / delta) >= n * np.log1p(1 / m) * (1 + margins.LOG_MARGIN)
+
+    return bisect(is_enough, np.full_like(n, k), np.zeros_like(n), k.bit_length(), whole_halfway)[0]

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound._intervals.quantities import distance, divergence
-from jaxbound._intervals.quantities.ends import Ends
+from jaxbound._intervals import distance, entropy
+from jaxbound._intervals.batch import Ends
 from tests.oracles import phi
 from tests.oracles import quantities as oracle
 
@@ -30,7 +30,7 @@ def zipf(k):
 
 @pytest.fixture
 def halfspaces_at_any_size(monkeypatch):
-    for module in (distance, divergence):
+    for module in (distance, entropy):
         monkeypatch.setattr(module, "_FEWEST_SYMBOLS", 2)
 
 

@@ -10,8 +10,8 @@ import pytest
 from scipy import special
 
 import jaxbound as jb
-from jaxbound._intervals.quantities import information, redundancy, risks
-from jaxbound._intervals.quantities.ends import Ends
+from jaxbound._intervals import information, redundancy, risks
+from jaxbound._intervals.batch import Ends
 from tests.oracles import quantities as oracle
 
 NAMES = ["channel", "pairs", "capacity"]

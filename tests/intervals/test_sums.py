@@ -4,8 +4,8 @@ import mpmath as mp
 import numpy as np
 import pytest
 
-from jaxbound._intervals.quantities.sums import largest
 from jaxbound._intervals.sums.ball import LEAST_MASS, Ball, psi
+from jaxbound._intervals.sums.largest import largest
 from jaxbound._intervals.sums.prover import proved_largest
 from jaxbound._intervals.sums.terms import Curve, Distance, Multipliers
 from tests.oracles import phi

@@ -1,1 +1,1 @@
-"""The largest value of a sum over a KL ball: its dual, a search, and a prover."""
+"""The largest value of a sum over a KL ball: an untrusted search of its dual, and a prover."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound._core.numerics import Flags, Floats, margins
+from jaxbound._core.search import bisect
 
 # Intervals stop here, and the prover charges for what lies below.
 LEAST_MASS = 2.0**-600
@@ -97,14 +98,15 @@ class Ball(NamedTuple):
 def _reach(p: Floats, rest: Floats, xi: Floats) -> Floats:
     """Return a d on each side, past which one symbol against the rest is farther than ξ."""
     sides = np.array([[-1.0], [1.0]])
-    inner, outer = (np.full((2, p.size), end) for end in _LOG_REACHES)
-    # The first outer ends are below LEAST_MASS and above 1. Later ones are checked.
-    for _ in range(_HALVINGS):
-        middle = (inner + outer) / 2
-        d = sides * np.exp(middle)
+
+    def is_outside(log_reach: Floats) -> Flags:
+        d = sides * np.exp(log_reach)
         move = p * np.expm1(d) * (1 - margins.HARDENING_MARGIN)
         with np.errstate(all="ignore"):
             of_rest = np.where(rest > 0, rest * psi(np.log1p(-move / rest)), -move)
-        outside = (move >= rest) | (p * psi(d) + of_rest > xi)
-        inner, outer = np.where(outside, inner, middle), np.where(outside, middle, outer)
+        return (move >= rest) | (p * psi(d) + of_rest > xi)
+
+    # The first outer ends are below LEAST_MASS and above 1. Later ones are checked.
+    inner, outer = (np.full((2, p.size), end) for end in _LOG_REACHES)
+    outer, _ = bisect(is_outside, outer, inner, _HALVINGS)
     return sides * np.exp(outer) * (1 + margins.HARDENING_MARGIN)

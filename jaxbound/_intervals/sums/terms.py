@@ -29,6 +29,10 @@ class Curve(NamedTuple):
         zeros = dict.fromkeys(cls._fields, 0.0)
         return cls(**{name: np.where(ball.base > 0, c, 0.0) for name, c in (zeros | given).items()})
 
+    def reshaped(self, ball: Ball) -> "Curve":
+        """Lay the same coefficients out as this ball is, such as one problem for each row."""
+        return Curve(*(field.reshape(ball.base.shape) for field in self))
+
     def at(self, log_v: Any, psi: Callable[[Any], Any], xp: Any = np) -> tuple[Any, Any, Any, Any]:
         """Return f/v, f′, v·f″, and exp(tilt·x) − 1."""
         x = log_v - self.log_reference

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Floats, margins
-from jaxbound._intervals.quantities import blahut
-from jaxbound._intervals.quantities.chernoff import MOST_TILT, blended_curve, plug_in
-from jaxbound._intervals.quantities.information import smoothed
-from jaxbound._intervals.quantities.sums import largest, sum_up
+from jaxbound._intervals import blahut
+from jaxbound._intervals.halfspaces import MOST_TILT, blended_curve, plug_in
+from jaxbound._intervals.information import smoothed
 from jaxbound._intervals.sums.ball import Ball, psi
+from jaxbound._intervals.sums.largest import largest, sum_up
 from jaxbound._intervals.sums.terms import Curve
 
 _BALL_ROUNDS, _HALFSPACE_ROUNDS = 4, 3
@@ -64,23 +64,24 @@ def by_ball(channel: Channel, inputs: Floats) -> tuple[Floats, Plan]:
         upper = np.minimum(upper, _worst_row(ball, bounds))
         rises = np.clip(bounds - blahut.divergences(ball.p, plan.log_q), 0, _LARGEST_RISE)
         plan = _repriced(channel, _recentred(channel, plan, rows, bounds, 2 / (2 + done)), rows)
-        if not done:
+        if done == 0:
             # To first order, a row rises as the root of what it spends.
             spent = np.maximum(_spent(ball, plan, rows), allowed)
             price = np.sum(plan.inputs * rises, axis=1) / (2 * np.sqrt(spent * allowed))
-            plan = plan._replace(price=price * (spent > allowed))
+            plan = plan._replace(price=np.where(spent > allowed, price, 0.0))
     return upper, plan
 
 
 def by_halfspace(channel: Channel, plan: Plan, level: Floats, upper: Floats) -> Floats:
     """Take the halfspace of the true best inputs. The balls keep their outputs near q."""
-    (ball, each, _), least = channel, np.full(len(level), np.inf)
+    ball, each, _ = channel
+    least = np.full(len(level), np.inf)
     for done in range(_HALFSPACE_ROUNDS):
         theta, power, gamma = _exponents(channel, plan, level, upper)
         by_row = theta[:, None] * channel.per_draw * (1 + margins.EXP_MARGIN)
         tilts = by_row / (1 - by_row / power[:, None])
         trust = (1 - margins.EXP_MARGIN) / (1 + gamma)
-        if not done:
+        if done == 0:
             plan = plan._replace(price=plan.price * (1 - trust))
         curve = blended_curve(ball, np.ones(ball.n.shape), plan.log_q, -1, tilts, trust)
         over_ball, rows = _row_bounds(channel, plan, curve)
@@ -96,8 +97,7 @@ def by_halfspace(channel: Channel, plan: Plan, level: Floats, upper: Floats) -> 
 def _row_bounds(channel: Channel, plan: Plan, curve: Curve) -> tuple[Floats, Floats]:
     """Bound λ·cap·t + Σ f(w_x) − λ·N_x·D(p_x‖w_x) for each row. Also return about where."""
     ball, each, cap = channel
-    curve = Curve(*(field.reshape(each.base.shape) for field in curve))
-    found = largest(curve, each, each.n * channel.by_row(plan.price)[:, None])
+    found = largest(curve.reshaped(each), each, each.n * channel.by_row(plan.price)[:, None])
     bounds = sum_up(each, found.bound, channel.by_row(plan.price * cap * ball.t))
     w = found.w.reshape(ball.base.shape)
     return bounds.reshape(ball.n.shape), w / w.sum(axis=-1, keepdims=True)
@@ -111,7 +111,8 @@ def _exponents(
     channel: Channel, plan: Plan, level: Floats, upper: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Choose θ and Hölder's power by a first-order model. Also return γ, which is a bound."""
-    (ball, each, cap), per_draw = channel, channel.per_draw
+    ball, each, cap = channel
+    per_draw = channel.per_draw
     tops = (each.base * np.exp(each.hi) * (each.n[..., None] > 0)).reshape(ball.base.shape)
     tops = np.sort(tops, axis=1)
     most = cap[:, None] * tops[:, -1] + (1 - cap[:, None]) * tops[:, -2:-1].sum(axis=1)

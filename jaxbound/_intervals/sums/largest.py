@@ -47,7 +47,7 @@ def largest_on_channel(curve: Curve, ball: Ball, rows: Ball | None) -> Largest:
     """Bound the sum over a channel's ball, or row by row if `rows` has a ball for each in turn."""
     if rows is None:
         return largest(curve, ball)
-    found = largest(Curve(*(field.reshape(rows.base.shape) for field in curve)), rows)
+    found = largest(curve.reshaped(rows), rows)
     bound = sum_up(ball, *found.bound.reshape(ball.n.shape).T)
     return Largest(bound, found.w.reshape(ball.base.shape))
 

@@ -47,7 +47,8 @@ def best_inputs(
 
     Only rows with draws are used. Unless `exactly`, an error far below the ball's width is left.
     """
-    allowed, xi = ball.n > 0, (not exactly) * ball.t / (ball.t + ball.n.sum(axis=1))
+    allowed = ball.n > 0
+    xi = 0.0 if exactly else ball.t / (ball.t + ball.n.sum(axis=1))
     negentropies = np.sum(rows * _log(rows), axis=-1)
 
     def gains(inputs: Floats) -> Floats:
@@ -61,7 +62,8 @@ def best_inputs(
     gain, step = gains(inputs), np.ones((len(rows), 1))
     for _ in range(_MOST_STEPS):
         gap = gain.max(axis=1, keepdims=True)
-        if not (is_open := gap > tolerance[:, None]).any():
+        is_open = gap > tolerance[:, None]
+        if not is_open.any():
             break
         tried = (inputs * np.exp(np.maximum(step * (gain - gap), -30)) + _LEAST_INPUT) * allowed
         tried /= tried.sum(axis=1, keepdims=True)

@@ -1,12 +1,12 @@
-"""The total variation ½·Σ|w − q|."""
+"""Both ends of the total variation ½·Σ|w − q|. docs/proofs/intervals.md has the proof."""
 
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Floats, margins
-from jaxbound._intervals.quantities.ends import Ends
-from jaxbound._intervals.quantities.risks import Risks, sample_ball
-from jaxbound._intervals.quantities.sums import largest, sum_up
+from jaxbound._intervals.batch import Ends
+from jaxbound._intervals.risks import Risks, sample_ball
 from jaxbound._intervals.sums.ball import Ball, psi
+from jaxbound._intervals.sums.largest import largest, sum_up
 from jaxbound._intervals.sums.terms import Distance
 from jaxbound._radius.anytime import Looks
 

@@ -8,15 +8,26 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._core.numerics import Floats
-from jaxbound._intervals.quantities.sums import largest, sum_up
 from jaxbound._intervals.sums.ball import Ball, psi
+from jaxbound._intervals.sums.largest import largest, sum_up
 from jaxbound._intervals.sums.terms import TILTS, Curve
 
 MOST_TILT = -0.99 * TILTS[0]
-_ROUNDS, _SETTLED, _MOST_STEP = 5, 1.15, 6.0
-_LEAST_TRUST, _SLACK = 0.6, 0.02
+_ROUNDS = 5
+# A round changes θ by at most the first factor, and a change below the second is not tried.
+_MOST_STEP, _SETTLED = 6.0, 1.15
+# The least weight of the halfspace's bound, in its blend with the ball's.
+_LEAST_TRUST = 0.6
+# Another blend is tried only if it may gain this part of level/θ.
+_SLACK = 0.02
 # No θ is tried that makes an exponent larger than this at the top of a symbol's interval.
 _MOST_EXPONENT = 20.0
+
+
+def log_pmf(weights: Floats) -> Floats:
+    """Return ln(weights/Σweights) with no underflow, and 0 at a weight of 0."""
+    total = weights.sum(axis=-1, keepdims=True)
+    return np.log(np.where(weights > 0, weights, total)) - np.log(total)
 
 
 def plug_in(ball: Ball, weights: Floats, log_reference: Floats) -> tuple[Floats, Floats]:
@@ -72,8 +83,8 @@ def least_blend(ball: Ball, halfspace: Halfspace, sign: int, marginals: int = 0)
     least, at = halfspace.known.copy(), np.arange(len(theta))
     trust, low, high = (np.full(len(theta), each) for each in (1.0, _LEAST_TRUST, 1.0))
     for _ in range(_ROUNDS):
-        some, part = ball.some(at), Halfspace(*(field[at] for field in halfspace))
-        bound, step, excess = _attempt(some, part, sign, marginals, theta, trust)
+        part = Halfspace(*(field[at] for field in halfspace))
+        bound, step, excess = _attempt(ball.some(at), part, sign, marginals, theta, trust)
         least[at] = np.minimum(least[at], bound)
         further = np.minimum(theta * step, most[at])
         # Lean away from whichever of the two bounds is the larger at the worst w.
