@@ -21,7 +21,7 @@ gc.set_threshold(100_000)
 def pytest_collection_modifyitems(items):
     """A docstring cannot carry a mark, and this one compiles `sharp` once more."""
     for item in items:
-        if item.name.endswith(".sharp_xi.sharp_xi"):
+        if item.name.endswith(".traceable.sharp_xi"):
             item.add_marker(pytest.mark.slow)
 
 

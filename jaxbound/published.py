@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from jaxbound._core.chernoff import searched_threshold
 from jaxbound._core.numerics import ArrayLike, Floats, deviance, log_space
 from jaxbound._core.numerics.margins import PUBLISHED_MARGIN, ROUNDOFF
 from jaxbound._data import check_batch, checked_delta, checked_k, checked_n
@@ -155,21 +156,12 @@ def _log_agrawal(k: int, n: float, t: float) -> float:
     return (k - 1) * (1 + math.log(t / (k - 1))) if t > k - 1 else math.inf
 
 
-def _least(threshold: Callable[[float], float], zooms: int) -> float:
-    """Minimise over λ in (0, 1] on ever finer grids. Every λ is valid, so none can be wrong."""
-    low, high = 0.0, 1.0
-    for _ in range(zooms):
-        grid = np.linspace(low, high, 13).tolist()
-        value, best = min((threshold(lam), place) for place, lam in enumerate(grid) if lam > 0)
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    return value
-
-
 @functools.lru_cache(maxsize=256)
 def _agrawal(k: int, level: float) -> float:
-    return _least(
-        lambda lam: (level - (k - 1) * math.log1p(-lam)) / lam if lam < 1 else math.inf, zooms=12
-    )
+    def log_moment(lam: float) -> float:
+        return -(k - 1) * math.log1p(-lam) if lam < 1 else math.inf
+
+    return searched_threshold(log_moment, level)
 
 
 def _guo_richardson(k: int, n: float, level: float) -> float:
@@ -182,15 +174,16 @@ def _guo_richardson(k: int, n: float, level: float) -> float:
     log_ratios = np.log(ratios[:-1])
     log_terms = np.concatenate([[0.0], np.cumsum(log_ratios)])
     sum_error = ROUNDOFF * (np.abs(log_terms).sum() + 8 * np.abs(log_ratios).sum() + 16 * m.size)
+    largest = np.abs(log_terms).max()
 
-    def threshold(lam: float) -> float:
+    def log_moment(lam: float) -> float:
         # The ratios fall with m, so a geometric series bounds the terms after the last.
         shortfall = 1 - ratios[-1] * lam * _ROUND_UP
         if shortfall <= 0:
             return math.inf
         logs = log_terms + m * math.log(lam)
         logs[-1] -= math.log(shortfall)
-        error = sum_error + 8 * ROUNDOFF * (np.abs(log_terms).max() - last * math.log(lam) + 750)
-        return (log_space.log_sum(logs) + error + level) / lam
+        error = sum_error + 8 * ROUNDOFF * (largest - last * math.log(lam) + 750)
+        return log_space.log_sum(logs) + error
 
-    return min(limit, _least(threshold, zooms=8))
+    return min(limit, searched_threshold(log_moment, level))

@@ -9,6 +9,7 @@ import numpy as np
 from jaxbound._bracket.bounds import Bounds
 from jaxbound._core.laws.model import Statistic
 from jaxbound._core.numerics.log_space import log_down, log_subtract_down, log_up
+from jaxbound._core.search import bisect
 
 _ATOM_PRECISION = 2.0**-32
 # No radius below this is looked for: `jaxbound.kl` cannot tell it from 0.
@@ -91,12 +92,13 @@ class RadiusSearch(Search):
         floor = max(self.lower, self._least)
         upper = lower = self.upper
         if valid(upper):
-            upper, lower = _bisect(valid, upper, floor, precision)
+            upper, lower = _close_in(valid, upper, floor, precision)
         # A lower bound may hold only just below the truth, so it is approached from above.
         above, step = lower, precision
         while lower > floor and not invalid(lower):
             above, lower, step = lower, lower * math.exp(-step), 1.5 * step
-        self.narrow(method, _bisect(invalid, lower, above, precision)[0] * (lower > floor), upper)
+        lower = _close_in(invalid, lower, above, precision)[0] if lower > floor else 0.0
+        self.narrow(method, lower, upper)
 
     def narrow(self, method: str, lower: float, upper: float) -> None:
         self.attempts += 1
@@ -107,14 +109,12 @@ class RadiusSearch(Search):
         self.t = (self.lower + self.upper) / 2 if self.lower else min(self.t, self.upper)
 
 
-def _bisect(
+def _close_in(
     passes: Callable[[float], bool], good: float, bad: float, precision: float
 ) -> tuple[float, float]:
-    """Move `good` towards `bad`, but only to points that pass, so monotony is not needed."""
-    while abs(math.log(good / bad)) > precision:
-        middle = math.sqrt(good * bad)
-        good, bad = (middle, bad) if passes(middle) else (good, middle)
-    return good, bad
+    """Close in until the two ends are within this relative precision."""
+    steps = math.ceil(math.log2(max(abs(math.log(good / bad)) / precision, 1)))
+    return bisect(passes, good, bad, steps, lambda a, b: math.sqrt(a * b))
 
 
 class TailSearch(Search):

@@ -26,8 +26,8 @@ def least_threshold(moments: Any, level: Any, tilts: Floats, xp: Any = np) -> An
     return xp.min(thresholds, axis=-1) * margin
 
 
-def best_tilt(log_moment: Callable[[float], float], level: float) -> float:
-    """Return the λ in (0, 1] that gives the least threshold, for a convex M that may be infinite.
+def searched_threshold(log_moment: Callable[[float], float], level: float) -> float:
+    """Return the least t over every λ in (0, 1], for a convex M that may be infinite. Not rounded.
 
     SciPy's minimisers take longer to import than a radius takes to find.
     """
@@ -39,4 +39,4 @@ def best_tilt(log_moment: Callable[[float], float], level: float) -> float:
     def is_falling(lam: float) -> bool:
         return threshold(lam + step) < threshold(lam)
 
-    return bisect(is_falling, 0.0, 1.0, _HALVINGS)[1]
+    return threshold(bisect(is_falling, 0.0, 1.0, _HALVINGS)[1])

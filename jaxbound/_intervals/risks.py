@@ -8,8 +8,8 @@ from jaxbound._core.limits import MIN_DELTA
 from jaxbound._core.numerics import Counts, Flags, Floats, margins
 from jaxbound._intervals.sums.ball import Ball
 from jaxbound._radius.anytime import Looks
-from jaxbound._radius.unknown.confidence_bound import confidence_xi
-from jaxbound._radius.unknown.joint_bound import joint_threshold
+from jaxbound._radius.unknown.confidence import confidence_xi
+from jaxbound._radius.unknown.joint import joint_threshold
 
 _UP = 1 + margins.SHARE_MARGIN
 

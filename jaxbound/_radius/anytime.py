@@ -1,17 +1,20 @@
 """A radius that holds at every N at once. docs/proofs/anytime.md has the proof."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxbound import _data
+from jaxbound._core.chernoff import least_threshold
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws import poisson_moments, uniform_moments
 from jaxbound._core.numerics import Counts, Floats, Texts, margins
 from jaxbound._core.numerics.blocks import in_blocks
+from jaxbound._execution.rows import distinct_rows
 from jaxbound._radius.epochs import Epochs, rounded_problem, tuned_epochs
-from jaxbound._radius.methods import Method, methods_of
+from jaxbound._radius.methods import Method, methods_of, uniform_bounds
 
 # Of Guo & Richardson's series. Where it needs more, a tangent is nearly as good.
 _TERMS = 256
@@ -33,7 +36,7 @@ class Looks(NamedTuple):
         k: Counts | Floats | float,
         n: Floats,
         level: Floats | float,
-        method: Method | None = None,
+        method: str = "auto",
         w: Floats | None = None,
     ) -> tuple[Floats, Texts]:
         """Return ξ and its method's name, for checked rows that have draws.
@@ -52,16 +55,18 @@ class Looks(NamedTuple):
             starts[at], levels[at] = epochs.starts[epoch], levels[at] + epochs.costs[epoch]
 
         # The rows of one epoch share their answer.
-        rows = np.column_stack([sizes, starts, levels, *([] if w is None else [w])])
-        rows = np.ascontiguousarray(rows)
-        distinct, row = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)
-        distinct = distinct.view(np.float64).reshape(-1, rows.shape[1])
-        every = [method] if method and method.log_moments else methods_of("anytime").values()
-        usable = [each for each in every if each.log_moments]
+        rows = np.column_stack([sizes, starts, levels])
+        if w is not None:
+            rows = np.column_stack([rows, w])
+        first, row = distinct_rows(rows)
+        usable = {
+            name: functools.partial(_radii, bound.log_moments)
+            for name, bound in uniform_bounds().items()
+            if bound.log_moments and method in ("auto", name)
+        }
         width = _TERMS + rows.shape[1]
-        radii = np.array([in_blocks(functools.partial(_radii, m), width, distinct) for m in usable])
-        names = np.array([each.name for each in usable], object)
-        return radii.min(axis=0)[row], names[radii.argmin(axis=0)][row]
+        radii = np.array([in_blocks(each, width, rows[first]) for each in usable.values()])
+        return radii.min(axis=0)[row], np.array([*usable], object)[radii.argmin(axis=0)][row]
 
 
 def checked_looks(anytime: Any, horizon: Any) -> Looks | None:
@@ -83,13 +88,12 @@ def checked_method(name: Any, question: str, looks: Looks | None) -> Method:
     return _data.checked_method(name, usable)
 
 
-def _radii(method: Method, rows: Floats) -> Floats:
+def _radii(log_moments: Callable[..., Floats], rows: Floats) -> Floats:
     """Each row has k, an epoch's start and its ln(1/δ_j), and then any weights."""
-    assert method.log_moments is not None
     (k, n, level), w = rows.T[:3], rows[:, 3:]
     with np.errstate(under="ignore"):
-        moments = method.log_moments(np.maximum(k, 2), n, w if w.size else None)
-    return np.where(k > 1, uniform_moments.least_threshold(moments, level) / n, 0.0)
+        moments = log_moments(np.maximum(k, 2), n, w if w.size else None)
+    return np.where(k > 1, least_threshold(moments, level, uniform_moments.TILTS) / n, 0.0)
 
 
 # The methods' `log_moments`.

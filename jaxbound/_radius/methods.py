@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from jaxbound._execution.hardware import Hardware
     from jaxbound._execution.rows import Fields, Rows
 
-# The last family is every bound that holds for all pmfs.
-BRACKET, STAGE, PUBLISHED = "bracket", "stage", "published"
 TOLERANCE = 0.01
 
 
@@ -39,39 +37,43 @@ class Options(NamedTuple):
     advance: Callable[[int], None] = lambda rows: None
 
 
-class Method(NamedTuple):
-    """A way to prove a radius.
+class Uniform(NamedTuple):
+    """A bound that holds for every pmf on k symbols.
 
     Attributes:
-        label: Its name in a plot's legend.
-        line: Its colour and its dashes, in every plot.
-        batch: From (this record, rows, options) to `xi`, `status` and any more, for each row.
-        uniform: From (k, n, delta) to ξ, if it holds for every pmf on k symbols.
-        only_k: The one number of symbols that it holds for, if there is just one.
+        radius: From (k, n, delta) to ξ.
         log_factor: From (k, n, t) to ln C, if it bounds the tail as P{N·D ≥ t} ≤ C·exp(−t).
         log_moments: From (k, n, w or None) to a bound on ln E exp(λN·D) at each tilt λ, with no
             window on the counts. Only such a method holds for repeated looks.
-        routes: The routes by which it brackets a radius or a tail.
-        result: The class in `jaxbound.results` of what `batch` returns, if it is a stage.
-        fixable: The columns of `Rows` that it keeps at a given value.
-        float32: Whether it can search on a device that has no float64.
+        only_k: The one number of symbols that it holds for, if there is just one.
         outdone: Whether `poisson` is smaller wherever draws are ample, so it can be skipped there.
     """
 
-    name: str
-    family: str
-    label: str
-    line: tuple[str, str]
-    batch: Callable[["Method", "Rows", Options], "Fields"]
-    uniform: Callable[..., Any] | None = None
+    radius: Callable[..., Any]
+    log_factor: Callable[[int, float, float], float] | None
+    log_moments: Callable[..., Any] | None
     only_k: int | None = None
-    log_factor: Callable[[int, float, float], float] | None = None
-    log_moments: Callable[..., Any] | None = None
-    routes: tuple[str, ...] = ()
-    result: str = ""
-    fixable: tuple[str, ...] = ()
-    float32: bool = False
     outdone: bool = False
+
+
+class Method(NamedTuple):
+    """A way to prove a radius: a bracket, a bound for every pmf, or else a tuned stage.
+
+    Attributes:
+        batch: From (this record, rows, options) to `xi`, `status` and any more, for each row.
+        routes: The routes by which it brackets a radius or a tail.
+        fixable: The columns of `Rows` that a stage keeps at a given value.
+    """
+
+    name: str
+    batch: Callable[["Method", "Rows", Options], "Fields"]
+    routes: tuple[str, ...] = ()
+    uniform: Uniform | None = None
+    fixable: tuple[str, ...] = ()
+
+    @property
+    def is_stage(self) -> bool:
+        return not (self.routes or self.uniform)
 
     def radii(self, rows: "Rows", options: Options) -> "Fields":
         """Return the fields of a `RadiusResult`, for each row."""
@@ -85,38 +87,25 @@ def _deferred(module: str, name: str) -> Callable[..., Any]:
 
 
 def bracket(name: str, *routes: str) -> Method:
-    batch, label = _deferred("_radius.brackets", "batch"), f"the truth ({_in_sweeps(name)})"
-    return Method(name, BRACKET, label, ("black", "-"), batch, routes=routes or (name,))
+    return Method(name, _deferred("_radius.brackets", "batch"), routes or (name,))
 
 
-def stage(name: str, line: tuple[str, str], result: str, **more: Any) -> Method:
+def stage(name: str, *fixable: str) -> Method:
     """Describe the function of this name in `_radius/tuning/stages.py`."""
-    batch = _deferred("_radius.tuning.stages", name)
-    return Method(name, STAGE, name, line, batch, result=result, **more)
+    return Method(name, _deferred("_radius.tuning.stages", name), fixable=fixable)
 
 
-def uniform(name: str, line: tuple[str, str]) -> Method:
-    """Describe the module of this name in `_radius/`, with its `radius` and its `log_factor`."""
-    radius, log_factor = (_deferred(f"_radius.{name}", part) for part in ("radius", "log_factor"))
-    return published(name, line)._replace(uniform=radius, log_factor=log_factor)
-
-
-def published(
-    name: str, line: tuple[str, str] = ("sky", "--"), tail: bool = False, **more: Any
+def uniform(
+    name: str, module: str = "published", tail: bool = False, anytime: bool = False, **more: Any
 ) -> Method:
-    """Describe the function of this name in `published.py`. A tail needs `_log_<name>` too."""
-    batch, radius = _deferred("_radius.closed_forms", "batch"), _deferred("published", name)
-    log_factor = _deferred("published", f"_log_{name}") if tail else None
-    return Method(name, PUBLISHED, name, line, batch, radius, log_factor=log_factor, **more)
+    """Describe the function of this name in `published.py`, or in another module.
 
-
-def anytime(method: Method) -> Method:
-    """Add the bound on the moment that has this method's name in `_radius/anytime.py`."""
-    return method._replace(log_moments=_deferred("_radius.anytime", method.name))
-
-
-def _in_sweeps(name: str) -> str:
-    return "radius" if name == "auto" else name
+    A `tail` needs `_log_<name>` there too, and `anytime` needs `<name>` in `_radius/anytime.py`.
+    """
+    log_factor = _deferred(module, f"_log_{name}") if tail else None
+    log_moments = _deferred("_radius.anytime", name) if anytime else None
+    bound = Uniform(_deferred(module, name), log_factor, log_moments, **more)
+    return Method(name, _deferred("_radius.closed_forms", "batch"), uniform=bound)
 
 
 METHODS = [
@@ -124,33 +113,39 @@ METHODS = [
     bracket("enumeration"),
     bracket("fourier"),
     bracket("coupling"),
-    stage("paper", ("orange", "-"), "PaperStage"),
-    stage("paper_tuned", ("blue", ":"), "PaperStage", fixable=("rho", "varpi")),
-    stage("cells", ("blue", "-"), "CellsStage", fixable=("rho", "varpi")),
-    stage("cover", ("green", "-"), "CoverStage", fixable=("rho", "num_cells"), float32=True),
-    stage("sharp", ("red", "-"), "SharpStage"),
-    published("sanov", ("grey", ":"), tail=True, outdone=True),
-    published("types", ("grey", "-."), tail=True, outdone=True),
-    anytime(published("agrawal", ("pink", ":"), tail=True, outdone=True)),
-    anytime(published("guo_richardson", ("pink", "--"), outdone=True)),
-    published("two_halfspaces", ("pink", "-."), tail=True, only_k=2),
-    anytime(uniform("poisson", ("sky", "-"))),
+    stage("paper"),
+    stage("paper_tuned", "rho", "varpi"),
+    stage("cells", "rho", "varpi"),
+    stage("cover", "rho", "num_cells"),
+    stage("sharp"),
+    uniform("sanov", tail=True, outdone=True),
+    uniform("types", tail=True, outdone=True),
+    uniform("agrawal", tail=True, anytime=True, outdone=True),
+    uniform("guo_richardson", anytime=True, outdone=True),
+    uniform("two_halfspaces", tail=True, only_k=2),
+    uniform("poisson", "_radius.closed_forms", tail=True, anytime=True),
 ]
 
 _ANSWERS: dict[str, Callable[[Method], object]] = {
     "radius": lambda method: True,
     "sweep": lambda method: True,
-    "tail": lambda method: method.routes or method.log_factor,
-    "tune": lambda method: method.family == STAGE,
+    "tail": lambda method: method.uniform.log_factor if method.uniform else method.routes,
+    "tune": lambda method: method.is_stage,
     "uniform_radius": lambda method: method.uniform or method.name == "auto",
-    "anytime": lambda method: method.log_moments or method.name == "auto",
+    "anytime": lambda method: (
+        method.uniform.log_moments if method.uniform else method.name == "auto"
+    ),
 }
 
 
 def methods_of(question: str) -> dict[str, Method]:
     """Return the methods that answer a question, by the names that it knows them by."""
-    spelled = _in_sweeps if question == "sweep" else str
-    return {spelled(method.name): method for method in METHODS if _ANSWERS[question](method)}
+    renamed = {"auto": "radius"} if question == "sweep" else {}
+    return {renamed.get(each.name, each.name): each for each in METHODS if _ANSWERS[question](each)}
+
+
+def uniform_bounds() -> dict[str, Uniform]:
+    return {method.name: method.uniform for method in METHODS if method.uniform}
 
 
 def list_methods(question: str = "radius") -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, Texts
 from jaxbound._execution.rows import Progress, Rows, counting, each_row, shaped
 from jaxbound._radius.anytime import checked_looks, checked_method
-from jaxbound._radius.brackets import AUTO, by_routes
+from jaxbound._radius.brackets import AUTO, best_published, by_routes
 from jaxbound._radius.closed_forms import least_radius, status_of
 from jaxbound._radius.methods import TOLERANCE, Options
 from jaxbound._radius.notes import warn_of_short_rows
@@ -77,7 +77,7 @@ def radius(
     _data.require_subnormals()
     shape, rows = Rows.of(weights, **columns)
     if looks is not None:
-        xi, names = looks.radii(rows.k, rows.n, -np.log(rows.delta), chosen, rows.w)
+        xi, names = looks.radii(rows.k, rows.n, -np.log(rows.delta), method, rows.w)
         counting(progress, len(xi))(len(xi))
         return _with_no_lower(xi, names, shape)
     found = chosen.radii(rows, options._replace(advance=counting(progress, len(rows.w))))
@@ -132,11 +132,11 @@ def uniform_radius(
     shape, sizes, (draws, risks) = _data.broadcast_rows(sizes, columns, "k")
     _data.require_subnormals()
     if looks is not None:
-        xi, names = looks.radii(sizes[:, 0], draws, -np.log(risks), chosen)
+        xi, names = looks.radii(sizes[:, 0], draws, -np.log(risks), method)
         return _with_no_lower(xi, names, shape)
     rows = sizes[:, 0], draws, risks
     if chosen.uniform:
-        xi, names = chosen.uniform(*rows), np.full(len(sizes), chosen.name, object)
+        xi, names = chosen.uniform.radius(*rows), np.full(len(sizes), chosen.name, object)
     else:
         xi, names = least_radius(*rows)
     fields = shaped({"xi": xi, "method": names, "status": status_of(xi)}, shape)
@@ -159,6 +159,5 @@ def uniform_lower(k: int, n: float, delta: float) -> float:
     # A count strays the most, for its size, when its mean is near 1.
     hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
     statistics = (KlStatistic.of(w, n) for w in [np.ones(k), *hard])
-    xi, name = least_radius(k, n, delta)
-    start = float(xi), str(name)
+    start = best_published(k, n, delta)
     return max(by_routes(AUTO, _HARD_OPTIONS, each, delta, start).lower for each in statistics)

@@ -1,9 +1,10 @@
-"""`jaxbound.sample_size`: a number of draws at which a radius is proved."""
+"""A number of draws at which a radius is proved, for a known pmf or for every pmf."""
 
 from __future__ import annotations
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +15,18 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats, margins
+from jaxbound._core.search import least_size
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Progress, by_row
-from jaxbound._radius import poisson
 from jaxbound._radius.brackets import AUTO, Radius, radius_of_row
+from jaxbound._radius.closed_forms import least_radius, poisson
 from jaxbound._radius.methods import TOLERANCE, Options
 from jaxbound._radius.notes import warn
+from jaxbound._radius.radius import uniform_lower
 from jaxbound._radius.results import SampleSizeResult
 
 # The answer is to be at most this factor above the N that follows the last one that fails.
-EXCESS = 1.02
+_EXCESS = 1.02
 _CLOSE = 1.003
 _TOLERANCES = (TOLERANCE, TOLERANCE / 4, TOLERANCE / 16)
 # The descent takes steps no longer than this, or it could pass over every N that fails.
@@ -31,7 +34,9 @@ _LEAST_FACTOR = 0.75
 # Looking past a crossing: how far, with how many values of N, and with how much work in all.
 _REACH, _PROBES, _MOST_PROBES, _PROBING_WORK = 0.4, 40, 240, 2.0**26
 # A row of a `SampleSizeResult`.
-Size = tuple[int, float, int, int, Status]
+_Size = tuple[int, float, int, int, Status]
+# For every pmf, the search for an N that fails: its tries, and how far below its guess each one is.
+_TRIES, _BELOW = 8, 0.99
 
 
 def sample_size(
@@ -109,40 +114,70 @@ def sample_size_bracket(
     columns = {"xi": _data.checked_positive(xi, "xi"), "delta": _data.checked_delta(delta)}
     _, effort = _data.checked_work_limits(TOLERANCE, effort)
     answer = functools.partial(_sample_size, effort)
-    n, proved, too_few, enough, status = by_row(answer, weights, progress, **columns)
+    result = _result(*by_row(answer, weights, progress, **columns))
     what = f"an effort of {effort:g} cannot show that N is within 2% of the least"
-    warn(status == Status.WIDE, what, "the radius is proved at this N all the same")
-    return SampleSizeResult(n.astype(np.int64), proved, too_few.astype(np.int64), enough, status)
+    warn(result.status == Status.WIDE, what, "the radius is proved at this N all the same")
+    return result
 
 
-def surely_enough(k: int, xi: float, delta: float) -> int:
+def uniform_sample_size(k: ArrayLike, xi: ArrayLike, delta: ArrayLike) -> SampleSizeResult:
+    """Return an N with a proof that P{D(ŵ‖w) > ξ} ≤ δ for every pmf w on k symbols.
+
+    It is the least N at which `uniform_radius` is at most ξ, and every larger N passes too. The
+    arguments broadcast.
+
+    Args:
+        k: The number of symbols, seen or not.
+        xi: The radius in nats, above 0.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        A `SampleSizeResult`, whose status is "ok". At `too_few` draws, some pmf is proved to fail.
+
+    Raises:
+        ValueError: On bad input, or if more than 1e15 draws are needed.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(jb.uniform_sample_size(10, 0.01, 0.01).n)
+        1575
+    """
+    columns = {"xi": _data.checked_positive(xi, "xi"), "delta": _data.checked_delta(delta)}
+    return _result(*by_row(_uniform_size, _data.checked_k(k)[..., None], None, **columns))
+
+
+def _result(n: Floats, xi: Floats, too_few: Floats, *others: Any) -> SampleSizeResult:
+    return SampleSizeResult(n.astype(np.int64), xi, too_few.astype(np.int64), *others)
+
+
+def _surely_enough(k: int, xi: float, delta: float) -> int:
     """Return an N from which every pmf passes, by the bounds on N·ξ that are free of N."""
     # The comparison's t rises with N, and is level long before the limit.
-    compared = MAX_DRAWS * poisson.radius(k, MAX_DRAWS, delta)
+    compared = MAX_DRAWS * poisson(k, MAX_DRAWS, delta)
     t = min(compared, published.agrawal(k, 1, delta), published.two_halfspaces(k, 1, delta))
     return math.floor(min(float(t) / xi * (1 + margins.QUOTIENT_MARGIN), 1e300)) + 1
 
 
-def past_the_limit(xi: float) -> InputError:
+def _past_the_limit(xi: float) -> InputError:
     return InputError(f"xi = {xi:g} needs more than the limit of {MAX_DRAWS:g} draws")
 
 
-def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> Size:
+def _sample_size(effort: float, w: Floats, xi: float, delta: float) -> _Size:
     # No divergence passes ln(1/min w).
     statistic = KlStatistic.of(w, 1)
     largest = statistic.past_rounding(statistic.largest, 8)
-    ceiling = 1 if xi >= largest else surely_enough(int(np.count_nonzero(w)), xi, delta)
+    ceiling = 1 if xi >= largest else _surely_enough(int(np.count_nonzero(w)), xi, delta)
     n, too_few = min(ceiling, MAX_DRAWS), 0
     for tolerance in _TOLERANCES:
         trials = _Trials(w, xi, delta, Options(tolerance, effort))
         if tolerance == TOLERANCE and not trials.passes(n):
-            raise past_the_limit(xi)
+            raise _past_the_limit(xi)
         if trials.passes(n):
             n = _past_later_failures(trials, _crossing(trials, n), ceiling)
             proved = trials.at(n).xi
-        # If this fails, every N passes from no earlier than n/EXCESS.
-        witness = math.ceil(n / EXCESS) - 1
-        too_few = max(too_few * (too_few < n), trials.last_failure(n))
+        # If this fails, every N passes from no earlier than n/_EXCESS.
+        witness = math.ceil(n / _EXCESS) - 1
+        too_few = max(too_few if too_few < n else 0, trials.last_failure(n))
         if too_few < witness and trials.fails(witness):
             too_few = witness
         if too_few >= witness or trials.at(witness).status != Status.OK:
@@ -172,22 +207,24 @@ class _Trials:
         return max((n for n in self._found if n < below and self.fails(n)), default=0)
 
 
-def _crossing(trials: _Trials, high: int) -> int:
+def _crossing(trials: _Trials, passing: int) -> int:
     """Descend from an N that passes, to one that passes just above one that does not."""
-    low, last_factor = 0, 1.0
-    while high > low * _CLOSE + 1:
+    last_factor = 1.0
+
+    def guess(short: int, enough: int) -> int | None:
+        nonlocal last_factor
+        if enough <= short * _CLOSE + 1:
+            return None
         # Where N·ξ does not change with N, this is the crossing.
-        factor = max(trials.at(high).xi / trials.xi, 1e-300)
-        if low == 0:
+        factor = max(trials.at(enough).xi / trials.xi, 1e-300)
+        if short == 0:
             # It can change as fast as N does, so each step is longer than the last.
             last_factor = max(min(factor / _CLOSE**0.5, last_factor**2), _LEAST_FACTOR)
-            guess = high * last_factor
-        else:
-            share = math.log(factor) / (math.log(factor * trials.xi / trials.at(low).xi) - 1e-12)
-            guess = high * (low / high) ** min(max(share, 0.2), 0.8)
-        n = min(max(round(guess), low + 1), high - 1)
-        low, high = (low, n) if trials.passes(n) else (n, high)
-    return high
+            return round(enough * last_factor)
+        share = math.log(factor) / (math.log(factor * trials.xi / trials.at(short).xi) - 1e-12)
+        return round(enough * (short / enough) ** min(max(share, 0.2), 0.8))
+
+    return least_size(trials.passes, guess, passing)
 
 
 def _past_later_failures(trials: _Trials, n: int, ceiling: int) -> int:
@@ -210,3 +247,27 @@ def _past_later_failures(trials: _Trials, n: int, ceiling: int) -> int:
         if n < failed:
             break
     return n
+
+
+def _uniform_size(symbols: Floats, xi: float, delta: float) -> _Size:
+    k = int(symbols[0])
+
+    def radius(n: int) -> float:
+        return float(least_radius(k, n, delta)[0])
+
+    ceiling = min(_surely_enough(k, xi, delta), MAX_DRAWS)
+    n = least_size(lambda n: radius(n) <= xi, enough=ceiling + 1)
+    if n > MAX_DRAWS:
+        raise _past_the_limit(xi)
+    return n, radius(n), _too_few(k, n, xi, delta), n, Status.OK
+
+
+def _too_few(k: int, n: int, xi: float, delta: float) -> int:
+    """Descend from an N that passes to one at which a hard pmf fails, or give 0."""
+    for tries in range(_TRIES):
+        if (lower := uniform_lower(k, n, delta)) > xi:
+            return n
+        # N·ξ falls with N too, so each step is longer than the last.
+        if (n := min(math.floor(n * _BELOW * (lower / xi) ** (1 + tries)), n - 1)) < 1:
+            break
+    return 0

@@ -76,17 +76,19 @@ def _tail(method: Method, options: Options, w: Floats, n: float, xi: float) -> _
     statistic = KlStatistic.of(w, n)
     law = statistic.reference
     if law.k == 1 or statistic.past_rounding(xi, -1) > statistic.largest:
-        return -math.inf, -math.inf, (*method.routes, method.name)[0], Status.OK
+        name = method.routes[0] if method.routes else method.name
+        return -math.inf, -math.inf, name, Status.OK
     ceiling = functools.partial(least_log_tail, law.k, n)
     search = TailSearch(statistic, xi, ceiling, options.tolerance)
-    if not method.routes:
-        status = Status.OK if method.only_k in (None, law.k) else Status.OUTSIDE_DOMAIN
-        return log_tail(method, law.k, n, max(search.below, 0)), -math.inf, method.name, status
+    if bound := method.uniform:
+        status = Status.OK if bound.only_k in (None, law.k) else Status.OUTSIDE_DOMAIN
+        return log_tail(bound, law.k, n, max(search.below, 0)), -math.inf, method.name, status
     if xi == 0:
         return *_off_the_mean(law), "enumeration", Status.OK
     refine(statistic.model, search, method.routes, options.effort)
-    declined = len(method.routes) == 1 and not search.attempts
-    status = Status.DECLINED if declined else Status.OK if search.settled else Status.WIDE
+    status = Status.OK if search.settled else Status.WIDE
+    if len(method.routes) == 1 and not search.attempts:
+        status = Status.DECLINED
     return search.upper, search.lower, search.method, status
 
 

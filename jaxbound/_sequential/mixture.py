@@ -13,6 +13,7 @@ import numpy as np
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import Floats
 from jaxbound._core.numerics.deviance import log_r
+from jaxbound._core.search import bisect, halfway
 from jaxbound._sequential.dirichlet import Mixture, as_shares, phi_over_mean, stirling_rest
 
 # The ratio of neighbouring concentrations, and of neighbouring sample sizes.
@@ -21,7 +22,7 @@ _RUNG = 16.0
 _USUAL_DRAWS = 1000.0
 # The weights of the drifts at the horizon, and of each of those in one symbol.
 _AT_HORIZON, _IN_ONE = 0.9, 0.18
-_KINDS, _NODES, _BISECTIONS, _STEPS = 12, 16, 10, 200
+_KINDS, _NODES, _HALVINGS, _STEPS = 12, 16, 9, 200
 _LEAST_KEPT = 1e-4
 
 
@@ -131,11 +132,8 @@ def _at_alarm(kinds: _Kinds, priors: _Priors, n: float, drift: _Drift, level: fl
         terms = _log_terms(alpha[:, kind, None] + counts, means[..., None])
         return np.einsum("jyi,yi->j", terms, masses * copies[:, None]) - start
 
-    low, high = -5.0, 6.0
-    for _ in range(_BISECTIONS):
-        found = evidence(middle := (low + high) / 2)
-        low, high = (middle, high) if found.max() < level else (low, middle)
-    return found
+    ends = bisect(lambda log_size: evidence(log_size).max() < level, -5.0, 6.0, _HALVINGS)
+    return evidence(halfway(*ends))
 
 
 def _log_terms(x: Floats, mean: Floats) -> Floats:

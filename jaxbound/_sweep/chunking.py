@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxbound._core.numerics import Counts
 from jaxbound._execution.hardware import Hardware, power_of_two
-from jaxbound._radius.methods import PUBLISHED, STAGE, Method
+from jaxbound._radius.methods import Method
 from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._sweep.problems import Problems, Span
 
@@ -58,11 +58,11 @@ def _chunk_rows(width: int, methods: list[Method], hardware: Hardware) -> int:
     most = power_of_two(_SYMBOLS_PER_CHUNK / width)
     sizes = []
     for method in methods:
-        if method.family == STAGE:
-            group = hardware.search if method.float32 else hardware.exact
+        if method.is_stage:
+            group = hardware.search if method.name == "cover" else hardware.exact
             batch = group.batch_rows(most, row_size(width)) * len(group.devices)
             sizes.append(batch * max(min(_BATCHES_PER_CHUNK, most // batch), 1))
         else:
-            rows = _PUBLISHED_ROWS if method.family == PUBLISHED else _BRACKET_ROWS
+            rows = _PUBLISHED_ROWS if method.uniform else _BRACKET_ROWS
             sizes.append(min(rows, most))
     return min(sizes, default=most)

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from jaxbound._core.numerics import Counts, Floats, binomial
+from jaxbound._core.numerics import Counts, Flags, Floats, binomial
 from jaxbound._core.numerics.margins import LOG_MARGIN, NORMALISING_ERROR
+from jaxbound._core.search import bisect, whole_halfway
 
 _OUTWARDS = np.array([[-1.0], [1.0]])
 _LEVELS = 64
@@ -41,11 +42,13 @@ def _ends(means: Floats, n: int, log_risk: float) -> Floats:
     low, high = means * (1 + 2 * NORMALISING_ERROR * _OUTWARDS) + _LOST_MEAN
     # A count is low when the count of all the others is high.
     mean, rest = np.stack([n - low, high]), np.stack([low, n - high])
-    inner, outer = np.floor(mean) - 1, np.full(mean.shape, float(n))
-    while (apart := outer - inner > 1).any():
-        middle = np.floor((outer + inner) / 2)[apart]
+
+    def holds(end: Floats) -> Flags:
         with np.errstate(under="ignore", divide="ignore", invalid="ignore"):
-            log_tail, _ = binomial.log_tail(middle + 1, n, mean[apart], rest[apart], _LEVELS)
-        holds = log_tail <= log_risk * (1 + LOG_MARGIN)
-        outer[apart], inner[apart] = np.where(holds, (middle, inner[apart]), (outer[apart], middle))
+            # No count passes an end of n, which is where the search starts.
+            log_tail, _ = binomial.log_tail(np.minimum(end + 1, n), n, mean, rest, _LEVELS)
+        return log_tail <= log_risk * (1 + LOG_MARGIN)
+
+    ends = np.full(mean.shape, float(n)), np.floor(mean) - 1
+    outer, _ = bisect(holds, *ends, int(n + 1).bit_length(), whole_halfway)
     return np.stack([n - outer[0], outer[1]])

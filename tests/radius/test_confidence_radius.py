@@ -7,7 +7,7 @@ from scipy import special, stats
 import jaxbound as jb
 from jaxbound._bracket.coupling import couple
 from jaxbound._core.laws.kl import KlStatistic
-from jaxbound._radius.unknown import confidence_bound as confidence
+from jaxbound._radius.unknown import confidence
 from tests import oracles
 from tests.oracles import simplex
 from tests.oracles.enumeration import compositions

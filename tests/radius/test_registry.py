@@ -19,7 +19,7 @@ def xi(monkeypatch):
         return 0.9 * jb.published.guo_richardson(k, n, delta)
 
     monkeypatch.setattr(jb.published, "newest", newest, raising=False)
-    methods.METHODS.append(methods.published("newest"))
+    methods.METHODS.append(methods.uniform("newest"))
     yield newest(3, N, DELTA)
     methods.METHODS.pop()
 

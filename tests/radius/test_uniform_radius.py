@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound._radius import closed_forms, poisson, radius
+from jaxbound._radius import closed_forms, radius
 from jaxbound.cli import main
 from tests.oracles import simplex
 
@@ -86,7 +86,7 @@ def survey(count, most_symbols):
 def test_no_skipped_bound_would_be_the_least(count, most):
     k, delta = survey(count, most)
     edge = np.ceil(8 * (k - np.log(delta)) ** 2 / (k - 2)) + 1
-    assert poisson.has_ample_draws(k, edge, delta).all()
+    assert closed_forms.has_ample_draws(k, edge, delta).all()
     n = np.ceil(edge * np.resize([1, 1, 1e5, 0.01], count))
     every = closed_forms.uniform_radii(k, n, delta)
     assert np.array_equal(jb.uniform_radius(k, n, delta).xi, np.min([*every.values()], axis=0))

@@ -14,7 +14,7 @@ import numpy as np
 
 from jaxbound._core.numerics import Floats, margins
 from jaxbound._core.numerics.deviance import deviance
-from jaxbound._core.numerics.elementary import device_margin
+from jaxbound._core.numerics.elementary import device_margin, in_precision_of
 
 _TABLE = np.loadtxt(Path(__file__).with_suffix(".csv"), delimiter=",")
 TILTS, MEANS, BOUNDS = _TABLE[0, 1:], _TABLE[1:, 0], _TABLE[1:, 1:]
@@ -26,11 +26,6 @@ _SLOPES = np.diff(_RISING, axis=0, append=_RISING[-1:]) / np.diff(MEANS, append=
 PRICES = 2.0 ** -np.array([1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9, 10, 12])
 # The least count of each bin. The last bin has no end, and starts below the last mean.
 _BINS = np.concatenate([np.arange(16), np.round(2 ** np.arange(4, 16, 0.25))])
-
-
-def in_precision_of(like: Any, table: Floats, xp: Any) -> Any:
-    """Convert on the host. Once JAX has narrowed an array, it can reuse that copy in float64."""
-    return xp.asarray(np.asarray(table, like.dtype))
 
 
 def log_moments(k: Any, n: Any, xp: Any = np) -> Any:

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from jaxbound._core.laws import poisson_moments
-from jaxbound._core.laws.poisson_moments import in_precision_of
 from jaxbound._core.numerics import Floats, margins
-from jaxbound._core.numerics.elementary import device_margin
+from jaxbound._core.numerics.elementary import device_margin, in_precision_of
 
 TILTS = np.append(poisson_moments.TILTS, 1.0)
 # Below this, ln(1 + y) is bounded by a fraction, as 1 + y would lose too many digits of y.
@@ -38,13 +37,6 @@ def log_g(k: Any, n: Any, terms: int, xp: Any = np) -> Any:
     """Bound Guo & Richardson's ln G alone, for k ≥ 2 and n ≥ 1."""
     k, n = k[..., None], n[..., None]
     return xp.minimum(_log_g_by_series(k, n, terms, xp), _log_g_by_tangent(k, n, xp))
-
-
-def least_threshold(moments: Any, level: Any, tilts: Floats = TILTS, xp: Any = np) -> Any:
-    """Return the least t at which Chernoff's bound is exp(−level), rounded up past t/N too."""
-    thresholds = (moments + level[..., None]) / in_precision_of(moments, tilts, xp)
-    factor = (1 + margins.MOMENT_STEPS * _step(thresholds)) * _for_quotients(thresholds, 2)
-    return xp.min(thresholds, axis=-1) * factor
 
 
 def _for_quotients(like: Any, count: int) -> float:

@@ -17,6 +17,7 @@ from jaxbound._radius.tuning.cells import objective as cells
 from jaxbound._radius.tuning.cover import harden as cover_harden
 from jaxbound._radius.tuning.cover import objective as cover
 from jaxbound._radius.tuning.cover import start as cover_start
+from jaxbound._radius.tuning.cover.harden import Cover
 from jaxbound._radius.tuning.cover.search import harden_params
 from jaxbound._radius.tuning.hardening import Hardened, harden_one
 from jaxbound._radius.tuning.problem import Problem
@@ -52,32 +53,28 @@ def harden(params: Params, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> tupl
 
 
 def _radius_and_evidence(*given: Any) -> tuple[Array, Any]:
-    return proof(*given)[::2]
+    xi, _, evidence = proof(*given)
+    return xi, evidence
 
 
-def proof(*given: Any) -> tuple[Array, Array, Any]:
-    """Return ξ, whether it is the trivial bound, and the `Cover` or the boundaries."""
-    found = _hardened(*given)
-    return found.xi, found.trivial, found.candidate
-
-
-def _hardened(
-    params: Params | cover_harden.Cover, w: Array, n: Array, delta: Array
-) -> Hardened[Any]:
-    """Round the parameters to a `Cover`, or to the boundaries of `cells`, and prove from that."""
+def proof(params: Params | Cover, w: Array, n: Array, delta: Array) -> tuple[Array, Array, Any]:
+    """Return ξ, whether it is trivial, and the `Cover` or the boundaries that were rounded to."""
     problem, whole = Problem.of(w, n, delta), jnp.asarray(True)
-    if isinstance(params, cover_harden.Cover):
+    found: Hardened[Any]
+    if isinstance(params, Cover):
         # The checker sums the shares exactly, and a file cannot hold the NaN of an unused row.
         lowered = params._replace(shares=params.shares * (1 - SHARE_MARGIN))
         found = harden_one(cover_harden.proved_threshold, lowered, problem)
-        return found._replace(candidate=cover.masked(found.candidate, problem))
+        return found.xi, found.trivial, cover.masked(found.candidate, problem)
     _require_fit(params, w.size)
     if isinstance(params, cells.Params):
         boundaries = cells.evaluate(params, problem, jnp.ones(()), whole).counts
-        return harden_one(cells_harden.proved_threshold, boundaries, problem)
-    box = jnp.stack(place_box(params.box, problem, whole)[0])
-    stacked = jax.tree.map(lambda leaf: leaf[None], params)
-    return harden_params(stacked, box[None], jnp.zeros(1), problem)
+        found = harden_one(cells_harden.proved_threshold, boundaries, problem)
+    else:
+        box = jnp.stack(place_box(params.box, problem, whole)[0])
+        stacked = jax.tree.map(lambda leaf: leaf[None], params)
+        found = harden_params(stacked, box[None], jnp.zeros(1), problem)
+    return found.xi, found.trivial, found.candidate
 
 
 def radius(evidence: Any, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -86,7 +83,7 @@ def radius(evidence: Any, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array
 
 
 def _radius(evidence: Any, w: Array, n: Array, delta: Array) -> Array:
-    is_cover, problem = isinstance(evidence, cover_harden.Cover), Problem.of(w, n, delta)
+    is_cover, problem = isinstance(evidence, Cover), Problem.of(w, n, delta)
     prove: Callable[..., Array] = (cover_harden if is_cover else cells_harden).proved_threshold
     return problem.radius(prove(evidence, problem))
 

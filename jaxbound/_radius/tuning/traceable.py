@@ -1,26 +1,155 @@
-"""What the traceable radii share: a real n, a gradient from the trend, and broadcasting."""
+"""The radii as differentiable functions, with a real n and a gradient from the trend."""
 
 import functools
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import optax
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_ROWS
+from jaxbound._core.numerics.precision import default_device, round_up
 from jaxbound._core.programs.any_precision import Kernel, shape_of
-from jaxbound._data import checked_k
+from jaxbound._data import check_cover_settings, checked_k
 from jaxbound._radius.tuning import trend
+from jaxbound._radius.tuning.cover import search as cover_search
+from jaxbound._radius.tuning.cover.objective import evaluate
+from jaxbound._radius.tuning.cover.search import COLD, DEFAULT_CELLS, default_steps
 from jaxbound._radius.tuning.needed import where_needed
+from jaxbound._radius.tuning.problem import Problem
+from jaxbound._radius.tuning.sharp.search import search
+from jaxbound._radius.tuning.sharp.sizes import Sizes
 
+# Only with more symbols can `sharp` run out of work, so only there is the cover worth compiling.
+_WIDEST_WITHOUT_COVER = 128
 _Arguments = tuple[Array, Array, Array]
 # The axes that w, n and δ have in one problem.
-PROBLEM_AXES = (1, 0, 0)
+_PROBLEM_AXES = (1, 0, 0)
 
 
-class Traced(NamedTuple):
+def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+    """Return a ξ near the least with P{D(ŵ‖w) > ξ} ≤ δ, under `jit`, `vmap` and `grad`.
+
+    At a whole n the value is a proved radius, from the stage `sharp`. Between two whole numbers
+    it is interpolated, and proves nothing. The gradient is the trend of the truth, which is a
+    sawtooth, and so is not the limit of finite differences. w is (..., k), and n and delta
+    broadcast against (...). Other input that `jaxbound.tune` would refuse gives NaN.
+
+    Args:
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws, any real from 1.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        ξ in nats, of shape (...), in JAX's default float and rounded up.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(f"{jb.sharp_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
+        0.0047
+    """
+    sizes = Sizes.of(_symbols_of(w), default_device().platform)
+    return _Traced(_by_sharp, (sizes,), trend.truth)(w, n, delta)
+
+
+def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+    """Estimate the least ξ with P{D(ŵ‖w) > ξ} ≤ δ. This is NOT a bound: it can be too small.
+
+    It is the saddle-point estimate whose slopes are the gradient of `sharp_xi`, and is much quicker
+    to compile and to run. Descend on it under `jit`, `vmap`, `scan` and `grad`, and then prove the
+    result with `sharp_xi` or `jaxbound.tune`. w is (..., k), and n and delta broadcast against
+    (...). Other input that `jaxbound.tune` would refuse gives NaN.
+
+    Args:
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws, any real from 1.
+        delta: The risk, in (0, 1].
+
+    Returns:
+        An estimate of ξ in nats, of shape (...), in JAX's default float.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(f"{jb.smooth_xi([0.5, 0.3, 0.2], 1000, 0.01):.4f}")
+        0.0048
+    """
+    _symbols_of(w)
+    return Kernel(trend.estimate, core_axes=_PROBLEM_AXES)(w, n, delta)
+
+
+def tuned_xi(
+    w: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    *,
+    num_cells: int = DEFAULT_CELLS,
+    steps: int | None = None,
+    optimizer: optax.GradientTransformation | None = None,
+) -> Array:
+    """Return a proved ξ with P{D(ŵ‖w) > ξ} ≤ δ, under `jit`, `vmap` and `grad`.
+
+    At a whole n the value is the hardened cover's. Between two whole numbers it is interpolated,
+    and proves nothing. The gradient in w and n is that of the cover's smooth limit, and so is a
+    trend, not the limit of finite differences. w is (..., k), and n and delta broadcast against
+    (...). Other input that `jaxbound.tune` would refuse gives NaN.
+
+    Args:
+        w: The true pmf, as weights along the last axis. They are normalised.
+        n: The number of draws, any real from 1.
+        delta: The risk, in (0, 1].
+        num_cells: The cover's cells for each symbol.
+        steps: The steps of descent. The default is 50, or 120 below 8 symbols.
+        optimizer: An optax optimiser. Each new object is compiled anew.
+
+    Returns:
+        ξ in nats, of shape (...), in JAX's default float and rounded up.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> print(f"{jb.tuned_xi([0.5, 0.3, 0.2], 1000, 0.01):.3f}")
+        0.008
+    """
+    k = _symbols_of(w)
+    check_cover_settings(k, num_cells, steps)
+    settings = (num_cells, int(default_steps(k)) if steps is None else steps, optimizer)
+    return _Traced(_by_cover, settings, trend.chernoff)(w, n, delta)
+
+
+def _by_sharp(w: Array, n: Array, delta: Array, sizes: Sizes) -> tuple[Array, Array]:
+    problem, nothing = Problem.of(w, n, delta), jnp.asarray(jnp.nan)
+    xi = jnp.minimum(search(w, n, delta, sizes)["xi"], problem.radius(_in_closed_form(problem)))
+    if w.size > _WIDEST_WITHOUT_COVER:
+        settings = DEFAULT_CELLS, int(default_steps(w.size))
+        xi = jnp.minimum(xi, cover_search.search(problem, nothing, *settings)[0]["xi"])
+    return xi, nothing
+
+
+def _in_closed_form(problem: Problem) -> Array:
+    """Return a valid N·ξ that needs no search. docs/proofs/sharp.md has the proofs."""
+    degrees, level = problem.k - 1, -problem.log_delta
+    by_moments = round_up(degrees + jnp.sqrt(2 * degrees * level) + level)
+    strays = round_up(jnp.min(jnp.where(problem.live, problem.rest, jnp.inf)))
+    with_no_stray = round_up(strays / (1 - strays / problem.n))
+    is_certain = (strays <= problem.delta) & (strays <= 0.5)
+    least = jnp.minimum(by_moments, jnp.where(is_certain, with_no_stray, jnp.inf))
+    return jnp.minimum(least, problem.trivial)
+
+
+def _by_cover(w: Array, n: Array, delta: Array, *settings: Any) -> tuple[Array, Array]:
+    """The slope in δ is the smooth objective's, at the tuned parameters."""
+    fields, params = cover_search.search(Problem.of(w, n, delta), jnp.asarray(jnp.nan), *settings)
+
+    def at_the_optimum(delta: Array) -> Array:
+        problem = Problem.of(w, n, delta)
+        return evaluate(params, problem, jnp.asarray(COLD), jnp.asarray(False)).smooth / n
+
+    return fields["xi"], jnp.where(fields["trivial"], 0.0, jax.jacfwd(at_the_optimum)(delta))
+
+
+class _Traced(NamedTuple):
     """A radius for one problem.
 
     Attributes:
@@ -32,21 +161,17 @@ class Traced(NamedTuple):
     trend: trend.Trend
 
     def __call__(self, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
-        return Kernel(_of_one_problem, (self,), PROBLEM_AXES, is_bound=True)(w, n, delta)
+        return Kernel(_radius, (self,), _PROBLEM_AXES, is_bound=True)(w, n, delta)
 
 
-def symbols_of(w: ArrayLike) -> int:
+def _symbols_of(w: ArrayLike) -> int:
     if isinstance(w, Mapping) or not (shape := shape_of(w)):
         raise InputError("w must be an array of weights, with the symbols along its last axis")
     checked_k(shape[-1])
     return shape[-1]
 
 
-def _of_one_problem(w: Array, n: Array, delta: Array, traced: Traced) -> Array:
-    return _radius(traced, w, n, delta)
-
-
-def _between(traced: Traced, w: Array, n: Array, delta: Array) -> tuple[Array, Array]:
+def _between(traced: _Traced, w: Array, n: Array, delta: Array) -> tuple[Array, Array]:
     """Interpolate between the whole numbers beside n. At a whole n, only it is solved."""
 
     def solve(*given: Array) -> tuple[Array, Array]:
@@ -62,14 +187,14 @@ def _between(traced: Traced, w: Array, n: Array, delta: Array) -> tuple[Array, A
     return radii, by_delta
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _radius(traced: Traced, w: Array, n: Array, delta: Array) -> Array:
+@functools.partial(jax.custom_jvp, nondiff_argnums=(3,))
+def _radius(w: Array, n: Array, delta: Array, traced: _Traced) -> Array:
     return _between(traced, w, n, delta)[0]
 
 
 @_radius.defjvp
 def _along_the_trend(
-    traced: Traced, primals: _Arguments, tangents: _Arguments
+    traced: _Traced, primals: _Arguments, tangents: _Arguments
 ) -> tuple[Array, Array]:
     held, n = jax.lax.stop_gradient(primals), primals[1]
     xi, own = _between(traced, *held)

@@ -23,6 +23,14 @@ from jaxbound._radius.tuning import results
 from jaxbound._radius.tuning.results import Stage, TuneResult
 from jaxbound._radius.tuning.stages import at_most
 
+_RESULTS: dict[str, type[Stage]] = {
+    "paper": results.PaperStage,
+    "paper_tuned": results.PaperStage,
+    "cells": results.CellsStage,
+    "cover": results.CoverStage,
+    "sharp": results.SharpStage,
+}
+
 
 def tune(
     w: BySymbol,
@@ -94,7 +102,7 @@ def tune(
     with _under_way(chosen, rows, options, progress) as futures:
         for stage in chosen:
             fields = found[stage.name] = result_of(futures[stage.name])
-            kind, behind = getattr(results, stage.result), {}
+            kind, behind = _RESULTS[stage.name], {}
             if stage.name == "sharp":
                 fields, behind["_cover"] = at_most(fields, found["cover"]), tuned["cover"]
                 fields["trivial"] = fields["by_cover"] & found["cover"]["trivial"]
@@ -108,8 +116,8 @@ def tune(
 
 def _stages(stages: str | Iterable[str]) -> list[Method]:
     names, known = {stages} if isinstance(stages, str) else set(stages), methods_of("tune")
-    for name in names - set(known):
-        raise InputError(f"there is no stage {name!r}; the stages are {', '.join(known)}")
+    if unknown := names - set(known):
+        raise InputError(f"there is no stage {unknown.pop()!r}; the stages are {', '.join(known)}")
     return [method for name, method in known.items() if name in {*names, "cover"}]
 
 

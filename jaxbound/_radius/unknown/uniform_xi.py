@@ -13,13 +13,15 @@ import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from jaxbound import _data
+from jaxbound._core.chernoff import least_threshold
 from jaxbound._core.errors import InputError
-from jaxbound._core.laws.uniform_moments import least_threshold, log_moments
+from jaxbound._core.laws.uniform_moments import TILTS, log_moments
 from jaxbound._core.limits import MAX_DRAWS, MAX_SYMBOLS
 from jaxbound._core.numerics import Floats, margins
 from jaxbound._core.numerics.elementary import device_margin
 from jaxbound._core.numerics.forks import require_own_jax
 from jaxbound._core.numerics.precision import require_float64_device
+from jaxbound._core.search import bisect
 from jaxbound._radius.anytime import Looks, checked_looks
 
 # Of Guo & Richardson's series. Where it needs more, a tangent is within 1% of t.
@@ -130,7 +132,7 @@ def _radius(k: Array, n: Array, level: Array) -> Array:
     raised = jnp.where(finite, level, 0.0) + margins.LOG_STEPS * step
     # A GPU or a TPU would otherwise multiply matrices with fewer digits.
     with jax.numpy_rank_promotion("allow"), jax.default_matmul_precision("highest"):
-        t = least_threshold(log_moments(k, n, _TERMS, jnp), raised, xp=jnp)
+        t = least_threshold(log_moments(k, n, _TERMS, jnp), raised, TILTS, jnp)
         two_halfspaces = (math.log(2) + raised) * (1 + margins.MOMENT_STEPS * step)
         two_halfspaces *= device_margin(n, margins.DEVICE_QUOTIENT_STEPS)
         t = jnp.where(k == 1, 0.0, jnp.where(k == 2, jnp.minimum(t, two_halfspaces), t))
@@ -179,11 +181,13 @@ def _look_up(tables: Array, which: Array, n: Array) -> Array:
     good = (n >= 0) & (n <= float(MAX_DRAWS))
     drawn = good & (n >= 1)
     n = jnp.where(drawn, n, 1.0)
-    still, epoch = jax.lax.stop_gradient(n), jnp.zeros_like(which)
-    # Bisect, in each row's own table.
-    for bit in reversed(range(tables.shape[2].bit_length() - 1)):
-        later = epoch + 2**bit
-        epoch = jnp.where(tables[which, 0, later] <= still, later, epoch)
+    still, first, length = jax.lax.stop_gradient(n), jnp.zeros_like(which), tables.shape[2]
+
+    def has_begun(epoch: Array) -> Array:
+        return tables[which, 0, epoch] <= still
+
+    steps = length.bit_length() - 1
+    epoch, _ = bisect(has_begun, first, first + length, steps, lambda a, b: (a + b) // 2, jnp)
     # This adds 0, and gives ξ its slope.
     xi = tables[which, 1, epoch] + tables[which, 2, epoch] * (n - still)
     return jnp.where(good, jnp.where(drawn, xi, jnp.inf), jnp.nan)

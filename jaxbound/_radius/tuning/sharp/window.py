@@ -7,6 +7,7 @@ from jaxtyping import Array
 from jaxbound._core.limits import MAX_OUTCOMES
 from jaxbound._core.numerics import margins, precision
 from jaxbound._core.numerics.divergence import deviance, log_r
+from jaxbound._core.search import bisect
 from jaxbound._radius.tuning.needed import most_in_tile
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.plan import Leaves
@@ -30,12 +31,7 @@ def proved_threshold(leaves: Leaves, problem: Problem, log_risk: Array) -> Array
         tail = jnp.sum(jnp.where(terms <= t, 0.0, parts))
         return tail * (1 + margins.HARDENING_MARGIN) + margins.HARDENING_MARGIN <= 1
 
-    def halve(_: int, ends: tuple[Array, Array]) -> tuple[Array, Array]:
-        middle = (ends[0] + ends[1]) / 2
-        good = passes(middle)
-        return jnp.where(good, ends[0], middle), jnp.where(good, middle, ends[1])
-
-    above = jax.lax.fori_loop(0, _HALVINGS, halve, (jnp.zeros(()), jnp.max(terms)))[1]
+    above, _ = bisect(passes, jnp.max(terms), jnp.zeros(()), _HALVINGS, xp=jnp)
     atom = jnp.max(jnp.where(terms <= above, terms, 0.0))
     holds = passes(atom) & (outcomes(leaves) <= MAX_OUTCOMES)
     return jnp.where(holds, precision.round_up(atom + leaves.term_error), jnp.inf)
