@@ -1,9 +1,11 @@
 """What `jaxbound.verify` returns."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
+from jaxbound._core.text import Report, rounded_up
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Verdict(Result):
     n: int
     delta: float
 
+    _HEADING = ()
+
     @property
     def status(self) -> str:
         """Either "ok" or "unproved"."""
@@ -33,3 +37,11 @@ class Verdict(Result):
 
     def __bool__(self) -> bool:
         return self.valid
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        problem = f"k = {self.k}, N = {self.n}"
+        if self.valid:
+            claim = f"P{{D(ŵ‖w) > {rounded_up(self.xi)}}} ≤ {self.delta}"
+            return [*notes, f"Proved: {claim} ({problem})"]
+        claim = f"ξ = {self.xi} at δ = {self.delta} ({problem})"
+        return [*notes, f"NOT proved: {claim}", f"The check that failed is {self.reason}."]

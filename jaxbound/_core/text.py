@@ -3,8 +3,14 @@
 import decimal
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 STATISTIC_TITLES = {"kl": "N·KL", "pearson": "χ²", "probability": "−ln P", "tv": "TV"}
+LONGEST_SYMBOL = 24
+_SPELT_OUT = str.maketrans(
+    {"ξ": "xi", "δ": "delta", "ϱ": "rho", "ϖ": "varpi", "λ": "lambda", "β": "beta"}
+    | {"·": "*", "≤": "<=", "≥": ">=", "‖": "||", "ŵ": "w_hat", "χ": "chi", "²": "^2", "−": "-"}
+)
 
 
 def title_for_two(statistic: str) -> str:
@@ -56,3 +62,34 @@ def shortened(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[-(longest - 1) // 2 :]}"
+
+
+class Table(NamedTuple):
+    """Rows that each have a name, some numbers and a note. With no `widths`, the columns fit."""
+
+    rows: list[list[str]]
+    widths: Sequence[int] = ()
+
+
+Report = list[str | Table]
+
+
+def rendered(report: Report, ascii_only: bool = False) -> str:
+    """Join lines and tables into text that cannot steer a terminal."""
+
+    def shown(text: str) -> str:
+        if not ascii_only:
+            return printable(text)
+        return printable(text).translate(_SPELT_OUT).encode("ascii", "backslashreplace").decode()
+
+    lines = []
+    for part in report:
+        if isinstance(part, str):
+            lines.append(shown(part))
+            continue
+        rows = [[shown(cell) for cell in row] for row in part.rows]
+        widths = part.widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for name, *numbers, note in rows:
+            cells = [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), note]
+            lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)

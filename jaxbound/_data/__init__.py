@@ -19,7 +19,6 @@ from jaxbound._data.options import (
     check_cover_settings,
     check_setting,
     checked_method,
-    checked_min_tv,
     checked_work_limits,
     most_cells,
 )

@@ -29,11 +29,6 @@ def checked_work_limits(tolerance: Any, effort: Any) -> tuple[float, float]:
     return tolerance, one_number(effort, "effort", *_EFFORT_RANGE)
 
 
-def checked_min_tv(min_tv: Any) -> float:
-    """Every lower end is above the −1 that stands for None."""
-    return -1.0 if min_tv is None else one_number(min_tv, "min_tv", 0, 1)
-
-
 def one_number(value: Any, name: str, least: float, most: float) -> float:
     values = as_floats(value, name)
     if values.ndim or not least <= values <= most:

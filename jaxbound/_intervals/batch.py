@@ -7,9 +7,11 @@ import numpy as np
 
 from jaxbound import _data
 from jaxbound._core.numerics import Counts, Flags, Floats, margins
+from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import shaped
 from jaxbound._intervals.results import QuantityResult
+from jaxbound._radius.anytime import Looks, given_looks
 
 # A batch is worked in blocks of about so many counts, each of which needs some dozens of numbers.
 _BLOCK_COUNTS = 2**17
@@ -41,12 +43,18 @@ def quantity_result(
     most: Floats | float,
     shape: tuple[int, ...],
     inputs: Floats | None = None,
+    *,
+    of: str,
+    looks: Looks | None,
+    names: tuple[str, ...] | None = None,
 ) -> QuantityResult:
     """Answer the rows that have draws, and cut every interval to the range from 0 to `most`.
 
     Args:
-        columns: The arguments of `ends_of`, from the counts on, with a row for each problem.
+        columns: The arguments of `ends_of`, from the counts and δ on, with a row for each problem.
         inputs: What stands in that field where there are no draws, if the quantity has it.
+        of: The quantity's name.
+        names: Those of a table's rows.
     """
     _data.require_subnormals()
     widest = {"lower": 0.0, "upper": np.inf, "estimate": np.nan, "t": np.inf, "ball_delta": 0.0}
@@ -57,7 +65,7 @@ def quantity_result(
     for begin in range(0, rows.size, block):
         at = rows[begin : begin + block]
         with np.errstate(under="ignore"):
-            ends = ends_of(*(column[at] for column in columns))
+            ends = ends_of(*(column[at] for column in columns), looks=looks)
         for name, values in fields.items():
             values[at] = getattr(ends, name)
 
@@ -66,7 +74,14 @@ def quantity_result(
     fields["upper"] = np.fmin(fields["upper"], most) + 0.0
     fields["estimate"] = np.clip(fields["estimate"], 0.0, most) + 0.0
     status = np.where(drawn, str(Status.OK), str(Status.NO_DRAWS)).astype(object)
-    return QuantityResult(**shaped(fields | {"status": status}, shape))
+    counts, risks = columns[:2]
+    problem = shaped({"n": counts.reshape(len(counts), -1).sum(axis=1), "delta": risks}, shape)
+    return QuantityResult(
+        **shaped(fields | {"status": status}, shape),
+        given=givens(of=of, rows=names, k=counts.shape[-1], **problem, **given_looks(looks)),
+        _senders=counts.shape[1] if counts.ndim == 3 else 0,
+        _is_channel=of == "capacity" or len(columns) > 2,
+    )
 
 
 def log_size(size: Floats | int) -> Floats:

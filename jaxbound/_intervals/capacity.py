@@ -6,8 +6,6 @@ redundancy.py. docs/proofs/intervals.md has the proofs.
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from jaxbound._core.limits import MIN_DELTA
@@ -81,11 +79,12 @@ def capacity_interval(
         >>> print(f"{found.lower:.2f} {found.estimate:.2f} {found.upper:.2f}", found.inputs)
         0.34 0.37 0.39 [0.5 0.5]
     """
-    shape, tables, risks = broadcast_tables(checked_table(table, unseen).values, delta)
+    counts, looks = checked_table(table, unseen), checked_looks(anytime, horizon)
+    shape, tables, risks = broadcast_tables(counts.values, delta)
     drawn, most = tables.sum(axis=(1, 2)) > 0, log_size(min(tables.shape[1:]))
     uniform = np.full(tables.shape[:2], 1 / tables.shape[1])
-    ends_of = functools.partial(_capacity_ends, looks=checked_looks(anytime, horizon))
-    return quantity_result(ends_of, [tables, risks], drawn, most, shape, uniform)
+    rows = [tables, risks], drawn, most, shape, uniform
+    return quantity_result(_capacity_ends, *rows, of="capacity", looks=looks, names=counts.rows)
 
 
 def _capacity_ends(table: Floats, delta: Floats, looks: Looks | None) -> Ends:

@@ -6,8 +6,6 @@ docs/proofs/intervals.md has the proofs.
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from jaxbound import _data
@@ -67,8 +65,9 @@ def entropy_interval(
     seen = _data.with_unseen(_data.named_counts(counts), unseen)
     columns = {"delta": _data.checked_delta(delta)}
     shape, draws, (risks,) = _data.broadcast_rows(seen.values, columns, "the counts")
-    ends_of = functools.partial(_entropy_ends, looks=checked_looks(anytime, horizon))
-    return quantity_result(ends_of, [draws, risks], draws.sum(axis=1) > 0, log_size(seen.k), shape)
+    looks = checked_looks(anytime, horizon)
+    rows = [draws, risks], draws.sum(axis=1) > 0, log_size(seen.k), shape
+    return quantity_result(_entropy_ends, *rows, of="entropy", looks=looks)
 
 
 def divergence_interval(
@@ -120,7 +119,7 @@ def divergence_interval(
     if not isinstance(kind, str) or kind not in ("kl", "tv"):
         raise InputError(f"kind must be one of kl, tv, not {kind!r}")
     ends, largest_value = (_kl_ends, _largest_kl) if kind == "kl" else (tv_ends, largest_tv)
-    ends_of = functools.partial(ends, looks=checked_looks(anytime, horizon))
+    looks = checked_looks(anytime, horizon)
     sides = aligned(_data.named_counts(counts), _data.named_pmf(q, normalize))
     seen = _data.with_unseen(sides[0], unseen)
     given = _data.with_unseen(sides[1], unseen or 0)
@@ -128,7 +127,7 @@ def divergence_interval(
     shape, draws, (_, risks) = _data.broadcast_rows(seen.values, columns, "the counts")
     weights = np.broadcast_to(given.values, (*shape, given.k)).reshape(draws.shape)
     drawn, most = draws.sum(axis=1) > 0, largest_value(weights)
-    return quantity_result(ends_of, [draws, risks, weights], drawn, most, shape)
+    return quantity_result(ends, [draws, risks, weights], drawn, most, shape, of=kind, looks=looks)
 
 
 def _entropy_ends(counts: Floats, delta: Floats, looks: Looks | None) -> Ends:

@@ -87,19 +87,18 @@ def information_interval(
         0.35 0.37 0.39
     """
     counts, looks = checked_table(table, unseen), checked_looks(anytime, horizon)
+    answer = functools.partial(quantity_result, of="information", looks=looks, names=counts.rows)
     if inputs is None:
         shape, tables, risks = broadcast_tables(counts.values, delta)
         drawn, most = tables.sum(axis=(1, 2)) > 0, log_size(min(tables.shape[1:]))
-        ends_of = functools.partial(_pairs_ends, looks=looks)
-        return quantity_result(ends_of, [tables, risks], drawn, most, shape)
+        return answer(_pairs_ends, [tables, risks], drawn, most, shape)
 
     cells, weights = with_inputs(counts, inputs, normalize)
     shape, tables, risks = broadcast_tables(cells, delta, inputs=np.empty(weights.shape[:-1]))
     weights = np.broadcast_to(weights, (*shape, weights.shape[-1])).reshape(tables.shape[:2])
     drawn = np.any(tables.any(axis=2) & (weights > 0), axis=1)
     most = np.minimum(_largest_information(weights), log_size(tables.shape[2]))
-    ends_of = functools.partial(_channel_ends, looks=looks)
-    return quantity_result(ends_of, [tables, risks, weights], drawn, most, shape)
+    return answer(_channel_ends, [tables, risks, weights], drawn, most, shape)
 
 
 def broadcast_tables(

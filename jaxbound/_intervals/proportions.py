@@ -9,9 +9,10 @@ import numpy as np
 
 from jaxbound import _data
 from jaxbound._core.numerics import ArrayLike, BySymbol, Flags, Floats, binomial, margins
+from jaxbound._core.result import givens
 from jaxbound._core.search import bisect, whole_halfway
 from jaxbound._data.symbols import numbered
-from jaxbound._intervals.proportions_result import ProportionsResult
+from jaxbound._intervals.results import ProportionsResult
 
 
 def proportion_intervals(
@@ -45,7 +46,8 @@ def proportion_intervals(
         red 0.4817 0.5582
     """
     seen = _data.named_counts(counts)
-    ends = _ends_for_any_alphabet if unseen is None and seen.is_tally else _ends
+    is_open = unseen is None and seen.is_tally
+    ends = _ends_for_any_alphabet if is_open else _ends
     seen = _data.with_unseen(seen, 0 if unseen is None else unseen)
     columns = {"delta": _data.checked_delta(delta)}
     shape, draws, (risks,) = _data.broadcast_rows(seen.values, columns, "the counts")
@@ -59,7 +61,9 @@ def proportion_intervals(
         lower[drawn], upper[drawn] = ends(draws[drawn], n[drawn], risks[drawn])
     lower, upper, estimate, draws = np.reshape([lower, upper, estimate, draws], (4, *shape, -1))
     symbols = tuple(map(str, seen.symbols or numbered(seen.k)))
-    return ProportionsResult(lower, upper, estimate, symbols, draws.astype(np.int64))
+    fields = lower, upper, estimate, symbols, draws.astype(np.int64)
+    given = givens(of="proportions", rows=None, k=seen.k, **columns)
+    return ProportionsResult(*fields, given=given, _for_any_alphabet=is_open)
 
 
 def _ends(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:

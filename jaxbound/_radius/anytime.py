@@ -69,6 +69,11 @@ class Looks(NamedTuple):
         return radii.min(axis=0)[row], np.array([*usable], object)[radii.argmin(axis=0)][row]
 
 
+def given_looks(looks: Looks | None) -> dict[str, Any]:
+    """Return what a result says of them, which for one look is nothing."""
+    return {} if looks is None else {"anytime": True, "horizon": looks.horizon}
+
+
 def checked_looks(anytime: Any, horizon: Any) -> Looks | None:
     """Return None for one look, at an N that is fixed in advance."""
     if not isinstance(anytime, bool | np.bool_):

@@ -9,13 +9,14 @@ import numpy as np
 from jaxbound import _data
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, Texts
-from jaxbound._execution.rows import Progress, Rows, counting, each_row, shaped
-from jaxbound._radius.anytime import checked_looks, checked_method
+from jaxbound._core.result import givens
+from jaxbound._execution.rows import Fields, Progress, Rows, counting, each_row, shaped
+from jaxbound._radius.anytime import checked_looks, checked_method, given_looks
 from jaxbound._radius.brackets import AUTO, best_published, by_routes
 from jaxbound._radius.closed_forms import least_radius, status_of
 from jaxbound._radius.methods import TOLERANCE, Options
 from jaxbound._radius.notes import warn_of_short_rows
-from jaxbound._radius.results import RadiusResult
+from jaxbound._radius.results import RadiusResult, UniformRadiusResult
 
 # The means of the rare symbols in the pmfs that bound the radius for unknown w from below.
 _HARD_MEANS = (0.25, 1.0, 2.0)
@@ -76,12 +77,13 @@ def radius(
     options = Options(*_data.checked_work_limits(tolerance, effort))
     _data.require_subnormals()
     shape, rows = Rows.of(weights, **columns)
+    given = givens(k=np.sum(weights > 0, axis=-1), **columns, **given_looks(looks))
     if looks is not None:
         xi, names = looks.radii(rows.k, rows.n, -np.log(rows.delta), method, rows.w)
         counting(progress, len(xi))(len(xi))
-        return _with_no_lower(xi, names, shape)
+        return RadiusResult(**_with_no_lower(xi, names, shape), given=given)
     found = chosen.radii(rows, options._replace(advance=counting(progress, len(rows.w))))
-    result = RadiusResult(**shaped(found, shape))
+    result = RadiusResult(**shaped(found, shape), given=given)
     warn_of_short_rows(result.status, method, options)
     return result
 
@@ -129,23 +131,25 @@ def uniform_radius(
     sizes = _data.checked_k(k)[..., None]
     looks = checked_looks(anytime, horizon)
     chosen = checked_method(method, "uniform_radius", looks)
+    given = givens(k=sizes[..., 0], **columns, **given_looks(looks))
     shape, sizes, (draws, risks) = _data.broadcast_rows(sizes, columns, "k")
     _data.require_subnormals()
     if looks is not None:
         xi, names = looks.radii(sizes[:, 0], draws, -np.log(risks), method)
-        return _with_no_lower(xi, names, shape)
+        return RadiusResult(**_with_no_lower(xi, names, shape), given=given, _for_every_pmf=True)
     rows = sizes[:, 0], draws, risks
     if chosen.uniform:
         xi, names = chosen.uniform.radius(*rows), np.full(len(sizes), chosen.name, object)
     else:
         xi, names = least_radius(*rows)
     fields = shaped({"xi": xi, "method": names, "status": status_of(xi)}, shape)
-    return RadiusResult._with_later_lower(functools.partial(_lower, shape, *rows), **fields)
+    lower = functools.partial(_lower, shape, *rows)
+    return UniformRadiusResult(**fields, _find_lower=lower, given=given, _for_every_pmf=True)
 
 
-def _with_no_lower(xi: Floats, names: Texts, shape: tuple[int, ...]) -> RadiusResult:
+def _with_no_lower(xi: Floats, names: Texts, shape: tuple[int, ...]) -> Fields:
     fields = {"xi": xi, "lower": np.zeros(xi.size), "method": names, "status": status_of(xi)}
-    return RadiusResult(**shaped(fields, shape))
+    return shaped(fields, shape)
 
 
 def _lower(shape: tuple[int, ...], *columns: Floats) -> Floats:

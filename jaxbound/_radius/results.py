@@ -1,11 +1,22 @@
 """What the questions about a radius return."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 
 from jaxbound._core.numerics import Counts, Floats, Texts, log_space
-from jaxbound._core.result import Result
+from jaxbound._core.result import Result, how_proved
+from jaxbound._core.text import Report, Table, exp_range, rounded_down, rounded_up
+
+
+def what_to_keep(fixed: str, horizon: int | None) -> str:
+    """Say what a later look at a growing sample must not change."""
+    aim = "no horizon" if horizon is None else f"the horizon {horizon}"
+    return f"Look as often as you like, with the same {fixed}, the same δ and {aim}."
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -15,7 +26,7 @@ class RadiusResult(Result):
     Attributes:
         xi: A radius that is proved to be valid, in nats.
         lower: No valid radius is smaller. It is 0 for a method that is not a bracket, and with
-            `anytime`. `uniform_radius` computes it on first use, as by `width` or `repr`.
+            `anytime`. `uniform_radius` computes it on first use, as by `width` or `summary()`.
         method: What proved `xi`.
         status: "ok", "wide", "declined" or "outside_domain", or a forced stage's status.
     """
@@ -24,30 +35,46 @@ class RadiusResult(Result):
     lower: Floats
     method: Texts | str
     status: Texts | str
+    _for_every_pmf: bool = dataclasses.field(default=False, kw_only=True, repr=False)
 
-    @classmethod
-    def _with_later_lower(cls, find_lower: Callable[[], Floats], **fields: Any) -> "RadiusResult":
-        """Leave `lower` unset, so that its first use comes to `__getattr__`."""
-        result = cls.__new__(cls)
-        vars(result).update(fields, _find_lower=find_lower)
-        return result
-
-    # Type checkers would let every misspelt field pass.
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name == "lower" and (find_lower := vars(self).get("_find_lower")):
-                vars(self)[name] = find_lower()
-                vars(self).pop("_find_lower", None)
-            return object.__getattribute__(self, name)
-
-    def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), "lower"})
+    _COMPUTED = ("width",)
 
     @property
     def width(self) -> Floats:
         """(xi − lower)/xi, or 0 where xi is below 2⁻⁶⁴ and so is not told from 0."""
         return log_space.relative_width(self.lower, self.xi)
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        n, delta = int(self.given["n"]), self.given["delta"]
+        xi, lower = float(self.xi), float(self.lower)
+        scope = ", whatever w is" if self._for_every_pmf else ""
+        rows = [
+            ["bound", "ξ", "N·ξ", ""],
+            ["upper", rounded_up(xi), rounded_up(xi, n), how_proved(self.method, self.status)],
+        ]
+        if self.given.get("anytime"):
+            findings = [
+                f"Proved: P{{D(ŵ‖w) > ξ_N at any N}} ≤ {delta}{scope}",
+                f"The radii ξ_N hold at every N at once. At N = {n}, it is {rounded_up(xi)}.",
+                what_to_keep("k" if self._for_every_pmf else "pmf", self.given["horizon"]),
+            ]
+        else:
+            rows.append(["lower", rounded_down(lower), rounded_down(lower, n), ""])
+            findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {delta}{scope}"]
+        if lower > 0:
+            percent = math.ceil(self.width * 1e4) / 100
+            findings.append(f"The least such ξ is at most {percent:g}% smaller.")
+        return [Table(rows), "", *notes, *findings]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class UniformRadiusResult(RadiusResult):
+    """A radius for every pmf. Its `lower` is costly, so `repr` omits it and first use finds it."""
+
+    _find_lower: Callable[[], Floats] = dataclasses.field(repr=False)
+    lower: Any = dataclasses.field(
+        default=functools.cached_property(lambda self: self._find_lower()), init=False, repr=False
+    )
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -70,9 +97,22 @@ class TailResult(Result):
     method: Texts | str
     status: Texts | str
 
+    _HEADING = ("k", "n", "xi")
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "upper", log_space.exp_up(self.log_upper))
         object.__setattr__(self, "lower", log_space.exp_down(self.log_lower))
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        log_lower, log_upper = float(self.log_lower), float(self.log_upper)
+        lower, upper = exp_range(log_lower, log_upper)
+        rows = [
+            ["bound", "P", "ln P", ""],
+            ["upper", upper, rounded_up(log_upper), how_proved(self.method, self.status)],
+            ["lower", lower, rounded_down(log_lower), ""],
+        ]
+        claim = f"Proved: {lower} ≤ P{{D(ŵ‖w) > {self.given['xi']}}} ≤ {upper}"
+        return [Table(rows), "", *notes, claim]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -92,6 +132,31 @@ class SampleSizeResult(Result):
     too_few: Counts
     always_enough: Floats
     status: Texts | str
+    _for_every_pmf: bool = dataclasses.field(default=False, kw_only=True, repr=False)
+
+    _COMPUTED = ("note",)
+    _HEADING = ("k", "xi", "delta")
+
+    @property
+    def note(self) -> str:
+        """How far the proof reaches."""
+        if self._for_every_pmf:
+            return "The proof holds whatever w is, and at every larger N."
+        why = "the least valid radius does not fall steadily with N"
+        return f"The proof is for this N alone: {why}."
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"always_enough": np.frompyfunc(int, 1, 1)(self.always_enough)}
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        proved, enough = rounded_up(float(self.proved_xi)), int(self.always_enough)
+        rows = [["draws", "N", ""], ["enough", str(self.n), f"proves ξ = {proved}"]]
+        if self.too_few:
+            scope = " for some pmf" if self._for_every_pmf else ""
+            rows.append(["too few", str(self.too_few), f"is proved to fail{scope}"])
+        rows.append(["always enough", str(enough), "passes, as does every larger N"])
+        claim = f"P{{D(ŵ‖w) > {self.given['xi']}}} ≤ {self.given['delta']} at N = {self.n}"
+        return [Table(rows), "", *notes, f"Proved: {claim}", self.note]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

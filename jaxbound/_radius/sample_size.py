@@ -15,6 +15,7 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats, margins
+from jaxbound._core.result import givens
 from jaxbound._core.search import least_size
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Progress, by_row
@@ -114,7 +115,8 @@ def sample_size_bracket(
     columns = {"xi": _data.checked_positive(xi, "xi"), "delta": _data.checked_delta(delta)}
     _, effort = _data.checked_work_limits(TOLERANCE, effort)
     answer = functools.partial(_sample_size, effort)
-    result = _result(*by_row(answer, weights, progress, **columns))
+    given = givens(k=np.sum(weights > 0, axis=-1), **columns)
+    result = _result(*by_row(answer, weights, progress, **columns), given=given)
     what = f"an effort of {effort:g} cannot show that N is within 2% of the least"
     warn(result.status == Status.WIDE, what, "the radius is proved at this N all the same")
     return result
@@ -143,11 +145,13 @@ def uniform_sample_size(k: ArrayLike, xi: ArrayLike, delta: ArrayLike) -> Sample
         1575
     """
     columns = {"xi": _data.checked_positive(xi, "xi"), "delta": _data.checked_delta(delta)}
-    return _result(*by_row(_uniform_size, _data.checked_k(k)[..., None], None, **columns))
+    sizes = _data.checked_k(k)
+    found = by_row(_uniform_size, sizes[..., None], None, **columns)
+    return _result(*found, given=givens(k=sizes, **columns), _for_every_pmf=True)
 
 
-def _result(n: Floats, xi: Floats, too_few: Floats, *others: Any) -> SampleSizeResult:
-    return SampleSizeResult(n.astype(np.int64), xi, too_few.astype(np.int64), *others)
+def _result(n: Floats, xi: Floats, too_few: Floats, *others: Any, **more: Any) -> SampleSizeResult:
+    return SampleSizeResult(n.astype(np.int64), xi, too_few.astype(np.int64), *others, **more)
 
 
 def _surely_enough(k: int, xi: float, delta: float) -> int:

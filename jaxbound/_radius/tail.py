@@ -11,6 +11,7 @@ from jaxbound._bracket.search import TailSearch
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, deviance, log_space, margins
+from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Progress, by_row
 from jaxbound._radius.closed_forms import least_log_tail, log_tail
@@ -67,7 +68,8 @@ def tail(
     chosen = _data.checked_method(method, methods_of("tail"))
     options = Options(*_data.checked_work_limits(tolerance, effort))
     answer = functools.partial(_tail, chosen, options)
-    result = TailResult(*by_row(answer, weights, progress, **columns))
+    given = givens(k=(weights > 0).sum(axis=-1), **columns)
+    result = TailResult(*by_row(answer, weights, progress, **columns), given=given)
     warn_of_short_rows(result.status, method, options)
     return result
 

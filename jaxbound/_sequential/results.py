@@ -2,17 +2,18 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts, margins
 from jaxbound._core.numerics.deviance import deviance
-from jaxbound._core.result import Result
-from jaxbound._testing.results import _Test
+from jaxbound._core.text import Report, exp_range, listed, rounded_down
+from jaxbound._testing.report import SymbolsResult, observed_and_expected
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class SequentialResult(Result, _Test):
+class SequentialResult(SymbolsResult):
     """The evidence against a pmf w, at each look at a growing sample.
 
     Attributes:
@@ -35,8 +36,9 @@ class SequentialResult(Result, _Test):
     symbols: tuple[str, ...] = dataclasses.field(repr=False)
     observed: Counts = dataclasses.field(repr=False)
     _weights: Floats = dataclasses.field(repr=False)
-    _matched: str = dataclasses.field(default="name", repr=False)
-    _statistic_name: str = dataclasses.field(default="kl", repr=False)
+
+    _COMPUTED = ("k", "impossible")
+    _HEADING = ("k", "n", "delta", "horizon")
 
     @property
     def k(self) -> Counts:
@@ -49,7 +51,7 @@ class SequentialResult(Result, _Test):
         return self.n[..., None] * (self._weights / self._weights.sum(axis=-1, keepdims=True))
 
     @functools.cached_property
-    def contributions(self) -> Floats:  # type: ignore[override]
+    def contributions(self) -> Floats:
         """Each symbol's part of D(ŵ‖w), which shows what moved. It is infinite if impossible."""
         log_mean = np.log(np.maximum(self.expected, margins.LEAST_PROBABILITY))
         parts = deviance(self.observed, self.observed - self.expected, self.expected, log_mean)
@@ -64,3 +66,26 @@ class SequentialResult(Result, _Test):
     @property
     def _ruled_out(self) -> Flags:
         return (self.observed > 0) & (self._weights == 0)
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        matched = f"Symbols matched by {self.matched}"
+        return [observed_and_expected(self, top), "", *notes, matched, "", *findings(self)]
+
+
+def evidence_and_p(log_e_value: float) -> tuple[str, str]:
+    """Write ln E rounded down, and its p-value rounded up."""
+    _, p = exp_range(0.0, min(-log_e_value, 0.0), digits=3)
+    return rounded_down(log_e_value, digits=4), p
+
+
+def findings(result: SequentialResult, where: str = "") -> list[str]:
+    """Return the proved p-value and the verdict of one look, which may say `where` it was."""
+    evidence, p = evidence_and_p(float(result.log_e_value))
+    delta = result.given["delta"]
+    if result.impossible:
+        verdict = f"ALARM{where}: the pmf rules out {listed(result.impossible)}, which was seen."
+    elif result.alarm:
+        verdict = f"ALARM{where}: p ≤ {delta}, so the counts do not fit the pmf."
+    else:
+        verdict = f"No alarm{where}: p > {delta}."
+    return [f"Proved, however often you look: p ≤ {p} (ln E = {evidence})", verdict]

@@ -13,6 +13,7 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import PRIOR_RANGE
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._core.text import listed
 from jaxbound._data.matching import exactly_aligned, matched_by
@@ -24,7 +25,10 @@ from jaxbound._sequential.dirichlet import p_value_of
 from jaxbound._sequential.monitor import SequentialTest
 from jaxbound._sequential.results import SequentialResult
 from jaxbound._testing import doubts
-from jaxbound._testing.verdicts import Pools
+from jaxbound._testing.verdicts import Pools, Settings
+
+# A stream is stopped where it strays most, so its one look as a sample gets this part of the risk.
+_RISK_AS_A_SAMPLE = 1 / 20
 
 
 def sequential_test(
@@ -36,7 +40,7 @@ def sequential_test(
     *,
     pool: Pools = None,
     normalize: bool = False,
-    exact_reference: bool = False,
+    exact_reference: bool | None = False,
 ) -> SequentialResult:
     """Test whether a growing sample is of i.i.d. draws from w, as often as you like.
 
@@ -57,6 +61,7 @@ def sequential_test(
         pool: Symbols to merge on both sides, as in `goodness_of_fit`.
         normalize: Accept weights with any sum.
         exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
+            None doubts an alarm against whole numbers, as in `goodness_of_fit`.
 
     Returns:
         A `SequentialResult`, with ln E, the p-value, the alarm, and what each symbol contributes.
@@ -75,7 +80,7 @@ def sequential_test(
     if aim is not None and prior is not None:
         raise InputError("a horizon tunes the mixture, which a prior replaces; give only one")
     _data.require_subnormals()
-    doubts.refuse_a_sample(pmf, exact_reference)
+    may_be_sample = doubts.checked_reference(pmf, exact_reference)
     matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
     seen, pmfs, alpha = _lined_up(seen, pmf, prior, pool)
     weights = pmfs.reshape(-1, seen.k)
@@ -101,11 +106,13 @@ def sequential_test(
         "observed": draws.astype(np.int64),
     }
     symbols = tuple(map(str, seen.symbols or ()))
-    result = SequentialResult(
-        symbols=symbols, _weights=pmfs, _matched=matched, **shaped(fields, shape)
-    )
+    given = givens(delta=risks, horizon=aim, matched=matched)
+    result = SequentialResult(symbols=symbols, _weights=pmfs, given=given, **shaped(fields, shape))
     again = functools.partial(sequential_test, delta=delta, horizon=horizon, normalize=True)
     doubts.doubt_the_order(lone_names, seen.values, pmfs, result.alarm, again)
+    if may_be_sample and np.any(result.alarm):
+        sides = seen, seen._replace(values=pmfs)
+        doubts.doubt_the_reference(*sides, risks * _RISK_AS_A_SAMPLE, Settings(), result.alarm)
     if np.any(ruled_out := result.log_e_value == math.inf):
         names = listed(result.impossible)
         warn(ruled_out, f"the pmf gives no weight to {names}, which was seen", "so p = 0")

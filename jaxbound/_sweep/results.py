@@ -1,9 +1,11 @@
 """What `jaxbound.sweep` returns."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
+from jaxbound._core.text import Report
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,3 +37,20 @@ class SweepResult(Result):
         """It is "ok" if every row's is, and otherwise the commonest of the others."""
         others = [status for status in self.statuses if status != Status.OK]
         return max(others, key=self.statuses.__getitem__, default=str(Status.OK))
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in self.statuses.items())
+        report: Report = [f"{self.results}: {self.rows:,} rows ({statuses})", *notes]
+        if self.resumed:
+            report.append(f"{self.resumed:,} were stored already.")
+        if solved := self.rows - self.resumed:
+            hosts = f" in each of {self.processes} processes" if self.processes > 1 else ""
+            decimals = 2 if self.rows_per_second < 10 else 0
+            report.append(
+                f"{solved:,} took {self.seconds:.1f} s on {self.devices}{hosts}: "
+                f"{self.rows_per_second:,.{decimals}f} rows a second, with compiling and writing."
+            )
+        if Status.BAD_INPUT in self.statuses:
+            remedy = "Mend it, and use a new --out."
+            report.append(f"A bad row has no radius, and its note says why. {remedy}")
+        return report

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from typing import Any, overload
 
 import numpy as np
 
@@ -22,14 +22,22 @@ from jaxbound._data.tally import tally
 from jaxbound._execution.rows import Progress
 from jaxbound._testing import doubts
 from jaxbound._testing.pair import TITLES, compared
+from jaxbound._testing.results import CompareResult
 from jaxbound._testing.tables.compare_tables import compare_tables
+from jaxbound._testing.tables.results import TablesResult
 from jaxbound._testing.verdicts import ANY_K, Pools, Settings
 
 _NUMERAL = re.compile(r"[\s+-]*\.?\d[\d\s.,'_]*(e[+-]?\d+)?[\s%]*", re.IGNORECASE)
 _COUNT_NAME = re.compile(r"count|freq|^(n|len|size|total)$", re.IGNORECASE)
 _MOST_VALUES = 12
+_Flat = np.ndarray | Sequence[Any]
 
 
+# Only a frame or a dict can be a table.
+@overload
+def compare(a: _Flat, b: _Flat, *args: Any, **options: Any) -> CompareResult: ...
+@overload
+def compare(a: Any, b: Any, *args: Any, **options: Any) -> CompareResult | TablesResult: ...
 def compare(
     a: BySymbol,
     b: BySymbol,
@@ -38,12 +46,13 @@ def compare(
     *,
     samples: bool | None = None,
     min_tv: float | None = None,
+    max_tv: float | None = None,
     pool: Pools = None,
     pool_rare: float | None = None,
     tolerance: float = 0.04,
     effort: float = 1.0,
     progress: Progress | None = None,
-) -> Any:
+) -> CompareResult | TablesResult:
     """Test whether two independent samples of i.i.d. draws are from one pmf, which is unknown.
 
     This is the exact test given the pooled counts. `p_value` is proved to be at least
@@ -64,6 +73,7 @@ def compare(
             or with one that numbers its rows. False reads them as counts.
         min_tv: Alarm only if the total variation between the two pmfs is also proved to be above
             this.
+        max_tv: Ask whether the total variation is at most this. See the result's `within`.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
             as {"other": ["x", "y"]}.
         pool_rare: Merge the symbols whose expected count in the smaller sample is below this.
@@ -86,10 +96,10 @@ def compare(
         0.0230 True
     """
     if _is_table(a, bool(samples)) or _is_table(b, bool(samples)):
-        options: Any = {"min_tv": min_tv, "pool": pool, "pool_rare": pool_rare, "delta": delta}
-        options |= {"tolerance": tolerance, "effort": effort, "progress": progress}
+        options: Any = {"min_tv": min_tv, "max_tv": max_tv, "pool": pool, "pool_rare": pool_rare}
+        options |= {"delta": delta, "tolerance": tolerance, "effort": effort, "progress": progress}
         return compare_tables(a, b, statistic=statistic, **options)
-    settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
+    settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     risks, are_raw = _data.checked_delta(delta), [samples or _is_words(side) for side in (a, b)]
     if samples is None:
         _doubt_counts(a, b)
@@ -107,7 +117,7 @@ def compare(
             raise
         raise InputError(f"{error}; if the frames hold raw rows, pass samples=True") from None
 
-    def test(first: Floats, second: Floats) -> Any:
+    def test(first: Floats, second: Floats) -> CompareResult:
         return compared(one._replace(values=first), other._replace(values=second), risks, settings)
 
     doubts.doubt_the_order(lone_names, one.values, other.values, result.alarm, test)

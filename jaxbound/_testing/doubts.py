@@ -6,20 +6,40 @@ from typing import Any
 import numpy as np
 
 from jaxbound._core.errors import EXACT_OPTION, POOL_OPTION, InputError
+from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import Floats
 from jaxbound._core.text import listed
 from jaxbound._data.likeness import merged, twins_across
 from jaxbound._data.matching import matched_by, with_ranks_settled
 from jaxbound._data.names import places_of
 from jaxbound._data.symbols import SymbolValues
+from jaxbound._testing.pair import compared
+from jaxbound._testing.report import exit_status
+from jaxbound._testing.verdicts import Settings
+
+_IF_A_SAMPLE = (
+    "use jaxbound compare (jaxbound.compare in Python), "
+    f"or pass {EXACT_OPTION} if its shares are exact"
+)
 
 
-def refuse_a_sample(pmf: SymbolValues, is_exact: bool) -> None:
+def checked_reference(pmf: SymbolValues, is_exact: bool | None) -> bool:
+    """Refuse a tally as the pmf, and say whether to `doubt_the_reference`."""
     if pmf.is_tally and not is_exact:
-        raise InputError(
-            "the pmf is a tally of draws, whose own noise raises false alarms; use "
-            f"jaxbound.compare, or pass {EXACT_OPTION} if its shares are exact"
-        )
+        doubt = "the pmf is a tally of draws, and a sample's own noise raises false alarms"
+        raise InputError(f"{doubt}; {_IF_A_SAMPLE}")
+    if is_exact is not None:
+        return False
+    return bool(np.all(pmf.values % 1 == 0) and pmf.values.sum(axis=-1).max() <= MAX_DRAWS)
+
+
+def doubt_the_reference(
+    seen: SymbolValues, pmf: SymbolValues, delta: Floats, settings: Settings, verdicts: Any
+) -> None:
+    """Ask, if the `verdicts` differ once the pmf's whole numbers are taken for a second sample."""
+    if np.any(exit_status(compared(seen, pmf, delta, settings)) != verdicts):
+        doubt = f"the pmf holds whole numbers, {pmf.values.sum():,.0f} in all"
+        raise InputError(f"{doubt}, and the verdict differs if they are a sample; {_IF_A_SAMPLE}")
 
 
 def names_on_one_side(one: SymbolValues, other: SymbolValues) -> tuple[str, ...]:

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
-from jaxbound._core.choices import plain_statistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._core.text import listed
@@ -21,6 +20,7 @@ from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
 from jaxbound._testing.change import change_between
 from jaxbound._testing.ladder import tested
+from jaxbound._testing.report import exit_status
 from jaxbound._testing.results import FitResult
 from jaxbound._testing.verdicts import ANY_K, Pools, Settings
 
@@ -35,12 +35,13 @@ def goodness_of_fit(
     statistic: str | None = None,
     *,
     min_tv: float | None = None,
+    max_tv: float | None = None,
     pool: Pools = None,
     pool_rare: float | None = None,
     tolerance: float = 0.04,
     effort: float = 1.0,
     normalize: bool = False,
-    exact_reference: bool = False,
+    exact_reference: bool | None = False,
     progress: Progress | None = None,
 ) -> FitResult:
     """Test whether the counts are of i.i.d. draws from w.
@@ -59,6 +60,7 @@ def goodness_of_fit(
             None is "kl", or on a sparse alphabet the ladder, which tests several poolings too.
             "ladder" asks for that on any alphabet of 32 symbols or more.
         min_tv: Alarm only if the total variation from w is also proved to be above this.
+        max_tv: Ask whether the total variation is at most this. See the result's `within`.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
             as {"other": ["x", "y"]}. {"other": "*"} takes every symbol that w does not name.
         pool_rare: Merge the possible symbols whose expected count is below this.
@@ -67,6 +69,8 @@ def goodness_of_fit(
         effort: A factor on the work limit, which is a little over half a second for each route.
         normalize: Accept weights with any sum.
         exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
+            None is for whole numbers that may be a sample or a design: they are read both ways,
+            and refused if the verdicts differ.
         progress: Called with the samples done and their total.
 
     Returns:
@@ -85,8 +89,8 @@ def goodness_of_fit(
     seen = _data.named_counts(counts, most_k=ANY_K)
     pmf = _data.named_pmf(w, normalize, most_k=ANY_K)
     risks = _data.checked_delta(delta)
-    settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
-    doubts.refuse_a_sample(pmf, exact_reference)
+    settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
+    may_be_sample = doubts.checked_reference(pmf, exact_reference)
     matched, lone_names = matched_by(seen, pmf), doubts.names_on_one_side(seen, pmf)
     seen, pmf = pooled(seen, pmf, pool)
     symbols, weights = tuple(map(str, seen.symbols or ())), pmf.values.reshape(-1, pmf.k)
@@ -114,15 +118,13 @@ def goodness_of_fit(
         "chi_squared_p": special.chdtrc(degrees, chi_squared),
         "expected": n[:, None] * shares,
     }
-    result = FitResult(
-        symbols=symbols,
-        _matched=matched,
-        _statistic_name=plain_statistic(statistic),
-        **shaped(fields, shape),
-    )
+    given = settings.given(columns["delta"], matched=matched)
+    result = FitResult(symbols=symbols, given=given, **shaped(fields, shape))
     again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
     test = functools.partial(again, min_tv=min_tv, pool_rare=pool_rare, effort=effort)
     doubts.doubt_the_order(lone_names, seen.values, pmf.values, result.alarm, test)
+    if may_be_sample:
+        doubts.doubt_the_reference(seen, pmf, columns["delta"], settings, exit_status(result))
     names = listed(result.impossible)
     warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
     settings.warn(result.status)

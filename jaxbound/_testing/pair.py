@@ -1,12 +1,10 @@
 """The test of two sides that have the same symbols, which `compare` and `compare_tables` share."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.choices import plain_statistic
 from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.numerics import Floats
 from jaxbound._data.pooling import with_rare_pooled
@@ -48,5 +46,5 @@ def compared(
     fields = settings.with_change(fields, change)
     whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
     fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}
-    private: Any = {"_matched": matched, "_statistic_name": plain_statistic(settings.statistic)}
-    return CompareResult(symbols=symbols, **private, **shaped(fields, shape))
+    given = settings.given(delta, matched=matched)
+    return CompareResult(symbols=symbols, given=given, **shaped(fields, shape))

@@ -11,13 +11,14 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
-from jaxbound._core.choices import STATISTIC_NAMES
+from jaxbound._core.choices import STATISTIC_NAMES, plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws.multinomial import whole_weights
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.result import givens
 from jaxbound._core.status import Status
-from jaxbound._data.matching import paired
+from jaxbound._data.matching import matched_by, paired
 from jaxbound._execution.rows import Progress, counting, each_row
 from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn_of_short_rows
@@ -135,14 +136,24 @@ def _solved(
         _data.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
     options = Options(*_data.checked_work_limits(tolerance, effort))
     other = _data.named_pmf(alternative, normalize, "the alternative")
-    other, null = paired(other, _data.named_pmf(w, normalize))
+    null = _data.named_pmf(w, normalize)
+    matched = matched_by(other, null)
+    other, null = paired(other, null)
     columns = {"the alternative": np.empty(other.values.shape[:-1])}
     columns |= given | {"delta": _data.checked_delta(delta)}
     shape, nulls, (_, *rest) = _data.broadcast_rows(null.values, columns)
     others = np.broadcast_to(other.values, (*shape, other.k)).reshape(nulls.shape)
     row = functools.partial(answer, functools.partial(power_of, statistic, options))
     n, *found = each_row(row, [nulls, others, *rest], counting(progress, len(nulls)))
-    result = PowerResult(*(each.reshape(shape)[()] for each in (n.astype(np.int64), *found)))
+    fields = (each.reshape(shape)[()] for each in (n.astype(np.int64), *found))
+    stated = givens(
+        k=np.sum(null.values > 0, axis=-1),
+        delta=columns["delta"],
+        statistic_name=plain_statistic(statistic),
+        power=given.get("power"),
+        matched=matched,
+    )
+    result = PowerResult(*fields, given=stated)
     warn_of_short_rows(result.status, "auto", options)
     return result
 

@@ -1,44 +1,71 @@
 """What the tests of one sample and of two return, and their power."""
 
 import dataclasses
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts
-from jaxbound._core.result import Result
+from jaxbound._core.result import Result, how_proved
+from jaxbound._core.text import (
+    LONGEST_SYMBOL,
+    STATISTIC_TITLES,
+    Report,
+    Table,
+    exp_range,
+    listed,
+    rounded_down,
+    rounded_up,
+    shortened,
+    title_for_two,
+)
+from jaxbound._testing import report
 
-
-class _Test:
-    """What the result of a test works out from its fields."""
-
-    symbols: tuple[str, ...]
-    contributions: Floats
-    _matched: str
-    _statistic_name: str
-
-    @property
-    def matched(self) -> str:
-        """How the two sides were lined up: by "name" or by "position"."""
-        return self._matched
-
-    @property
-    def statistic_name(self) -> str:
-        """The statistic that was asked for: "kl", "pearson", "probability" or "tv"."""
-        return self._statistic_name
-
-    @property
-    def order(self) -> Counts:
-        """The symbols' places, from the one that contributes most to the one that does least."""
-        return np.argsort(-self.contributions, kind="stable")
-
-    @property
-    def largest(self) -> Texts:
-        """The symbols themselves, in that order."""
-        return np.array(self.symbols, object)[self.order]
+NOT_ONE_PMF = "the samples are not from one pmf"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class FitResult(Result, _Test):
+class _Bracketed(report.SymbolsResult):
+    """A test with a bracket on its p-value, and an interval for the size of the change."""
+
+    @property
+    def within(self: Any) -> Any:
+        """True if the total variation is proved to be at most `max_tv`, False if above, or None."""
+        most = self.given["max_tv"]
+        found = np.full(np.shape(self.status), None)
+        if most is not None:
+            found[self.tv_upper <= most] = True
+            found[self.tv_lower > most] = False
+        return found[()]
+
+    def _proved_p(self: Any) -> str:
+        lower, upper = exp_range(float(self.log_p_lower), float(self.log_p_value))
+        return f"Proved: {lower} ≤ p ≤ {upper} ({how_proved(self.method, self.status)})"
+
+    def _tv_ends(self: Any) -> tuple[str, str]:
+        lower, upper = float(self.tv_lower), float(self.tv_upper)
+        return rounded_down(lower, digits=3), rounded_up(upper, digits=3)
+
+    def _size_of_change(self: Any) -> str:
+        lower, upper = self._tv_ends()
+        claim = f"{lower} ≤ total variation ≤ {upper} ({self.tv:.3g} is seen)"
+        return f"Proved, with a probability of at least 1 − {self.given['delta']}: {claim}"
+
+    def _about_the_ladder(self: Any) -> list[str]:
+        if not self.rung:
+            return []
+        line = f"The test is the ladder, of several poolings. Its best rung: {self.rung}"
+        return [line, *self._where_the_mass_went()] if self.alarm else [line]
+
+    def _verdict(self, p_lower: Any, p_value: Any, meaning: str) -> str:
+        if (most := self.given["max_tv"]) is not None:
+            return report.verdict_on_size(most, {"": self}, [])
+        return report.verdict(self, p_lower, p_value, meaning)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class FitResult(_Bracketed):
     """A bracket p_lower ≤ P{T ≥ statistic} ≤ p_value, for one sample against a pmf w.
 
     Attributes:
@@ -87,8 +114,8 @@ class FitResult(Result, _Test):
     tv_lower: Floats
     tv_upper: Floats
     rung: Texts | str
-    _matched: str = dataclasses.field(repr=False)
-    _statistic_name: str = dataclasses.field(repr=False)
+
+    _COMPUTED = ("k", "impossible", "within")
 
     @property
     def k(self) -> Counts:
@@ -101,9 +128,31 @@ class FitResult(Result, _Test):
         seen = np.isinf(self.contributions).reshape(-1, len(self.symbols)).any(axis=0)
         return tuple(self.symbols[place] for place in np.flatnonzero(seen))
 
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        name = self.statistic_name
+        findings = [
+            f"KL = {self.kl:.7g} nats, and {STATISTIC_TITLES[name]} = {self.statistic:.6g}",
+            *self._about_the_ladder(),
+            self._proved_p(),
+        ]
+        if not self.rung:
+            approximated = "Pearson's statistic" if name == "pearson" else "G = 2·N·KL"
+            tail = f"the χ² tail of {approximated} is {self.chi_squared_p:.3g}"
+            findings.append(f"Approximation, not a bound: {tail}")
+        verdict = self._verdict(self.p_lower, self.p_value, "the counts do not fit the pmf")
+        if self.impossible and self.alarm and self.given["max_tv"] is None:
+            verdict = f"ALARM: the pmf rules out {listed(self.impossible)}, which was seen."
+        table = report.observed_and_expected(self, top)
+        matched = f"Symbols matched by {self.matched}"
+        return [table, "", *notes, matched, "", *findings, self._size_of_change(), verdict]
+
+    def _where_the_mass_went(self) -> list[str]:
+        counts = self.observed, self.expected
+        return report.where_the_mass_went(str(self.rung), *counts, "the counts")
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class CompareResult(Result, _Test):
+class CompareResult(_Bracketed):
     """A bracket p_lower ≤ P{T ≥ statistic, given the pooled counts} ≤ p_value, for two samples.
 
     Attributes:
@@ -151,13 +200,61 @@ class CompareResult(Result, _Test):
     b: Counts = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
     rung: Texts | str
-    _matched: str = dataclasses.field(repr=False)
-    _statistic_name: str = dataclasses.field(repr=False)
+
+    _COMPUTED = ("k", "within")
+    _BY_SYMBOL = ("contributions", "a", "b")
 
     @property
     def k(self) -> Counts:
         """The number of symbols that either sample has."""
         return np.sum(self.a + self.b > 0, axis=-1)
+
+    def _stated(self) -> dict[str, Any]:
+        sizes = None if np.ndim(self.n_a) else f"{self.n_a} and {self.n_b}"
+        return super()._stated() | {"n": sizes}
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        verdict = self._verdict(self.p_lower, self.p_value, NOT_ONE_PMF)
+        return [*self._findings([*notes, f"Symbols matched by {self.matched}"], top), verdict]
+
+    def _findings(self, notes: Sequence[str], top: int | None) -> Report:
+        statistic = f"{title_for_two(self.statistic_name)} = {self.statistic:.6g}"
+        proofs = *self._about_the_ladder(), self._proved_p(), self._size_of_change()
+        return [self._movers(top), "", *notes, "", statistic, *proofs]
+
+    def _movers(self, top: int | None) -> Table:
+        n_a, n_b = int(self.n_a), int(self.n_b)
+
+        def numbers(places: Any) -> list[str]:
+            a, b = int(self.a[places].sum()), int(self.b[places].sum())
+            shares = f"{100 * a / max(n_a, 1):.4g}%", f"{100 * b / max(n_b, 1):.4g}%"
+            return [str(a), str(b), *shares, f"{self.contributions[places].sum():.4g}"]
+
+        def direction(a: int, b: int) -> str:
+            if b * n_a > a * n_b:
+                return "up in B" if a else "only in B"
+            if b * n_a < a * n_b:
+                return "down in B" if b else "only in A"
+            return ""
+
+        shown, rest = report.listed_and_rest(self.order, top)
+        statistic = title_for_two(self.statistic_name)
+        rows = [["symbol", "A", "B", "share of A", "share of B", statistic, ""]]
+        for i in shown:
+            symbol = shortened(self.symbols[i], LONGEST_SYMBOL)
+            rows.append([symbol, *numbers(i), direction(int(self.a[i]), int(self.b[i]))])
+        if rest.size:
+            rows.append([f"({rest.size} more)", *numbers(rest), ""])
+        return Table(rows)
+
+    def _where_the_mass_went(self) -> list[str]:
+        pooled = self.a + self.b
+        if self.rung == "collisions":
+            alone = np.sum((pooled > 1) & ((self.a == 0) | (self.b == 0)))
+            repeats = f"{np.sum(pooled > 1):,} symbols that repeat"
+            return [f"Of {repeats}, {alone:,} are in one sample only."]
+        share = int(self.n_b) / max(int(self.n_a + self.n_b), 1)
+        return report.where_the_mass_went(str(self.rung), self.b, pooled * share, "B")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -178,3 +275,23 @@ class PowerResult(Result):
     upper: Floats
     threshold: Floats
     status: Texts | str
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        lower = rounded_down(float(self.lower), digits=4)
+        upper = rounded_up(float(self.upper), digits=4)
+        if np.isnan(self.threshold):
+            rule, why_wide = "any rung of its ladder does", "the rungs may alarm together"
+        else:
+            statistic = STATISTIC_TITLES[self.given["statistic_name"]]
+            rule = f"{statistic} > {rounded_up(float(self.threshold))}"
+            why_wide = "more --effort may narrow it"
+        note = "" if self.status == "ok" else f"wide; {why_wide}"
+        table = Table([["bound", "power", ""], ["upper", upper, note], ["lower", lower, ""]])
+        findings = [
+            f"The exact test alarms if {rule}.",
+            f"Proved: on {self.n:,} draws from the alternative, it alarms with a probability of at "
+            f"least {lower}.",
+        ]
+        if self.given["power"] is not None:
+            findings.append("Power rises in a sawtooth, so check any other N with -n.")
+        return [table, "", *notes, f"Symbols matched by {self.given['matched']}", "", *findings]

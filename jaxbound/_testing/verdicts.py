@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.choices import STATISTIC_NAMES
+from jaxbound._core.choices import STATISTIC_NAMES, plain_statistic
+from jaxbound._core.errors import InputError
+from jaxbound._core.numerics import Floats
+from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._data.numbers import MAX_BATCH_SYMBOLS
+from jaxbound._data.options import one_number
 from jaxbound._data.pooling import checked_pool_rare
 from jaxbound._execution.rows import Fields
 from jaxbound._radius.notes import warn
@@ -24,24 +28,41 @@ ANY_K = MAX_BATCH_SYMBOLS
 class Settings(NamedTuple):
     """A test's checked options."""
 
-    statistic: str | None
-    min_tv: float
-    pool_rare: float
-    tolerance: float
-    effort: float
+    statistic: str | None = None
+    min_tv: float | None = None
+    max_tv: float | None = None
+    pool_rare: float = 0.0
+    tolerance: float = 0.04
+    effort: float = 1.0
 
     @classmethod
-    def of(cls, statistic: Any, min_tv: Any, pool_rare: Any, *limits: Any) -> "Settings":
+    def of(
+        cls, statistic: Any, min_tv: Any, max_tv: Any, pool_rare: Any, tolerance: Any, effort: Any
+    ) -> "Settings":
         if statistic is not None:
             _data.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
-        checked = _data.checked_min_tv(min_tv), checked_pool_rare(pool_rare)
-        settings = cls(statistic, *checked, *_data.checked_work_limits(*limits))
+        if min_tv is not None and max_tv is not None:
+            both = "--min-tv and --max-tv (min_tv= and max_tv=)"
+            raise InputError(f"{both} ask different questions; give one of them")
+        min_tv = None if min_tv is None else one_number(min_tv, "min_tv", 0, 1)
+        max_tv = None if max_tv is None else one_number(max_tv, "max_tv", 0, 1)
+        pool_rare = checked_pool_rare(pool_rare)
+        tolerance, effort = _data.checked_work_limits(tolerance, effort)
         _data.require_subnormals()
-        return settings
+        return cls(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
+
+    def given(self, delta: Floats | float, **more: Any) -> dict[str, Any]:
+        """Return what a result says of its question."""
+        asked = {"min_tv": self.min_tv, "max_tv": self.max_tv}
+        return givens(delta=delta, **asked, statistic_name=plain_statistic(self.statistic), **more)
+
+    def is_large(self, tv_lower: Floats) -> Any:
+        """Say whether a change is proved to be above any `min_tv`."""
+        return tv_lower > (-np.inf if self.min_tv is None else self.min_tv)
 
     def with_change(self, fields: Fields, change: Change) -> Fields:
         """Add the size of the change, and keep only the alarms at which it is large enough."""
-        is_large = change.tv_lower > self.min_tv
+        is_large = self.is_large(change.tv_lower)
         # A change that is not proved to be large raises no alarm, wherever its p-value lies.
         is_moot = (fields["status"] == Status.UNDECIDED) & ~is_large
         status = np.where(is_moot, str(Status.WIDE), fields["status"])

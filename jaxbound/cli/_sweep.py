@@ -1,8 +1,6 @@
 """`jaxbound sweep`."""
 
 import argparse
-import dataclasses
-from typing import Any
 
 import jaxbound
 from jaxbound._core.choices import SWEEP_AXES
@@ -21,24 +19,5 @@ def run_sweep(args: argparse.Namespace) -> int:
     leads = _cluster.join_cluster(args)
     result = jaxbound.store_sweep(args.pmf, **options)
     if leads:
-        (_printing.print_json if args.json else _print_summary)(dataclasses.asdict(result))
+        _printing.print_result(args, result)
     return NO_VERDICT if Status.BAD_INPUT in result.statuses else 0
-
-
-def _print_summary(summary: dict[str, Any]) -> None:
-    statuses = ", ".join(f"{count:,} {status}" for status, count in summary["statuses"].items())
-    lines = [f"{summary['results']}: {summary['rows']:,} rows ({statuses})"]
-    if summary["resumed"]:
-        lines.append(f"{summary['resumed']:,} were stored already.")
-    if solved := summary["rows"] - summary["resumed"]:
-        rate = summary["rows_per_second"]
-        hosts = f" in each of {summary['processes']} processes" * (summary["processes"] > 1)
-        lines.append(
-            f"{solved:,} took {summary['seconds']:.1f} s on {summary['devices']}{hosts}: "
-            f"{rate:,.{2 if rate < 10 else 0}f} rows a second, with compiling and writing."
-        )
-    if Status.BAD_INPUT in summary["statuses"]:
-        lines.append(
-            "A bad row has no radius, and its note says why. Mend it, and use a new --out."
-        )
-    _printing.print_lines(lines)

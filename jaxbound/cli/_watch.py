@@ -1,12 +1,10 @@
 """`jaxbound watch`."""
 
 import argparse
-import collections
 import contextlib
 import importlib
 import math
 import os
-import sys
 import time
 
 import numpy as np
@@ -14,51 +12,33 @@ import numpy as np
 import jaxbound
 from jaxbound import _data
 from jaxbound._core.errors import InputError
-from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import Floats
+from jaxbound._core.text import Report
 from jaxbound._data.symbols import Unnamed, respelled
 from jaxbound._read.draws import NAME_THEM, Draws
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._sequential.monitor import Monitor, SequentialTest
-from jaxbound._write.output import check_outputs
-from jaxbound._write.picture import picture_format, write_picture
-from jaxbound.cli import _printing, _reference, _sides, _test
+from jaxbound._sequential.results import SequentialResult, evidence_and_p, findings
+from jaxbound._sequential.timeline import Timeline
+from jaxbound._testing.doubts import checked_reference
+from jaxbound._testing.report import observed_and_expected
+from jaxbound._write.picture import write_picture
+from jaxbound.cli import _options, _printing, _sides
 from jaxbound.cli._arguments import read_delta
-from jaxbound.cli._every_n import read_horizon
-from jaxbound.results import SequentialResult
 
 _ROUND_NUMBERS = np.outer(10 ** np.arange(1, 16), [1, 2, 5]).ravel()
 _SECONDS_BETWEEN_ROWS = 1.0
 _ROW = "{:>13}  {:>10}  {:>9}"
-_STRETCHES_PER_E_FOLD = 100
-
-
-class _Timeline:
-    """The least and the greatest ln E in each stretch of time, over which N grows by 1%."""
-
-    def __init__(self) -> None:
-        size = int(_STRETCHES_PER_E_FOLD * math.log(MAX_DRAWS)) + 1
-        self._n, self._signed = np.zeros((2, size)), np.full((2, size), -np.inf)
-
-    def add(self, before: int, path: Floats) -> None:
-        n = before + np.arange(1.0, path.size + 1)
-        stretches, starts = np.unique((_STRETCHES_PER_E_FOLD * np.log(n)).astype(int), True)
-        for stretch, start, part in zip(stretches, starts, np.split(path, starts[1:]), strict=True):
-            for side, signed in enumerate((part, -part)):
-                if signed[at := signed.argmax()] > self._signed[side, stretch]:
-                    self._signed[side, stretch], self._n[side, stretch] = signed[at], n[start + at]
-
-    def points(self) -> tuple[Floats, Floats]:
-        n, first = np.unique(self._n, return_index=True)
-        return n[1:], (self._signed * [[1], [-1]]).take(first[1:])
 
 
 class _Watch:
     """A stream under its test, with what has been shown of it."""
 
     def __init__(self, args: argparse.Namespace, pmf: Reading) -> None:
-        self.args, self.delta, self.horizon = args, read_delta(args.delta), read_horizon(args)
+        self.args, self.delta = args, read_delta(args.delta)
+        self.horizon = _options.read_horizon(args)
         checked = respelled(_data.named_pmf(pmf.values, args.normalize))
+        checked_reference(checked, args.exact_reference)
         self.pmf, symbols = pmf, checked.symbols or tuple(pmf.values)
         named = pmf.values if len(symbols) == len(pmf.values) else dict.fromkeys(symbols, 1.0)
         layout = Layout(args.column, header=args.header, missing=args.missing, totals=args.totals)
@@ -66,7 +46,7 @@ class _Watch:
         # The last place is for a symbol that the pmf lacks.
         self.weights = np.append(checked.values, 0.0)
         self.monitor = Monitor(SequentialTest(self.weights, self.delta, self.horizon))
-        self.timeline, self.n, self.line = _Timeline(), 0, 0
+        self.timeline, self.n, self.line = Timeline(), 0, 0
         self._is_live, self._last_row = not os.path.isfile(args.file), -math.inf
 
     def run(self) -> None:
@@ -88,25 +68,28 @@ class _Watch:
             self._last_row = time.monotonic()
         lines = [] if before else self._heading()
         for n in sorted(shown):
-            lines.append(_ROW.format(f"{n:,}", *_test.evidence_and_p(path[n - before - 1])))
+            lines.append(_ROW.format(f"{n:,}", *evidence_and_p(path[n - before - 1])))
         if lines:
             _printing.print_lines(lines)
-            sys.stdout.flush()
 
-    def _heading(self) -> list[str]:
-        name = _test.name_of_test(self.args.file, self.args.against)
+    def _heading(self) -> Report:
+        name = _printing.against(self.args.file, self.args.against)
         problem = f"{name}: k = {np.count_nonzero(self.weights)}, δ = {self.delta}"
-        problem += f", horizon = {self.horizon}" * bool(self.horizon)
+        if self.horizon:
+            problem += f", horizon = {self.horizon}"
         read = _sides.as_read(Reading(None), self.pmf)
-        read += ["The pmf names no symbols, so they go by their numbers"] * self.draws.is_numbered
+        if self.draws.is_numbered:
+            read.append("The pmf names no symbols, so they go by their numbers")
         return [problem, *read, "", _ROW.format("N", "ln E", "p")]
 
-    def result(self) -> SequentialResult:
+    def result(self, exact_reference: bool | None = True) -> SequentialResult:
         symbols, counts = self.draws.symbols, self.monitor.counts
         # A line after the alarm may have named one more symbol.
         kept = counts.size - (counts[-1] == 0)
         seen, pmf = (dict(zip(symbols, x[:kept], strict=False)) for x in (counts, self.weights))
-        return jaxbound.sequential_test(seen, pmf, self.delta, self.horizon, normalize=True)
+        return jaxbound.sequential_test(
+            seen, pmf, self.delta, self.horizon, normalize=True, exact_reference=exact_reference
+        )
 
     def draw(self, result: SequentialResult, verdict: str) -> None:
         if self.args.plot is not None:
@@ -126,43 +109,28 @@ def run_watch(args: argparse.Namespace) -> int:
             with contextlib.suppress(InputError):
                 watch.draw(watch.result(), f"Stopped at line {watch.line:,}")
         raise
-    result = watch.result()
+    result = watch.result(_options.exact_reference(args))
     _refuse_a_doubtful_alarm(watch, result)
-    if result.alarm:
-        seen = collections.Counter(dict(zip(result.symbols, result.observed, strict=True)))
-        named = watch.pmf._replace(
-            values=dict(zip(watch.draws.symbols, watch.weights, strict=False))
-        )
-        _reference.doubt_a_streams_alarm(args, seen, named, watch.delta)
     where = f" {'at' if result.alarm else 'by'} line {watch.line:,} (N = {watch.n:,})"
-    findings = _test.sequential_findings(result, watch.delta, where)
+    proved, verdict = findings(result, where)
     if args.json:
-        fields = _test.sequential_json(result, watch.delta, watch.horizon)
-        _printing.print_json(fields | {"line": watch.line})
+        _printing.print_json(result.to_dict() | {"line": watch.line})
     else:
-        _printing.print_lines(
-            ["", *_printing.aligned(_test.rows_of(result, args.top)), "", *findings]
-        )
-    sys.stdout.flush()
-    watch.draw(result, findings[-1])
+        _printing.print_lines(["", observed_and_expected(result, args.top), "", proved, verdict])
+    watch.draw(result, verdict)
     return int(result.alarm)
 
 
 def _read_pmf(args: argparse.Namespace) -> Reading:
     if args.file.strip() == args.against.strip() == "-":
         raise InputError("standard input can be the stream or the pmf, but not both; name a file")
-    if args.top < 0:
-        raise InputError(f"--top must be 0 or more, not {args.top}")
+    _options.check_report(args, args.file, args.against)
     if args.plot is not None:
-        picture_format(args.plot)
-        check_outputs([args.plot], args.file, args.against)
         # After Ctrl-C there is no time to load it.
         importlib.import_module("jaxbound.plot")
     columns = args.against_column, args.against_symbol_column
     layout = Layout(*columns, args.decimal, args.against_header, args.missing, args.totals)
-    pmf = _sides.read_beside(args.against, layout, "against", args.against_samples)
-    _reference.refuse_a_sample(args, pmf)
-    return pmf
+    return _sides.read_beside(args.against, layout, "against", args.against_samples)
 
 
 def _refuse_a_doubtful_alarm(watch: _Watch, result: SequentialResult) -> None:

@@ -1,14 +1,14 @@
 """What jaxbound's functions return.
 
 With a batch of problems, every field has the batch's shape in front. With one problem, numbers
-are NumPy scalars and statuses are strings. Every result has a `status` and `to_frame()`.
+are NumPy scalars and statuses are strings. Every result has a `status`, `to_frame()`,
+`to_dict()` and `summary()`.
 """
 
 from jaxbound._certificates.results import Verdict
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
-from jaxbound._intervals.proportions_result import ProportionsResult
-from jaxbound._intervals.results import IntervalResult, QuantityResult
+from jaxbound._intervals.results import IntervalResult, ProportionsResult, QuantityResult
 from jaxbound._radius.results import RadiusResult, RegionResult, SampleSizeResult, TailResult
 from jaxbound._radius.tuning.results import (
     CellsStage,

@@ -10,13 +10,12 @@ from jaxbound import _data
 from jaxbound._core.errors import NORMALIZE_OPTION, InputError
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts
 from jaxbound._core.numerics.masks import refuse_masked
-from jaxbound._core.text import exp_range, listed, printable, shortened
+from jaxbound._core.text import exp_range, listed
 from jaxbound._data.observed import FEW
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._data.tally import tally
 from jaxbound._testing.compare import compare
 from jaxbound._testing.fit import goodness_of_fit
-from jaxbound._testing.ladder_report import about_the_ladder, seen_and_expected
 from jaxbound._testing.tables.compare_tables import compare_tables
 from jaxbound._testing.verdicts import ANY_K
 from jaxbound.results import CompareResult, FitResult
@@ -26,7 +25,6 @@ __all__ = ["assert_same_distribution", "assert_sampled_from"]
 # Only the verdict is wanted, so a bracket is refined only while δ may well be inside it.
 _VERDICT_ONLY: dict[str, Any] = {"statistic": "ladder", "tolerance": 1.0}
 _FLATTEN = "make each row one number, or flatten the array if each element is a draw"
-_LISTED = 5
 
 
 def assert_sampled_from(draws: ArrayLike, w: BySymbol, delta: float = 1e-6) -> FitResult:
@@ -162,11 +160,4 @@ def _judged(result: Any, delta: float, meaning: str) -> Any:
         raise RuntimeError(f"no verdict: {doubt}; more draws would settle it")
     if not result.alarm:
         return result
-    seen, expected, side = seen_and_expected(result)
-    moved = (
-        f"  {shortened(result.symbols[i], 40)}: {seen[i]:,} seen, {expected[i]:,.6g} expected"
-        for i in result.order[:_LISTED]
-    )
-    lines = [f"{meaning}: p ≤ {upper}, and δ = {delta:g}", *about_the_ladder(result)]
-    lines += [f"The symbols that contribute most, in {side}:", *moved]
-    raise AssertionError("\n".join(map(printable, lines)))
+    raise AssertionError(f"{meaning}: p ≤ {upper}, and δ = {delta:g}\n{result.summary()}")

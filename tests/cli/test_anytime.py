@@ -5,16 +5,16 @@ import json
 import pytest
 
 import jaxbound as jb
-from jaxbound.cli import main
+from tests import command
 
 TABLE = [[450, 50], [5, 45]]
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "table.csv").write_text("input,a,b\nx,450,50\ny,5,45\n")
-    return lambda line: (main(f"{line} --delta 0.05".split()), *capsys.readouterr())
+    return lambda line: command.run(line, "--delta 0.05")
 
 
 def slow(*case):

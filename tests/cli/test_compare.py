@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from jaxbound.cli import main
+from tests import command
 
 
 def rows(statuses, start):
@@ -57,11 +57,11 @@ FILES = {
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
         Path(name).write_text(text)
-    return lambda line: (main(["compare", *line.split()]), *capsys.readouterr())
+    return lambda line: command.run("compare", line)
 
 
 def counts(run, line):
@@ -170,11 +170,12 @@ def test_two_currencies_stay_apart(run):
     assert "'$5' and '€5'" in err
 
 
-def test_power_takes_no_log_for_its_alternative(run, capsys):
+def test_power_takes_no_log_for_its_alternative(run):
     for name in ("new.csv", "ids.csv"):
         line = f"old.csv --samples --column status --alternative {name} --alternative-column status"
-        assert main(["power", *line.split(), "-n", "9"]) == 2
-        assert "--samples is for PMF alone" in (error := capsys.readouterr().err)
+        status, _, error = command.run("power", line, "-n 9")
+        assert status == 2
+        assert "--samples is for PMF alone" in error
         assert "--alternative-samples" not in error
 
 

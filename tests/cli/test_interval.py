@@ -12,15 +12,15 @@ import jaxbound as jb
 from jaxbound._data.tables import checked_table
 from jaxbound._read.crosstab import read_crosstab
 from jaxbound._read.layout import Layout
-from jaxbound.cli import main
+from tests import command
 
 COUNTS, TABLE = [50, 30, 15, 5], [[90, 10], [20, 80]]
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda line: (main(["interval", *line.split()]), *capsys.readouterr())
+    return lambda line: command.run("interval", line)
 
 
 @pytest.mark.parametrize(

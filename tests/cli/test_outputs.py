@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from jaxbound.cli import main
+from tests import command
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs links and modes")
 
@@ -41,10 +41,11 @@ def _inputs(tmp_path, monkeypatch):
         "watch w.csv --against 1,1 --plot hard.png",
     ],
 )
-def test_an_input_is_refused_as_an_output(line, tmp_path, capsys):
+def test_an_input_is_refused_as_an_output(line, tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert main(line.split()) == 2
-    assert "also the input" in capsys.readouterr().err
+    status, _, err = command.run(line)
+    assert status == 2
+    assert "also the input" in err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -59,5 +60,5 @@ def test_so_is_the_file_behind_standard_input(tmp_path):
 def test_the_mode_is_kept(tmp_path, mode):
     (picture := tmp_path / "old.png").touch()
     picture.chmod(mode)
-    assert main(["interval", "5,3", "--of", "entropy", "--plot", "old.png"]) == 0
+    assert command.run("interval 5,3 --of entropy --plot old.png").status == 0
     assert (picture.stat().st_size > 0, stat.S_IMODE(picture.stat().st_mode)) == (True, mode)

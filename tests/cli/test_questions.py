@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from jaxbound.cli import main
+from tests import command
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("days.csv").write_text("symbol;monday;tuesday\na;50;30\nb;30;50\nc;20;20\n")
     Path("base.json").write_text('{"c": 20, "b": 50, "a": 30}')
-    return lambda *words: (main(" ".join(map(str, words)).split()), *capsys.readouterr())
+    return command.run
 
 
 def report(run, *words):
@@ -80,12 +80,14 @@ def test_bad_input_is_one_line_and_never_an_alarm(run, line, message):
 
 
 def test_every_command_reads_tables_alike(run):
-    for command in (
+    for question in (
         "radius -n 9 --delta 0.1",
         "tail -n 9 --xi 0.1",
         "sample-size --xi 1 --delta 0.1",
     ):
-        assert report(run, command, "days.csv --column monday") == report(run, command, "50,30,20")
+        assert report(run, question, "days.csv --column monday") == report(
+            run, question, "50,30,20"
+        )
     line = "sweep --pmf days.csv --column 2 --pmf 1,1 -n 9 --delta 0.1 --method sanov --out o"
     assert report(run, line)["statuses"] == {"ok": 2}
 

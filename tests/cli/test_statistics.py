@@ -5,23 +5,19 @@ import json
 import pytest
 
 import jaxbound as jb
-from jaxbound.cli import main
+from tests import command
 
 
-@pytest.fixture
-def run(capsys):
-    def run(line):
-        status = main(line.split())
-        out, errors = capsys.readouterr()
-        return status, json.loads(out) if "--json" in line and status < 2 else out + errors
-
-    return run
+def run(line):
+    """Return the status, and the JSON or else all that was printed."""
+    status, out, err = command.run(line)
+    return status, json.loads(out) if "--json" in line and status < 2 else out + err
 
 
 @pytest.mark.parametrize(
     ("name", "title"), [("pearson", "χ²"), ("probability", "−ln P"), ("tv", "TV")]
 )
-def test_each_statistic(run, name, title):
+def test_each_statistic(name, title):
     line = f"test 5,3,17,35 --against 23,17,24,36 --statistic {name}"
     expected = jb.goodness_of_fit([5, 3, 17, 35], [23, 17, 24, 36], statistic=name)
     status, found = run(f"{line} --json")
@@ -31,7 +27,7 @@ def test_each_statistic(run, name, title):
     assert f"{title} = {expected.statistic:.6g}" in run(line)[1]
 
 
-def test_min_tv_decides_the_exit_status(run):
+def test_min_tv_decides_the_exit_status():
     line = "test 503000,497000 --against 1,1"
     assert run(line)[0] == run(f"{line} --min-tv 0.001")[0] == 1
     status, text = run(f"{line} --min-tv 0.01")
@@ -41,12 +37,12 @@ def test_min_tv_decides_the_exit_status(run):
     assert run(f"{line} --min-tv 2")[0] == 2
 
 
-def test_a_named_pmf_is_no_sample(run, caplog):
+def test_a_named_pmf_is_no_sample(caplog):
     run(f"test {','.join(['3'] * 200)} --against uniform:200")
     assert not caplog.text
 
 
-def test_pools(run, tmp_path):
+def test_pools(tmp_path):
     (tmp_path / "seen.csv").write_text("symbol,count\na,51\nb,30\nx,11\ny,8\n")
     (tmp_path / "pmf.csv").write_text("symbol,weight\na,0.5\nb,0.3\nother,0.2\n")
     line = f"test {tmp_path}/seen.csv --against {tmp_path}/pmf.csv --json"
@@ -55,7 +51,7 @@ def test_pools(run, tmp_path):
     assert run(f"{line} --pool other=x,y --pool-rare 40")[1]["observed"] == {"a": 51, "(rare)": 49}
 
 
-def test_power_and_its_draws(run, tmp_path):
+def test_power_and_its_draws(tmp_path):
     status, found = run("power 1,1 --alternative 0.6,0.4 --power 0.8 --json")
     assert (status, found["n"]) == (0, jb.draws_for_power([1, 1], [0.6, 0.4], 0.8).n)
     again = run(f"power 1,1 --alternative 0.6,0.4 -n {found['n']} --json")[1]
@@ -76,7 +72,7 @@ def test_power_and_its_draws(run, tmp_path):
         ("--alternative 1,2,3 -n 5", "3 symbols in the alternative"),
     ],
 )
-def test_bad_power(run, flags, message):
+def test_bad_power(flags, message):
     status, text = run(f"power 1,1 {flags}")
     assert status == 2
     assert message in text

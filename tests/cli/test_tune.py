@@ -12,18 +12,13 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._core.text import rounded_up
-from jaxbound.cli import main
-from tests import oracles
+from tests import command, oracles
 
 
 @pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
+def run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        return main(["tune", *arguments]), *capsys.readouterr()
-
-    return run
+    return lambda *arguments: command.run("tune", [*arguments])
 
 
 def strict_json(text):
@@ -183,7 +178,7 @@ def test_a_crash_has_status_3(run, monkeypatch):
     assert "internal error" in err
 
 
-def command(*arguments, **environment):
+def in_a_process(*arguments, **environment):
     return subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "jaxbound", *arguments],
         capture_output=True,
@@ -195,7 +190,7 @@ def command(*arguments, **environment):
 
 @pytest.mark.parametrize(("arguments", "status"), [(["tune", "--help"], 0), (["tune", "1,-1"], 2)])
 def test_help_and_refusals_do_not_load_jax(arguments, status):
-    done = command(*arguments)
+    done = in_a_process(*arguments)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == status
     assert "argparse" in imported
@@ -204,7 +199,7 @@ def test_help_and_refusals_do_not_load_jax(arguments, status):
 
 def test_the_whole_command_with_its_cache_a_progress_bar_and_an_ascii_pipe(tmp_path):
     terminal = {"FORCE_COLOR": "1", "TERM": "xterm"}
-    done = command("tune", XDG_CACHE_HOME=str(tmp_path), PYTHONIOENCODING="ascii", **terminal)
+    done = in_a_process("tune", XDG_CACHE_HOME=str(tmp_path), PYTHONIOENCODING="ascii", **terminal)
     assert done.returncode == 0
     assert done.stdout.startswith("benford: k = 9, N = 1000, delta = 0.01")
     assert re.search(r"^cover .*\nsharp ", done.stdout, re.MULTILINE)

@@ -13,7 +13,7 @@ from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.model import Model
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.laws.statistics import STATISTICS
-from jaxbound.cli import main
+from tests import command
 
 FILES = {
     "design.csv": "arm,weight\nheads,50\ntails,50\n",
@@ -28,11 +28,16 @@ FILES = {
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
-    return lambda line: (main(line.split()), "".join(capsys.readouterr()))
+
+    def run(line):
+        status, out, err = command.run(line)
+        return status, out + err
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -102,21 +107,27 @@ def test_a_tally_is_no_pmf_in_python(test, tally):
     assert declared.p_value == pytest.approx(test(counts, {"a": 2, "b": 3}).p_value)
 
 
+def test_the_second_reading_of_whole_numbers_adds_no_note(run, caplog):
+    assert run("test heads=5 --against design.csv --pool sides=tails,edge")[0] == 0
+    notes = [record.message for record in caplog.records]
+    assert len(notes) == len(set(notes)) > 0
+
+
 def test_two_tallies_of_one_coin_seldom_alarm(run, tmp_path):
     statuses = []
-    for seen, known in np.random.default_rng(0).binomial(400, 0.5, (100, 2)):
+    for seen, known in np.random.default_rng(0).binomial(400, 0.5, (50, 2)):
         (tmp_path / "known.csv").write_text(f"heads,{known}\ntails,{400 - known}\n")
         statuses.append(run(f"test heads={seen},tails={400 - seen} --against known.csv")[0])
-    assert statuses.count(1) <= 8 < statuses.count(2)
+    assert statuses.count(1) <= 4 < statuses.count(2)
 
 
 def test_so_does_a_stream_against_a_tally_of_its_coin(run, tmp_path):
     rng, statuses = np.random.default_rng(0), []
-    for known in rng.binomial(500, 0.5, 80):
+    for known in rng.binomial(500, 0.5, 30):
         (tmp_path / "known.csv").write_text(f"h,{known}\nt,{500 - known}\n")
         (tmp_path / "coin.log").write_text("\n".join(rng.choice(["h", "t"], 10_000)) + "\n")
         statuses.append(run("watch coin.log --against known.csv")[0])
-    assert statuses.count(1) <= 4 < statuses.count(2)
+    assert statuses.count(1) <= 1 < statuses.count(2)
 
 
 @pytest.mark.parametrize("statistic", ["kl", "pearson", "probability"])

@@ -17,7 +17,8 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._read import draws, stream
-from jaxbound.cli import _watch, main
+from jaxbound._sequential.timeline import Timeline
+from tests import command
 
 W = {"ok": 0.6, "café": 0.3, "a, b": 0.1}
 SEEN = np.random.default_rng(1).choice([*W], 400, p=[0.4, 0.4, 0.2]).tolist()
@@ -25,15 +26,14 @@ TEXT = "\n".join(SEEN) + "\n"
 
 
 @pytest.fixture
-def watch(tmp_path, monkeypatch, capsys):
+def watch(tmp_path, monkeypatch):
     """Return the status, and the JSON or else the message."""
     monkeypatch.chdir(tmp_path)
     Path("w.json").write_text(json.dumps(W))
 
     def watch(data, flags="", against="w.json"):
         Path("log").write_bytes(data if isinstance(data, bytes) else data.encode())
-        status = main(["watch", "log", "--against", against, "--json", *flags.split()])
-        out, err = capsys.readouterr()
+        status, out, err = command.run("watch log --json --against", against, flags)
         return status, json.loads(out) if out else err
 
     return watch
@@ -199,7 +199,7 @@ def test_memory_does_not_grow_with_the_stream(watch, monkeypatch):
 
 
 def test_the_timeline_keeps_the_extremes_of_each_stretch():
-    path, timeline = np.random.default_rng(0).normal(size=50_000).cumsum(), _watch._Timeline()
+    path, timeline = np.random.default_rng(0).normal(size=50_000).cumsum(), Timeline()
     for start in range(0, path.size, 7000):
         timeline.add(start, path[start : start + 7000])
     n, kept = timeline.points()
@@ -208,10 +208,11 @@ def test_the_timeline_keeps_the_extremes_of_each_stretch():
     assert n.size < 1500
 
 
-def test_standard_input_is_drawn_with_its_text_as_text(watch, monkeypatch, capsys):
+def test_standard_input_is_drawn_with_its_text_as_text(watch, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"ok\n" * 3 + b"$\\x$\n")))
-    assert main(["watch", "-", "--against", "w.json", "--plot", "p.svg"]) == 1
-    assert "ALARM at line 4" in capsys.readouterr().out
+    status, out, _ = command.run("watch - --against w.json --plot p.svg")
+    assert status == 1
+    assert "ALARM at line 4" in out
     assert "first alarm, at N = 4" in Path("p.svg").read_text(encoding="utf-8")
 
 
@@ -223,20 +224,20 @@ def test_an_open_pipe_is_answered_at_once(status):
         "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
         "runpy.run_module('jaxbound', run_name='__main__')"
     )
-    command = [sys.executable, "-c", start, "watch", "-", "--against", "uniform:2"]
+    line = [sys.executable, "-c", start, "watch", "-", "--against", "uniform:2"]
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen(command, bufsize=0, **pipes) as child:
+    with subprocess.Popen(line, bufsize=0, **pipes) as child:
         child.stdin.write(b"1\n")
         assert any(line.split()[:1] == [b"1"] for line in child.stdout)
         child.stdin.write(b"1\n" * 30) if status == 1 else child.send_signal(signal.SIGINT)
         assert child.wait(60) == status
 
 
-def test_anytime_prints_what_python_has(capsys):
+def test_anytime_prints_what_python_has():
     line = "test 30,50,20 --against 2,1,1 --anytime --horizon 1e2 --pool 2:3 --json"
-    assert main(line.split()) == 1
-    found = json.loads(capsys.readouterr().out)
-    assert found["p_value"] == jb.sequential_test([30, 70], [1, 1], 0.05, 100).p_value
+    done = command.run(line)
+    assert done.status == 1
+    assert done.json()["p_value"] == jb.sequential_test([30, 70], [1, 1], 0.05, 100).p_value
 
 
 @pytest.mark.parametrize(
@@ -250,11 +251,13 @@ def test_anytime_prints_what_python_has(capsys):
         "--horizon 0",
     ],
 )
-def test_anytime_refuses_by_name(capsys, flags):
-    assert main(f"test 3,5 --against 1,1 --anytime {flags}".split()) == 2
-    assert flags.split()[0] in capsys.readouterr().err
+def test_anytime_refuses_by_name(flags):
+    status, _, err = command.run("test 3,5 --against 1,1 --anytime", flags)
+    assert status == 2
+    assert flags.split()[0] in err
 
 
-def test_a_horizon_needs_anytime(capsys):
-    assert main(["test", "3,5", "--against", "1,1", "--horizon", "10"]) == 2
-    assert "--anytime" in capsys.readouterr().err
+def test_a_horizon_needs_anytime():
+    status, _, err = command.run("test 3,5 --against 1,1 --horizon 10")
+    assert status == 2
+    assert "--anytime" in err

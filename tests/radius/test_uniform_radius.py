@@ -106,21 +106,20 @@ def test_lower_is_found_on_first_use_and_once(monkeypatch):
     found = jb.uniform_radius(2, n, 0.1)
     n[:] = 1
     twins = pickle.loads(pickle.dumps(found)), copy.deepcopy(found)
+    assert "xi=" in repr(found)
     assert (calls, hasattr(found, "upper")) == ([], False)
     assert np.all((found.lower > 0) & (found.lower < found.xi) & (found.width < 1))
     assert calls == [(2, 9, 0.1), (2, 5, 0.1)]
     assert all(np.array_equal(twin.lower, found.lower) for twin in twins)
 
 
-def test_a_result_with_no_lower_yet_is_the_same_dataclass():
+def test_a_result_with_no_lower_yet_is_a_radius_result():
     def fresh():
         return jb.uniform_radius(2, 9, 0.1)
 
-    fields = dataclasses.asdict(fresh())
-    assert list(fields) == ["xi", "lower", "method", "status"]
-    assert type(fresh()) is jb.results.RadiusResult
-    assert repr(fresh()) == repr(jb.results.RadiusResult(**fields))
-    assert dataclasses.replace(fresh(), xi=1.0).lower == fields["lower"]
+    assert list(fresh().to_frame()) == ["xi", "lower", "method", "status"]
+    assert isinstance(fresh(), jb.results.RadiusResult)
+    assert dataclasses.replace(fresh(), xi=1.0).lower == dataclasses.asdict(fresh())["lower"] > 0
     with pytest.raises(dataclasses.FrozenInstanceError):
         fresh().lower = 0
 

@@ -232,7 +232,7 @@ def test_python_and_the_command_resume_each_other(tmp_path, monkeypatch, capsys)
     line = "sweep --pmf w.csv --column new -n 10,20.5,30 --delta 0.1,0.01 --method types --out o"
     assert main([*line.split(), "--json"]) == 5
     shown = json.loads(capsys.readouterr().out)
-    assert (list(shown), shown["resumed"]) == (list(vars(first)), 6)
+    assert (list(shown), shown["resumed"]) == (list(first.to_dict()), 6)
 
 
 @pytest.mark.parametrize(

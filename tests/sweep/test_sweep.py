@@ -135,7 +135,7 @@ def test_every_method_and_held_value_is_that_of_a_single_call():
     others = ["radius", "coupling", "sanov", "types", "guo_richardson", "two_halfspaces"]
     for row in jb.sweep(w, 200, 0.05, others).itertuples():
         single = jb.radius(w, 200, 0.05, method=row.asked.replace("radius", "auto"))
-        assert (row.xi, row.lower, row.method, row.status) == tuple(vars(single).values())
+        assert (row.xi, row.lower, row.method, row.status) == tuple(single.to_frame().iloc[0])
 
 
 def test_rho_and_cells_are_axes_of_the_cover():

@@ -32,7 +32,7 @@ def test_fair_draws_pass_and_skewed_ones_fail(form):
     assert assert_sampled_from(fair, w).n == 3000
     assert assert_same_distribution(fair, FORMS[form](FAIR[:1500])[0]).k == 3
     for check, other in ((assert_sampled_from, w), (assert_same_distribution, fair)):
-        with pytest.raises(AssertionError, match=r"(?s)p ≤ \S+e-\d\d.* seen, ") as failure:
+        with pytest.raises(AssertionError, match=r"(?s)p ≤ \S+e-\d\d.*\nALARM") as failure:
             check(skewed, other)
         assert "\x1b" not in str(failure.value)
 

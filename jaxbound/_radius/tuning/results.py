@@ -2,16 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from jaxbound._certificates.cover import cover_of, cover_of_cells
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts
-from jaxbound._core.result import Result
+from jaxbound._core.result import Result, givens
+from jaxbound._core.text import Report
 from jaxbound._execution.rows import by_row
-from jaxbound._radius import brackets, closed_forms
+from jaxbound._radius import brackets, closed_forms, tune_report
 from jaxbound._radius.methods import Options
 from jaxbound._radius.results import RadiusResult
 from jaxbound.certificate import Certificate, CoverParameters, SharpParameters
@@ -34,6 +35,19 @@ class Stage(Result):
     status: Texts | str
     rho: Floats
     history: Floats = dataclasses.field(repr=False)
+
+    @property
+    def note(self) -> str:
+        """For one problem, its chief parameters in words, after any status but "ok"."""
+        parts = ["the trivial bound"] if getattr(self, "trivial", False) else self._parameters()
+        return ", ".join(parts if self.status == "ok" else [str(self.status), *parts])
+
+    def _parameters(self) -> list[str]:
+        labels = {"rho": "ϱ", "varpi": "ϖ", "lam": "λ"}
+        return [f"{labels[name]} = {x:.3g}" for name, x in self._fields().items() if name in labels]
+
+    def _entries(self) -> dict[str, Any]:
+        return {name: each for name, each in super()._entries().items() if name != "history"}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -85,6 +99,8 @@ class CellsStage(CertifiedStage):
     varpi: Floats
     boundaries: Counts = dataclasses.field(repr=False)
 
+    _COMPUTED = ("num_cells",)
+
     @property
     def num_cells(self) -> Counts:
         """How many cells each symbol has."""
@@ -92,6 +108,13 @@ class CellsStage(CertifiedStage):
 
     def _evidence(self, row: tuple[int, ...]) -> dict[str, Any]:
         return {"cover": cover_of_cells(self.boundaries[row])}
+
+    def _entries(self) -> dict[str, Any]:
+        return super()._entries() | {"boundaries": _without_padding(self.boundaries)}
+
+
+def _without_padding(boundaries: Counts) -> Any:
+    return np.unique(boundaries) if boundaries.ndim == 1 else [*map(_without_padding, boundaries)]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -161,6 +184,12 @@ class SharpStage(CertifiedStage):
         values = (getattr(self, name)[row] for name in SharpParameters._fields)
         return {"sharp": SharpParameters._make(v if v.ndim else v.item() for v in values)}
 
+    def _parameters(self) -> list[str]:
+        if self.by_cover:
+            return ["the cover"]
+        route = f"{self.computed} frequencies" if self.length else "an exact window"
+        return [f"ϱ = {self.rho:.3g}", route]
+
 
 def _least(radii: dict[str, Floats]) -> Texts | str:
     return np.array(list(radii), object)[np.argmin(list(radii.values()), axis=0)]
@@ -192,6 +221,8 @@ class TuneResult(Result):
     n: Counts
     delta: Floats
     stages: dict[str, Any]
+
+    _COMPUTED = ("xi", "status", "k", "baselines", "tightest", "best")
 
     @property
     def tightest(self) -> Texts | str:
@@ -242,7 +273,8 @@ class TuneResult(Result):
         answer = functools.partial(brackets.radius_of_row, brackets.AUTO, Options())
         xi, lower, method, status = by_row(answer, self.w, None, **columns)
         method = np.where(method == "cover", self.tightest, method).astype(object)[()]
-        return RadiusResult(xi, lower, method, status)
+        given = givens(k=self.k, n=self.n, delta=self.delta)
+        return RadiusResult(xi, lower, method, status, given=given)
 
     @functools.cached_property
     def certificate(self) -> Any:
@@ -260,6 +292,21 @@ class TuneResult(Result):
     def _columns(self) -> dict[str, Any]:
         names = ("k", "n", "delta", "xi", "status", "best")
         return {name: getattr(self, name) for name in names} | self.radii
+
+    def _entries(self) -> dict[str, Any]:
+        entries = super()._entries()
+        del entries["w"]
+        # The command line gives its own bracket, or None, and then this one is not computed.
+        bracket = entries["bracket"] if self.given else self.bracket
+        return entries | {"symbols": self.symbols or (), "bracket": bracket and bracket._fields()}
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        rows = [
+            tune_report.row(name, stage.xi, stage.note, int(self.n), self.bracket)
+            for name, stage in self.stages.items()
+        ]
+        ending = tune_report.ending(self, self.bracket, float(self.xi))
+        return [tune_report.titles(self.bracket), *rows, *ending, *notes]
 
     def __repr__(self) -> str:
         xi = np.asarray(self.xi).tolist() if np.size(self.xi) <= 8 else "[...]"

@@ -44,6 +44,7 @@ def compare_tables(
     unit: str | None = None,
     bins: int | None = None,
     min_tv: float | None = None,
+    max_tv: float | None = None,
     pool: Pools = None,
     pool_rare: float | None = None,
     missing: str | None = None,
@@ -73,6 +74,7 @@ def compare_tables(
             of both tables together. None is 10, with finer ones in both tails. With 0, every
             number is a symbol.
         min_tv: A column alarms only if its total variation is also proved to be above this.
+        max_tv: Ask whether every column's total variation is at most this. See `within`.
         pool: Symbols to merge, as for `compare`, in each column that has them and is not binned.
             If only one column is tested, it is pooled in place of being binned.
         pool_rare: Merge a column's symbols whose expected count in the smaller table is below this.
@@ -98,7 +100,7 @@ def compare_tables(
         >>> found.alarms, found.passed_over
         (['status'], {'id': 'it numbers the rows'})
     """
-    settings = Settings.of(statistic, min_tv, pool_rare, tolerance, effort)
+    settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     if (risk := _data.checked_delta(delta)).ndim:
         raise InputError("two tables have one delta; give a single number")
     _data.check_setting(0 if bins is None else bins, "bins", 0, _MOST_BINS)

@@ -91,6 +91,7 @@ class Family:
             status=str(Status.UNDECIDED if Status.UNDECIDED in statuses and not alarm else status),
             columns=columns,
             passed_over=passed_over,
+            given=self.settings.given(self.delta),
         )
 
     def _refined(self, progress: Progress | None) -> dict[str, CompareResult]:
@@ -130,7 +131,7 @@ class Family:
 
     def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
         upper, log_upper, lower, log_lower = ends
-        status, is_large = own.status, own.tv_lower > self.settings.min_tv
+        status, is_large = own.status, self.settings.is_large(own.tv_lower)
         # A wide bracket that holds δ is one whose p-value is estimated to be well above it.
         if lower <= self.delta < upper and is_large and status != Status.WIDE:
             status = Status.UNDECIDED
@@ -139,6 +140,7 @@ class Family:
             status = Status.WIDE if is_wide else Status.OK
         alarm = (upper <= self.delta) & is_large
         fields: Any = vars(own) | {"alarm": alarm, "status": str(status)}
+        fields["given"] = self.settings.given(self.delta, matched=own.matched)
         column = self.columns[title]
         return ColumnResult(
             **fields,
@@ -147,5 +149,6 @@ class Family:
             log_adjusted_p=log_upper,
             log_adjusted_p_lower=log_lower,
             binned=column.binned,
+            apart=column.is_apart,
             note=_ALL_POOLED if own.k == 1 < len(column.symbols) else column.note,
         )

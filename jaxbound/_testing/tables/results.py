@@ -1,10 +1,13 @@
 """What the comparison of two whole tables returns."""
 
 import dataclasses
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from jaxbound._core.result import Result
-from jaxbound._testing.results import CompareResult
+from jaxbound._core.text import LONGEST_SYMBOL, Report, Table, exp_range, listed, shortened
+from jaxbound._testing import report
+from jaxbound._testing.results import NOT_ONE_PMF, CompareResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +27,7 @@ class ColumnResult(CompareResult):
         log_adjusted_p: The natural logarithm of `adjusted_p`, which holds past float64's range.
         log_adjusted_p_lower: That of `adjusted_p_lower`.
         binned: Whether its symbols are bins of numbers. The total variation is then over those.
+        apart: Whether the two tables share none of its values that repeat.
         note: What is odd about its values, if anything.
     """
 
@@ -32,7 +36,32 @@ class ColumnResult(CompareResult):
     log_adjusted_p: float
     log_adjusted_p_lower: float
     binned: bool
+    apart: bool
     note: str
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        in_bins = "Numbers put in bins at the quantiles of both samples together"
+        notes = [*notes, in_bins if self.binned else "Symbols matched by value"]
+        if self.note:
+            notes.append(f"Note: {self.note}")
+        findings = self._findings(notes, top)
+        if self.log_adjusted_p != self.log_p_value:
+            lower, upper = exp_range(self.log_adjusted_p_lower, self.log_adjusted_p)
+            findings.append(f"Proved, after Holm's correction: {lower} ≤ p ≤ {upper}")
+        return [*findings, self._verdict(self.adjusted_p_lower, self.adjusted_p, NOT_ONE_PMF)]
+
+    def _row(self, title: str) -> list[str]:
+        logs = float(self.log_p_value), float(self.log_adjusted_p)
+        at_most = [exp_range(log, log, digits=3)[1] for log in logs]
+        marks = {
+            "ALARM": self.alarm,
+            "in bins": self.binned,
+            "not proved large": self.adjusted_p <= self.given["delta"] and not self.alarm,
+            str(self.status): self.status != "ok",
+        }
+        sizes = f"{self.tv:.3g}", " to ".join(self._tv_ends())
+        note = ", ".join(mark for mark, applies in marks.items() if applies)
+        return [shortened(title, LONGEST_SYMBOL), str(self.k), *at_most, *sizes, note]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -65,6 +94,8 @@ class TablesResult(Result):
     columns: dict[str, ColumnResult] = dataclasses.field(repr=False)
     passed_over: dict[str, str]
 
+    _COMPUTED = ("alarms", "within")
+
     @property
     def ranked(self) -> list[str]:
         """The tested columns' titles: those that alarm first, and then by their p-values."""
@@ -75,6 +106,14 @@ class TablesResult(Result):
     def alarms(self) -> list[str]:
         """The titles of the columns that alarm, in that order."""
         return [title for title in self.ranked if self.columns[title].alarm]
+
+    @property
+    def within(self) -> bool | None:
+        """True if every column is proved to be within `max_tv`, False if one is not, or None."""
+        found = {each.within for each in self.columns.values()}
+        if False in found:
+            return False
+        return None if None in found or self.passed_over else True
 
     def to_frame(self) -> "pd.DataFrame":
         """Tabulate the columns that were tested.
@@ -93,3 +132,33 @@ class TablesResult(Result):
 
         rows = pd.concat([column.to_frame() for column in self.columns.values()])
         return rows.set_axis(pd.Index(list(self.columns), name="column"))
+
+    def _stated(self) -> dict[str, Any]:
+        return {"columns tested": len(self.columns), "delta": self.given["delta"]}
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        rows = [["column", "k", "p ≤", "adjusted p ≤", "TV seen", "TV proved", ""]]
+        rows += [self.columns[title]._row(title) for title in self.ranked]
+        lines: Report = [Table(rows), ""]
+        for title in self.alarms:
+            column = self.columns[title]
+            lines += [f"What moved in {listed([title])}:", column._movers(top)]
+            lines += [*column._about_the_ladder(), ""]
+        lines += notes
+        lines += [f"Passed over {listed([t])}: {why}" for t, why in self.passed_over.items()]
+        lines += [f"Note on {listed([t])}: {c.note}" for t, c in self.columns.items() if c.note]
+        if (most := self.given["max_tv"]) is not None:
+            verdict = report.verdict_on_size(most, self.columns, [*self.passed_over])
+        else:
+            meaning = f"{listed(self.alarms)} changed"
+            verdict = report.verdict(self, self.p_lower, self.p_value, meaning)
+        lower, upper = exp_range(self.log_p_lower, self.log_p_value)
+        return [
+            *lines,
+            "",
+            f"Proved: {lower} ≤ least adjusted p ≤ {upper} "
+            f"(Holm's correction, for {self.m} columns)",
+            "The intervals for the total variation (TV) all hold with a probability of at least "
+            f"1 − {self.given['delta']}.",
+            verdict,
+        ]
