@@ -89,7 +89,7 @@ class Certificate:
         """
         require_subnormals()
         try:
-            return _parse(FORMAT.upgraded(strict_json.loads(text)))
+            return _parse(FORMAT.checked(strict_json.loads(text)))
         except KeyError as error:
             raise InputError(f"cannot read the certificate: it has no {error}") from None
         except json.JSONDecodeError as error:

@@ -9,6 +9,6 @@ from typing import Any
 from jaxbound._certificates import cover, sharp
 from jaxbound._core.formats import Format
 
-FORMAT = Format("jaxbound-certificate", upgrades=[])
+FORMAT = Format("jaxbound-certificate", version=1)
 # From the evidence's JSON and k. The kind "trivial" has none.
 PARSERS: dict[str, Any] = {"cover": cover.parse, "sharp": sharp.parse}

@@ -1,28 +1,22 @@
-"""A stored format, and the steps that bring any earlier version of it up to date."""
+"""The name and the version with which a stored file begins."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 
 class Format(NamedTuple):
-    """To make a new version, add a step to `upgrades`, and a fixture to tests/stored.
+    """To make a new version, raise `version`, and add a fixture to tests/stored.
 
-    Attributes:
-        upgrades: The first turns the JSON of version 1 into that of version 2, and so on.
+    The file's reader must go on reading every earlier version.
     """
 
     name: str
-    upgrades: list[Callable[[dict[str, Any]], dict[str, Any]]]
-
-    @property
-    def version(self) -> int:
-        return 1 + len(self.upgrades)
+    version: int
 
     def header(self) -> dict[str, Any]:
         return {"format": self.name, "version": self.version}
 
-    def upgraded(self, fields: Any) -> dict[str, Any]:
-        """Return stored JSON as this version would have written it, or raise ValueError."""
+    def checked(self, fields: Any) -> dict[str, Any]:
+        """Return stored JSON, or raise ValueError if it is of another format or a later version."""
         if not isinstance(fields, dict) or fields.get("format") != self.name:
             raise ValueError(f"its format is not {self.name!r}")
         if type(version := fields["version"]) is not int:
@@ -30,6 +24,4 @@ class Format(NamedTuple):
         if not 1 <= version <= self.version:
             newest = f"this jaxbound reads {self.version}"
             raise ValueError(f"it has format version {version}, and {newest}")
-        for upgrade in self.upgrades[version - 1 :]:
-            fields = upgrade(fields)
-        return fields | self.header()
+        return fields

@@ -19,12 +19,11 @@ from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Progress
 from jaxbound._radius.methods import TOLERANCE
 from jaxbound._read.layout import Layout
-from jaxbound._sweep import columns, problems, store, tables
+from jaxbound._sweep import columns, problems, store
 from jaxbound._sweep.chunk import Packed, as_frame
 from jaxbound._sweep.results import SweepResult
 from jaxbound._sweep.run import Run
-from jaxbound._sweep.settings import Settings
-from jaxbound._sweep.solver import Solver
+from jaxbound._sweep.solver import Settings, Solver
 
 FilePath = str | os.PathLike[str]
 ManyPmfs = FilePath | ArrayLike | Iterable[Any]
@@ -183,7 +182,7 @@ def _completed(
     def prepare(stored: dict[str, Any]) -> Solver:
         if out is not None and not (isinstance(out, str | os.PathLike) and os.fspath(out)):
             raise InputError(f"out must be the path of a folder, not {out!r}")
-        tables.check_format(format, has_folder=out is not None)
+        store.check_format(format, has_folder=out is not None)
         checked = Settings(**settings).checked()
         given = read().with_methods(stored)
         solver = Solver(given, checked, Hardware.of(devices, batch_rows, given.rows))
@@ -193,6 +192,8 @@ def _completed(
         return solver
 
     run, began = Run(prepare, out, format), time.perf_counter()
-    with rate_bar(progress if callable(progress) else progress and run.cluster.leads) as report:
+    if not (callable(progress) or run.cluster.leads):
+        progress = False
+    with rate_bar(progress) as report:
         run.complete(report, collect)
     return run, time.perf_counter() - began

@@ -19,11 +19,23 @@ from jaxbound._core.status import Status
 Chunk = dict[str, np.ndarray]
 
 # What each column holds until it is filled in, and in a chunk that was stored before it existed.
-COLUMNS: dict[str, str | float] = {"pmf": "", "k": 0, "n": np.nan, "delta": np.nan, "method": ""}
-COLUMNS |= {"xi": np.nan, "status": str(Status.BAD_INPUT), "lower": np.nan, "asked": ""}
-COLUMNS |= {"rho": np.nan, "varpi": np.nan, "num_cells": np.nan, "note": ""}
+COLUMNS: dict[str, str | float] = {
+    "pmf": "",
+    "k": 0,
+    "n": np.nan,
+    "delta": np.nan,
+    "method": "",
+    "xi": np.nan,
+    "status": str(Status.BAD_INPUT),
+    "lower": np.nan,
+    "asked": "",
+    "rho": np.nan,
+    "varpi": np.nan,
+    "num_cells": np.nan,
+    "note": "",
+}
 # Every stored chunk has these, unless it is damaged. Later columns come after them.
-FIRST_COLUMNS = tuple(COLUMNS)[:13]
+_FIRST_COLUMNS = tuple(COLUMNS)[:13]
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -34,6 +46,13 @@ def is_text(name: str) -> bool:
 def blank(rows: int, besides: Container[str] = ()) -> Chunk:
     kinds = {name: object if is_text(name) else None for name in COLUMNS if name not in besides}
     return {name: np.array([COLUMNS[name]], kind).repeat(rows) for name, kind in kinds.items()}
+
+
+class Span(NamedTuple):
+    """The rows from `start` up to, but not including, `stop`."""
+
+    start: int
+    stop: int
 
 
 class Packed(NamedTuple):
@@ -55,14 +74,6 @@ class Packed(NamedTuple):
 
     def rows_with(self, name: str, text: str) -> np.ndarray:
         return np.array([each == text for each in self.texts[name]])[self.arrays[name]]
-
-    def part(self, rows: slice) -> "Packed":
-        """Return these rows, and only their texts."""
-        arrays, texts = {name: array[rows] for name, array in self.arrays.items()}, {}
-        for name, listed in self.texts.items():
-            arrays[name], used = pd.factorize(arrays[name])
-            texts[name] = [listed[code] for code in used]
-        return Packed(arrays, texts)
 
 
 def pack(chunk: Chunk) -> Packed:
@@ -95,11 +106,12 @@ def encode(chunk: Packed) -> bytes:
 
 
 def decode(data: bytes) -> Packed:
-    """Raise ValueError if it is damaged, in whatever way."""
+    """Read a stored chunk, or raise ValueError if it is damaged in any way."""
     try:
         stored = _unzipped(data)
         listed = json.loads(stored["texts"].item())
-        arrays = {name: stored[name] for name in COLUMNS if name in FIRST_COLUMNS or name in stored}
+        names = [name for name in COLUMNS if name in _FIRST_COLUMNS or name in stored]
+        arrays = {name: stored[name] for name in names}
         texts = {name: listed[name] for name in filter(is_text, arrays)}
         rows = len(arrays["xi"])
         for name, array in arrays.items():

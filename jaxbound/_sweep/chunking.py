@@ -8,7 +8,8 @@ from jaxbound._core.numerics import Counts
 from jaxbound._execution.hardware import Hardware, power_of_two
 from jaxbound._radius.methods import Method
 from jaxbound._radius.tuning.cover.size import row_size
-from jaxbound._sweep.problems import Problems, Span
+from jaxbound._sweep.chunk import Span
+from jaxbound._sweep.problems import Problems
 
 # A width is worth compiling once padding would waste about as long as compiling takes.
 _SYMBOLS_PER_COMPILATION = 100_000
@@ -50,7 +51,9 @@ class Chunking:
         while start < span.stop:
             position = np.interp(start, self._edges, self._positions)
             stop = round(np.interp(position + 1, self._positions, self._edges))
-            yield Span(start, start := min(max(stop, start + 1), span.stop))
+            stop = min(max(stop, start + 1), span.stop)
+            yield Span(start, stop)
+            start = stop
 
 
 def _chunk_rows(width: int, methods: list[Method], hardware: Hardware) -> int:

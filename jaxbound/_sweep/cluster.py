@@ -1,15 +1,19 @@
-"""The processes that `jax.distributed` has joined. Each makes the same calls, in the same order."""
+"""The processes that share a sweep. Each makes the same calls, in the same order."""
 
 import functools
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbound._core.errors import InputError, LostProcessError
+from jaxbound._core.numerics.forks import note_use_of_jax, require_own_jax
+from jaxbound._sweep.loopback import Loopback
+
+Value = TypeVar("Value")
 
 _LEAST_BYTES = 2**16
 
@@ -33,13 +37,19 @@ class Cluster:
     """Process 0 leads, and alone touches the folder. One process is a cluster too.
 
     Attributes:
-        platform: That of the devices which carry the exchanges. None is JAX's default.
+        loopback: What carries the exchanges on one host. With None, JAX's default devices do.
     """
 
-    platform: str | None = None
+    loopback: Loopback | None = None
 
     def __init__(self) -> None:
-        self.size, self.index = jax.process_count(), jax.process_index()
+        note_use_of_jax()
+        if self.loopback:
+            self.size, self.index = self.loopback.size, self.loopback.index
+        else:
+            self.size, self.index = jax.process_count(), jax.process_index()
+        if self.size > 1:
+            require_own_jax()
         self.leads = self.index == 0
         # The first exchange has a short timeout, so it comes before any slow work.
         self.gather(b"")
@@ -47,13 +57,15 @@ class Cluster:
     @functools.cached_property
     def _mesh(self) -> Mesh:
         """The first device of each process."""
-        firsts = [jax.local_devices(index, self.platform)[0] for index in range(self.size)]
+        firsts = [jax.local_devices(index)[0] for index in range(self.size)]
         return Mesh(np.array(firsts), ("processes",))
 
     def gather(self, data: bytes) -> list[bytes]:
         """Give every process the bytes of each."""
         if self.size == 1:
             return [data]
+        if self.loopback:
+            return self.loopback.gather(data)
         lengths = _exchange(self._mesh, np.array(len(data), np.int32))
         # Powers of 2 keep the compiled shapes few.
         room = max(1 << int(lengths.max()).bit_length(), _LEAST_BYTES)
@@ -76,6 +88,12 @@ class Cluster:
                 kind = InputError if report["bad_input"] else RuntimeError
                 raise kind(f"process {index}: {report['error']}")
         return [report["value"] for report in reports]
+
+    def own(self, work: Callable[[], Value]) -> Value:
+        """Run `work` everywhere, and return this process's result once all have one."""
+        results: list[Value] = []
+        self.each(lambda: results.append(work()))
+        return results[0]
 
     def lead(self, work: Callable[[], Any]) -> Any:
         """Run `work` on process 0, and give its JSON to all."""

@@ -14,7 +14,8 @@ _GROUP_BYTES, _GROUP_CHUNKS = 2**23, 2**10
 
 
 @contextlib.contextmanager
-def appending(draft: Draft) -> Iterator[Callable[[pa.Table], None]]:
+def appending(draft: Draft) -> Iterator[Callable[[Packed], None]]:
+    """Give a function that writes a chunk's rows. On exit the file is whole."""
     waiting: list[pa.Table] = []
     size = 0
 
@@ -24,19 +25,19 @@ def appending(draft: Draft) -> Iterator[Callable[[pa.Table], None]]:
         waiting.clear()
         size = 0
 
-    def append(table: pa.Table) -> None:
+    def append(chunk: Packed) -> None:
         nonlocal size
         if size >= _GROUP_BYTES or len(waiting) >= _GROUP_CHUNKS:
             flush()
-        waiting.append(table)
-        size += table.nbytes
+        waiting.append(_table(chunk))
+        size += waiting[-1].nbytes
 
-    with pq.ParquetWriter(draft, render(pack(blank(1))).schema) as writer:
+    with pq.ParquetWriter(draft, _table(pack(blank(1))).schema) as writer:
         yield append
         flush()
 
 
-def render(chunk: Packed) -> pa.Table:
+def _table(chunk: Packed) -> pa.Table:
     return pa.table({name: _column(chunk, name) for name in COLUMNS})
 
 

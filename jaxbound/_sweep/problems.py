@@ -6,7 +6,7 @@ import hashlib
 import math
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,13 @@ from jaxbound._radius.methods import Method, methods_of
 from jaxbound._read import problem_table
 from jaxbound._read.layout import Layout
 from jaxbound._sweep import columns, pmfs
-from jaxbound._sweep.chunk import FIRST_COLUMNS, Chunk
+from jaxbound._sweep.chunk import Chunk, Span
 from jaxbound._sweep.columns import FIXABLE, NAMES, Column
 from jaxbound._sweep.faults import first_fault
 from jaxbound._sweep.pmfs import Pmfs
 
 _MOST_LISTED = 100
 _NO_SYMBOLS = {"delta", "symbol", "count", "counts", "weight", "probability"}
-
-
-class Span(NamedTuple):
-    """The rows from `start` up to, but not including, `stop`."""
-
-    start: int
-    stop: int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -130,8 +123,6 @@ class Problems:
         described: dict[str, Any] = {"pmfs": labels, "paired": list(self.paired)}
         for name, (values, faults) in (self.paired | self.axes).items():
             numbers = values.dtype != object
-            if name not in FIRST_COLUMNS and numbers and np.isnan(values).all():
-                continue  # An axis that is not used leaves the digest of older folders as it was.
             digest.update(ascii((name, len(values), np.flatnonzero(faults).tolist())).encode())
             digest.update(values.astype("<f8").data if numbers else ascii(list(values)).encode())
             described[name] = [_for_json(value) for value in values[:_MOST_LISTED].tolist()]
@@ -180,8 +171,8 @@ def from_files(
         found = from_table(read, arguments, paired, os.path.dirname(table))
     sources = found.pmfs.sources if found.order is None else []
     # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.
-    for source in (source for source in sources if source.fault):
-        raise InputError(source.fault)
+    if faults := [source.fault for source in sources if source.fault]:
+        raise InputError(faults[0])
     if layout != Layout() and not any(source.is_text_file for source in sources):
         raise InputError(f"{LAYOUT_OPTIONS} describe a --pmf file, and there is none")
     if isinstance(given, list):

@@ -5,27 +5,22 @@ import contextlib
 import functools
 import itertools
 import os
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
-
-import jax
+from typing import Any, NamedTuple
 
 from jaxbound._core.errors import InputError, log
-from jaxbound._core.numerics.forks import require_own_jax
-from jaxbound._core.progress import GIVEN_UP, Progress
-from jaxbound._execution.waiting import result_of
+from jaxbound._core.progress import Progress
+from jaxbound._execution.waiting import result_of, workers
 from jaxbound._sweep import store
-from jaxbound._sweep.chunk import Packed, decode, encode, pack
+from jaxbound._sweep.chunk import Packed, Span, decode, encode, pack
 from jaxbound._sweep.cluster import Cluster
-from jaxbound._sweep.problems import Span
 from jaxbound._sweep.solver import Solver
 from jaxbound._sweep.tally import Tally
-from jaxbound._sweep.writer import Prepared, Writer
 
-Value = TypeVar("Value")
+# A chunk, and its bytes if they are needed, to store it or to share it.
+_Made = tuple[Packed, bytes]
 
 # Processes wait for each other after this many chunks for each thread.
 _CHUNKS_PER_ROUND = 4
@@ -37,18 +32,21 @@ class _Step(NamedTuple):
 
 
 class Run:
+    """One call's work on a sweep. Every process of a cluster has one.
+
+    Attributes:
+        resumed: How many rows an earlier run had stored.
+    """
+
     def __init__(
         self, prepare: Callable[..., Solver], out: str | os.PathLike[str] | None, format: str
     ) -> None:
-        if jax.process_count() > 1:
-            require_own_jax()
         self.cluster, self._out, self._format = Cluster(), out, format
         stored = self.cluster.lead(lambda: store.inputs_of(out))
-        self.solver = self._everywhere(lambda: prepare(stored))
-        self.rows = self.solver.problems.rows
-        self.resumed = 0  # How many rows an earlier run had stored.
-        self.tally = Tally()
-        self._writer: Writer | None = None
+        self.solver = self.cluster.own(lambda: prepare(stored))
+        self.rows, self.resumed, self.tally = self.solver.problems.rows, 0, Tally()
+        self._folder: store.Folder | None = None
+        self._takers: list[Callable[[Packed], None]] = [self.tally.add]
         self._damaged: set[Span] = set()  # Stored chunks that the leader had to solve again.
 
     def complete(self, progress: Progress, collect: Callable[[Packed], None] | None) -> None:
@@ -56,16 +54,16 @@ class Run:
 
         On every process, `collect` is given all the chunks, in order.
         """
+        if collect:
+            self._takers.append(collect)
         done = 0
 
-        def keep(step: _Step, future: Future[tuple[Packed, Prepared | None]]) -> None:
+        def keep(step: _Step, chunk: Packed, data: bytes) -> None:
             nonlocal done
-            chunk, prepared = result_of(future)
-            if self._writer and prepared:
-                self._writer.write(step.span, prepared)
-            self.tally.add(chunk)
-            if collect:
-                collect(chunk)
+            if self._folder and (step.is_new or step.span in self._damaged):
+                self._folder.write(step.span, data)
+            for take in self._takers:
+                take(chunk)
             if step.is_new:
                 done += chunk.rows
                 progress(done, self.rows)
@@ -74,27 +72,21 @@ class Run:
             identity = self._identity() if self._out or self.cluster.size > 1 else {}
             plan = self.cluster.lead(lambda: self._open(identity, stack))
             steps = [_Step(Span(*span), is_new) for span, is_new in plan]
-            done = self.resumed = sum(stop - start for (start, stop), new in steps if not new)
-            self._everywhere(functools.partial(progress, done, self.rows))
-            # All look equally far ahead, so that their exchanges come in one order.
-            threads = self.cluster.lead(lambda: self.solver.hardware.threads)
-            arrivals = zip(steps, self._shared(steps, threads), strict=True)
-            tasks = (functools.partial(self._prepared, *arrival) for arrival in arrivals)
-            futures = stack.enter_context(contextlib.closing(_in_threads(tasks, threads)))
-            for step, future in zip(steps, futures, strict=True):
-                self._everywhere(functools.partial(keep, step, future))
-            self.resumed -= self.cluster.lead(self._finish)
-
-    def _finish(self) -> int:
-        """Publish the table, and return how many stored rows were damaged."""
-        if self._writer:
-            self._writer.finish()
-        if rows := sum(stop - start for start, stop in self._damaged):
-            log.warning("%d rows were in damaged chunks, and have been solved again", rows)
-        return rows
+            done = self.resumed = _rows_in(step.span for step in steps if not step.is_new)
+            self.cluster.own(lambda: progress(done, self.rows))
+            made = self._made_here(steps) if self.cluster.size == 1 else self._made_by_all(steps)
+            with contextlib.closing(made):
+                for step, (chunk, data) in zip(steps, made, strict=True):
+                    self.cluster.own(functools.partial(keep, step, chunk, data))
+            # This publishes the table. If that fails, every process must hear of it.
+            self.cluster.lead(stack.close)
+        if damaged := _rows_in(self._damaged):
+            log.warning("%d rows were in damaged chunks, and have been solved again", damaged)
+        self.resumed -= self.cluster.lead(lambda: damaged)
 
     def _identity(self) -> dict[str, Any]:
-        inputs = self._everywhere(self.solver.problems.describe)
+        """Describe the sweep for its manifest, and check that every process has the same."""
+        inputs = self.cluster.own(self.solver.problems.describe)
         identity = {"inputs": inputs, "settings": self.solver.settings._asdict()}
         mine = [inputs["sha256"], identity["settings"], self._out is None, self._format]
         for index, theirs in enumerate(self.cluster.each(lambda: mine)):
@@ -103,74 +95,61 @@ class Run:
         return identity
 
     def _open(self, identity: dict[str, Any], stack: contextlib.ExitStack) -> list[_Step]:
+        """Claim any folder, and list the chunks that are stored there and those that are not."""
         stored, missing = [], [Span(0, self.rows)]
         if self._out is not None:
             hardware = self.solver.hardware.describe()
             path = Path(os.path.expanduser(self._out))
-            folder = stack.enter_context(store.claimed(path, identity, hardware))
-            stored, missing = folder.spans(), folder.missing()
-            self._writer = Writer(folder, self._format, stack)
+            self._folder = stack.enter_context(store.claimed(path, identity, hardware))
+            stored, missing = self._folder.spans(), self._folder.missing()
+            self._takers.append(stack.enter_context(self._folder.table(self._format)))
         new = [_Step(span, True) for gap in missing for span in self.solver.chunking.cut(gap)]
         return sorted(new + [_Step(span, False) for span in stored])
 
-    def _everywhere(self, work: Callable[[], Value]) -> Value:
-        """Return this process's own result, once all are known to have one."""
-        results: list[Value] = []
-        self.cluster.each(lambda: results.append(work()))
-        return results[0]
-
-    def _chunk(self, step: _Step) -> Packed:
-        if self._writer and not step.is_new:
+    def _make(self, step: _Step) -> _Made:
+        is_shared = self.cluster.size > 1
+        if self._folder and not step.is_new:
             try:
-                return self._writer.folder.read(step.span)
+                chunk = self._folder.read(step.span)
+                return chunk, encode(chunk) if is_shared else b""
             except InputError:
                 self._damaged.add(step.span)
-        return pack(self.solver.solve(step.span))
+        chunk = pack(self.solver.solve(step.span))
+        return chunk, encode(chunk) if is_shared or self._folder else b""
 
-    def _prepared(self, step: _Step, data: bytes | None) -> tuple[Packed, Prepared | None]:
-        chunk = self._chunk(step) if data is None else decode(data)
-        is_new = step.is_new or step.span in self._damaged
-        return chunk, self._writer.prepare(chunk, is_new, data) if self._writer else None
+    def _made_here(self, steps: list[_Step]) -> Generator[_Made, None, None]:
+        """Make the chunks in threads, working only a little ahead, so that memory stays flat."""
+        threads = self.solver.hardware.threads
+        ahead: collections.deque[Future[_Made]] = collections.deque()
+        with workers(threads) as pool:
+            for step in steps:
+                ahead.append(pool.submit(self._make, step))
+                if len(ahead) > 2 * threads:
+                    yield result_of(ahead.popleft())
+            while ahead:
+                yield result_of(ahead.popleft())
 
-    def _shared(self, steps: list[_Step], threads: int) -> Iterator[bytes | None]:
-        """Give every process each chunk. One that is alone gets None, and makes them itself."""
+    def _made_by_all(self, steps: list[_Step]) -> Generator[_Made, None, None]:
+        """Deal the chunks to the processes in rounds, and give every process each chunk."""
         cluster = self.cluster
-        if cluster.size == 1:
-            yield from itertools.repeat(None, len(steps))
-            return
+        # All go by the leader's threads, so that their exchanges come in one order.
+        share = _CHUNKS_PER_ROUND * cluster.lead(lambda: self.solver.hardware.threads)
 
-        def encoded(step: _Step) -> bytes:
-            return encode(self._chunk(step))
-
-        def made(mine: list[_Step]) -> list[bytes]:
-            tasks = (functools.partial(encoded, step) for step in mine)
-            with contextlib.closing(_in_threads(tasks, self.solver.hardware.threads)) as futures:
-                return [result_of(future) for future in futures]
+        def encoded(mine: list[_Step]) -> list[bytes]:
+            return [data for _, data in self._made_here(mine)]
 
         for is_new, alike in itertools.groupby(steps, lambda step: step.is_new):
             # Only the leader can read what is stored.
             sharers = cluster.size if is_new else 1
             # No exchange overlaps a computation, so each host's devices see programs in one order.
-            while round_ := list(itertools.islice(alike, sharers * _CHUNKS_PER_ROUND * threads)):
+            while round_ := list(itertools.islice(alike, sharers * share)):
                 mine = round_[cluster.index :: sharers] if cluster.index < sharers else []
-                results = iter(self._everywhere(functools.partial(made, mine)))
-                for first in range(0, len(round_), sharers):
-                    yield from cluster.gather(next(results, b""))[:sharers][: len(round_) - first]
+                results = iter(cluster.own(functools.partial(encoded, mine)))
+                for _ in range(0, len(round_), sharers):
+                    # A process with no chunk in this turn gives no bytes.
+                    for data in filter(None, cluster.gather(next(results, b""))):
+                        yield decode(data), data
 
 
-def _in_threads(
-    tasks: Iterable[Callable[[], Value]], threads: int
-) -> Generator[Future[Value], None, None]:
-    """Yield the futures in order, working only a little ahead, so that memory stays flat."""
-    given_up = threading.Event()
-    pool = ThreadPoolExecutor(threads, initializer=GIVEN_UP.set, initargs=(given_up,))
-    futures = map(pool.submit, tasks)
-    try:
-        ahead = collections.deque(itertools.islice(futures, 2 * threads))
-        while ahead:
-            ahead.extend(itertools.islice(futures, 1))
-            yield ahead.popleft()
-    finally:
-        # No task writes anything, so those that have begun can be left to notice.
-        given_up.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+def _rows_in(spans: Iterable[Span]) -> int:
+    return sum(stop - start for start, stop in spans)

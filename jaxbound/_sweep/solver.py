@@ -2,25 +2,43 @@
 
 import dataclasses
 import functools
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from jaxbound import _data
+from jaxbound._core.choices import PRECISIONS
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts, Floats
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
-from jaxbound._radius.methods import Options, methods_of
-from jaxbound._sweep.chunk import Chunk, blank, factorized
+from jaxbound._radius.methods import TOLERANCE, Options, methods_of
+from jaxbound._sweep.chunk import Chunk, Span, blank, factorized
 from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
-from jaxbound._sweep.problems import Problems, Span
-from jaxbound._sweep.settings import Settings
+from jaxbound._sweep.problems import Problems
 
-_FOR_METHODS = set(Settings._fields) & set(Options._fields)
 # Some good rows of a chunk, and their padded weights.
 _Group = tuple[Counts, Floats]
+
+
+class Settings(NamedTuple):
+    """The options that hold for every row of a sweep, and that its results depend on."""
+
+    steps: int | None = None
+    precision: str | None = None
+    normalize: bool = False
+    tolerance: float = TOLERANCE
+    effort: float = 1.0
+
+    def checked(self) -> "Settings":
+        _data.check_cover_settings(1, None, self.steps)
+        if self.precision not in (None, *PRECISIONS):
+            raise InputError(f"precision must be {' or '.join(PRECISIONS)}, not {self.precision!r}")
+        tolerance, effort = _data.checked_work_limits(self.tolerance, self.effort)
+        steps = None if self.steps is None else int(self.steps)
+        return Settings(steps, self.precision, bool(self.normalize), tolerance, effort)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +53,8 @@ class Solver:
 
     def solve(self, span: Span) -> Chunk:
         (chunk, by_width), methods = self._checked(span), methods_of("sweep")
-        settings = {name: getattr(self.settings, name) for name in _FOR_METHODS}
+        settings = self.settings._asdict()
+        del settings["normalize"]
         options = Options(**settings, hardware=self.hardware, sweeping=True)
         for members, weights in by_width:
             codes, names = factorized(chunk["asked"][members])

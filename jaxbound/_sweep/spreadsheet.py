@@ -1,15 +1,16 @@
 """results.csv: bounds rounded outwards, and labels that a spreadsheet leaves as text."""
 
 import contextlib
+import math
 import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from jaxbound._core.numerics import margins
+from jaxbound._core.numerics import Texts, margins
 from jaxbound._core.text import printable
-from jaxbound._sweep.chunk import COLUMNS, Chunk, Packed, is_text
+from jaxbound._sweep.chunk import COLUMNS, Chunk, Packed
 from jaxbound._write.output import Draft
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -18,75 +19,55 @@ _NUMBER = r"(\d+(,\d{2,})*(\.\d*)?|\.\d+|\d+(\.\d{3})*,\d+)(e[+-]?\d+)?-?"
 _DATE_OR_TIME = r"\d+([-/:. t]\d+)+ ?(am|pm|z)?|\d+ ?[ap]m"
 _VALUE = rf"true|false|[($€£¥ ]*{_NUMBER}[ %$€£¥)]*|{_DATE_OR_TIME}"
 _VALUE += rf"|\d+[-/. ]*{_MONTH}[-/.,: \d]*|{_MONTH}[-/. ]*\d[-/.,: \d]*"
-# The line break before such a label. A stack's labels end in "]", which is quick to rule out.
-_NOT_LEFT_AS_TEXT = re.compile(
-    rf"\n(?= *+([=+\-@#'＝＋－＠]|(?!.*+(?<=\]))({_VALUE}) *$))", re.IGNORECASE | re.MULTILINE
-)
-_MOST_PADDED_CHARACTERS = 2**22
+_NOT_LEFT_AS_TEXT = re.compile(rf" *+([=+\-@#'＝＋－＠]|({_VALUE}) *$)", re.IGNORECASE)
 
 
 @contextlib.contextmanager
-def appending(draft: Draft) -> Iterator[Callable[[np.ndarray], None]]:
-    draft.write(f"{','.join(_names())}\n".encode())
-    yield lambda characters: draft.write(characters.data)
-
-
-def render(chunk: Packed) -> np.ndarray:
-    """Return the lines' bytes. Fields are laid side by side, and their padding of NULs dropped."""
-    widest = sum(max(map(len, texts)) for texts in chunk.texts.values())
-    # Or one very long label would pad every row to its length.
-    if chunk.rows > 1 and chunk.rows * widest > _MOST_PADDED_CHARACTERS:
-        halves = slice(chunk.rows // 2), slice(chunk.rows // 2, None)
-        return np.concatenate([render(chunk.part(half)) for half in halves])
-    columns = _fields(chunk)
-    # Each field is one byte wider than its text, for the comma or the line break.
-    layout = [(name, f"S{columns[name].itemsize + 1}") for name in _names()]
-    lines = np.empty(chunk.rows, layout)
-    for name, fields in columns.items():
-        lines[name] = fields
-    ends = np.cumsum([lines.dtype[name].itemsize for name in _names()]) - 1
-    characters = lines.view(np.uint8).reshape(chunk.rows, -1)
-    characters[:, ends[:-1]], characters[:, -1] = ord(","), ord("\n")
-    return characters[characters != 0]
-
-
-def _names() -> list[str]:
+def appending(draft: Draft) -> Iterator[Callable[[Packed], None]]:
+    """Write the header, and give a function that writes a chunk's rows."""
     names = list(COLUMNS)
     names.insert(names.index("lower"), "n_xi")
-    return names
+
+    def append(chunk: Packed) -> None:
+        cells = _cells(chunk)
+        rows = zip(*(cells[name].tolist() for name in names), strict=True)
+        draft.write("\n".join(map(",".join, rows)).encode() + b"\n")
+
+    draft.write(f"{','.join(names)}\n".encode())
+    yield append
 
 
-def _fields(chunk: Packed) -> dict[str, np.ndarray]:
-    """Write each column as an array of bytes, and each distinct value only once."""
+def _cells(chunk: Packed) -> dict[str, Texts]:
+    """Spell out each column, and each of its distinct values only once."""
     xi = chunk.arrays["xi"] * (1 + margins.SPREADSHEET_MARGIN)
     lower = chunk.arrays["lower"] * (1 - margins.SPREADSHEET_MARGIN)
     bounds: Chunk = {"xi": xi, "n_xi": xi * chunk.arrays["n"], "lower": lower}
-    fields = {}
+    cells = {}
     for name, values in (chunk.arrays | bounds).items():
-        if name not in bounds and is_text(name):
-            codes, written = values, _quoted(chunk.texts[name])
+        if name in chunk.texts:
+            codes, spelled = values, [_quoted(text) for text in chunk.texts[name]]
         else:
-            codes, distinct = pd.factorize(values.astype(float, copy=False), use_na_sentinel=False)
-            written = _numerals(distinct, "{:.14e}".format if name in bounds else _exact)
-        fields[name] = written if len(written) == 1 else written.take(codes)
-    return fields
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            spelled = [_numeral(value, name in bounds) for value in distinct.tolist()]
+        cells[name] = np.array(spelled, object)[codes]
+    return cells
 
 
-def _numerals(values: np.ndarray, write: Callable[[float], str]) -> np.ndarray:
-    """NaN is empty, and zero is 0."""
-    return np.array(["" if x != x else write(x) if x else "0" for x in values.tolist()], "S")
+def _numeral(value: float, is_bound: bool) -> str:
+    """A bound gets the 15 digits that a spreadsheet keeps, and any other number is exact."""
+    if math.isnan(value):
+        return ""
+    if value == 0:
+        return "0"
+    return f"{value:.14e}" if is_bound else repr(value).removesuffix(".0")
 
 
-def _exact(value: float) -> str:
-    return repr(value).removesuffix(".0")
-
-
-def _quoted(texts: list[str]) -> np.ndarray:
-    """Work on all the texts as one, with a line for each."""
-    if not "".join(texts).isprintable():
-        texts = [text if text.isprintable() else printable(text) for text in texts]
-    marked = _NOT_LEFT_AS_TEXT.sub("\n'", "\n" + "\n".join(texts))[1:]
-    quoted = '"' + marked.replace('"', '""').replace("\n", '"\n"') + '"'
-    fields = np.array(quoted.encode().split(b"\n"))
-    fields[fields == b'""'] = b""
-    return fields
+def _quoted(text: str) -> str:
+    """Quote every text, or a spreadsheet that parts cells at semicolons could find a formula."""
+    if not text:
+        return ""
+    if not text.isprintable():
+        text = printable(text)
+    if _NOT_LEFT_AS_TEXT.match(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"'

@@ -1,33 +1,29 @@
 """A sweep's folder: a manifest, chunks that are written once, and a table of all the rows."""
 
 import contextlib
-import copy
 import hashlib
+import importlib.util
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numpy as np
 import pandas as pd
 
 from jaxbound import __version__
 from jaxbound._core.errors import InputError, OutputError, log
 from jaxbound._core.formats import Format
-from jaxbound._sweep.chunk import Packed, as_frame, decode
-from jaxbound._sweep.lock import locked
-from jaxbound._sweep.problems import Span
-from jaxbound._sweep.settings import Settings
-from jaxbound._sweep.tables import TABLE_FORMATS
+from jaxbound._sweep.chunk import Packed, Span, as_frame, decode
 from jaxbound._write.output import DRAFTS, Draft, make_folder, write_whole
 
-FORMAT = Format("jaxbound-sweep", upgrades=[])
-RESULTS = {format: f"results.{format}" for format in TABLE_FORMATS}
-_MANIFEST, _CHUNKS = "manifest.json", "chunks"
+FORMAT = Format("jaxbound-sweep", version=1)
+RESULTS = {"csv": "results.csv", "parquet": "results.parquet"}
+_MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
-_DAMAGE = (ValueError, OSError)
 
 
 class Folder:
@@ -35,8 +31,11 @@ class Folder:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.manifest, self._ending = _read_manifest(self.path)
+        self.manifest = _read_manifest(self.path)
         self.rows: int = self.manifest["inputs"]["rows"]
+        # A chunk's name ties it to the manifest, so one that strays here is never read.
+        identity = json.dumps([self.manifest["inputs"], self.manifest["settings"]], sort_keys=True)
+        self._ending = f"-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
 
     def spans(self) -> list[Span]:
         """Return the stored chunks, in order."""
@@ -58,7 +57,7 @@ class Folder:
             chunk = decode(file.read_bytes())
             if chunk.rows != span.stop - span.start:
                 raise ValueError("it has the wrong number of rows")
-        except _DAMAGE as error:
+        except (ValueError, OSError) as error:
             remedy = "run the sweep again to replace it"
             raise InputError(f"{str(file)!r} is damaged ({error}); {remedy}") from None
         return chunk
@@ -75,19 +74,32 @@ class Folder:
     def write(self, span: Span, data: bytes) -> None:
         write_whole(self._file(span), data)
 
-    def draft(self, format: str) -> Draft | None:
-        """Begin the table of results, unless it is there: the user may have added to it."""
-        path = self.path / RESULTS[format]
-        return None if path.exists() else Draft(path)
+    @contextlib.contextmanager
+    def table(self, format: str) -> Iterator[Callable[[Packed], None]]:
+        """Give a function that takes every chunk in order, and then publish the table of results.
 
-    def finish(self, format: str, draft: Draft | None) -> None:
-        """Give the whole table its name, unless a file has taken that meanwhile."""
-        is_there = (self.path / RESULTS[format]).exists()
-        is_intact = not self.missing() and _read_manifest(self.path)[0] == self.manifest
-        if not (is_intact and (draft or is_there)):
+        A file of that name is never replaced, since the user may have added to it.
+        """
+        path = self.path / RESULTS[format]
+        if path.exists():
+            yield lambda chunk: None
+            self._require_unchanged(path.exists())
+            return
+        # Only Parquet needs pyarrow.
+        if format == "parquet":
+            from jaxbound._sweep.parquet import appending
+        else:
+            from jaxbound._sweep.spreadsheet import appending
+        with Draft(path) as draft:
+            with appending(draft) as append:
+                yield append
+            self._require_unchanged()
+            if not path.exists():
+                draft.publish()
+
+    def _require_unchanged(self, has_table: bool = True) -> None:
+        if not has_table or self.missing() or _read_manifest(self.path) != self.manifest:
             raise InputError(f"{str(self.path)!r} was changed while the sweep ran; run it again")
-        if draft and not is_there:
-            draft.publish()
 
     def _edges(self, spans: list[Span]) -> list[int]:
         return [0, *(edge for span in spans for edge in span), self.rows]
@@ -104,7 +116,7 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
     with contextlib.ExitStack() as stack:
         try:
             make_folder(path)
-            stack.enter_context(locked(path))
+            stack.enter_context(filelock.FileLock(path / _LOCK, timeout=0))
             if not _require_own(path, identity):
                 origin = {"package_version": __version__, "started_on": hardware}
                 text = json.dumps(FORMAT.header() | origin | identity, indent=1, allow_nan=False)
@@ -112,6 +124,9 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
             make_folder(path / _CHUNKS)
             for draft in [*path.glob(DRAFTS), *(path / _CHUNKS).glob(DRAFTS)]:
                 draft.unlink()
+        except filelock.Timeout:
+            remedy = f"if none is, delete {_LOCK} there"
+            raise InputError(f"another run is writing to {str(path)!r}; {remedy}") from None
         except OSError as error:
             raise OutputError(f"cannot use {str(path)!r}: {error.strerror or error}") from None
         folder = Folder(path)
@@ -120,11 +135,20 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
         yield folder
 
 
+def check_format(format: Any, has_folder: bool) -> None:
+    if not (isinstance(format, str) and format in RESULTS):
+        raise InputError(f"format must be {' or '.join(RESULTS)}, not {format!r}")
+    if format != "csv" and not has_folder:
+        raise InputError(f"the format {format} needs out, the folder to write it in")
+    if format == "parquet" and not importlib.util.find_spec("pyarrow"):
+        raise InputError("the format parquet needs pyarrow; run: pip install pyarrow")
+
+
 def inputs_of(path: Any) -> dict[str, Any]:
     """Return the methods and the digest of the sweep that is stored here, if one is."""
     # Whatever is wrong with the folder is reported when it is claimed.
     with contextlib.suppress(ValueError, KeyError, TypeError):
-        inputs = _read_manifest(Path(os.path.expanduser(path)))[0]["inputs"]
+        inputs = _read_manifest(Path(os.path.expanduser(path)))["inputs"]
         return {"method": list(inputs["method"]) or [""], "sha256": inputs["sha256"]}
     return {}
 
@@ -139,9 +163,7 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
             if os.path.lexists(path / own):
                 raise InputError(f"{name} has a {own} that is not this sweep's; use another folder")
         return False
-    stored, _ = _read_manifest(path)
-    # A setting that is newer than the folder was, in effect, at its default.
-    stored["settings"] = Settings._field_defaults | stored["settings"]
+    stored = _read_manifest(path)
     pairs = ((identity[part], stored[part]) for part in identity)
     differing = [key for new, old in pairs for key in new | old if new.get(key) != old.get(key)]
     if differing:
@@ -151,17 +173,13 @@ def _require_own(path: Path, identity: dict[str, Any]) -> bool:
     return True
 
 
-def _read_manifest(path: Path) -> tuple[dict[str, Any], str]:
-    """Return it brought up to date, and how the names of its chunks end."""
+def _read_manifest(path: Path) -> dict[str, Any]:
     name = repr(str(path))
     try:
-        stored = json.loads((path / _MANIFEST).read_bytes())
-        manifest = FORMAT.upgraded(copy.deepcopy(stored))
-        # A chunk's name ties it to the manifest as written, so one that strays here is never read.
-        identity = json.dumps([stored["inputs"], stored["settings"]], sort_keys=True)
+        manifest = FORMAT.checked(json.loads((path / _MANIFEST).read_bytes()))
         match manifest:
             case {"inputs": {"rows": int()}, "settings": dict()}:
-                return manifest, f"-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
+                return manifest
         raise ValueError("it has no rows, or no settings")
     except OSError as error:
         raise InputError(f"{name} holds no sweep: {_MANIFEST}: {error.strerror}") from None

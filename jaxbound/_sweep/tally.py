@@ -19,9 +19,10 @@ class Tally:
         """Count the next chunk."""
         noted, bad = ~chunk.rows_with("note", ""), chunk.rows_with("status", Status.BAD_INPUT)
         for kind, rows in (("have bad input", bad), ("have a note", noted & ~bad)):
-            for row in np.flatnonzero(rows)[:1]:
+            if rows.any() and kind not in self._examples:
+                row = int(rows.argmax())
                 place = f"row {self.statuses.total() + row} ({chunk.text('pmf', row)!r:.60})"
-                self._examples.setdefault(kind, f"{place}: {chunk.text('note', row)}")
+                self._examples[kind] = f"{place}: {chunk.text('note', row)}"
             self._notes[kind] += int(rows.sum())
         counts = np.bincount(chunk.arrays["status"]).tolist()
         self.statuses.update(dict(zip(chunk.texts["status"], counts, strict=True)))

@@ -7,7 +7,7 @@ from jaxbound._core.errors import InputError
 
 
 def join_cluster(args: argparse.Namespace) -> bool:
-    """Start `jax.distributed`, if the flags ask for it. Say whether this process leads."""
+    """Join the others, if the flags ask for that. Say whether this process leads."""
     given = [args.coordinator, args.processes, args.process_id]
     if given == [None] * 3 and not args.distributed:
         return True

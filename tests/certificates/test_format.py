@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound import _certificates
 
 STORED = (Path(__file__).parents[1] / "stored" / "certificate-1.json").read_text()
 
@@ -45,26 +44,9 @@ def test_a_damaged_certificate_is_refused(old, new, message):
         jb.Certificate.from_json(cover().certificate.to_json().replace(old, new))
 
 
-@pytest.fixture
-def version_3():
-    """In version 2 the key `xi` is renamed, and version 3 takes that back."""
-
-    def renaming(old, new):
-        return lambda fields: {new if key == old else key: fields[key] for key in fields}
-
-    _certificates.FORMAT.upgrades.extend([renaming("xi", "radius"), renaming("radius", "xi")])
-    yield
-    del _certificates.FORMAT.upgrades[-2:]
-
-
-def test_each_earlier_version_is_upgraded_from_where_it_stands(version_3):
+def test_a_later_version_is_refused():
     first = json.loads(STORED)
-    second = first | {"version": 2, "radius": first["xi"]}
-    del second["xi"]
-    for fields in (first, second):
-        read = jb.Certificate.from_json(json.dumps(fields))
-        assert json.loads(read.to_json()) == first | {"version": 3}
-    with pytest.raises(ValueError, match="version 4, and this jaxbound reads 3"):
+    with pytest.raises(ValueError, match="version 4, and this jaxbound reads 1"):
         jb.Certificate.from_json(json.dumps(first | {"version": 4}))
 
 

@@ -24,7 +24,7 @@ def in_a_child(work):
     if not (child := os.fork()):
         signal.alarm(120)
         print(json.dumps(work()), flush=True)
-        sys.exit()
+        os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
 
 def compute():
@@ -32,11 +32,12 @@ def compute():
     return outcome(lambda: jb.radius([1, 1], 100, 0.1, method="paper"))
 
 def start_jax():
-    import jax
-    jax.devices()
+    import jaxbound as jb
+    jb.sweep([1, 1], 10, 0.1, "sanov")
 """
 EVERY_EXAMPLE = """
-import contextlib, doctest, inspect, io, jaxbound as jb, reference
+import contextlib, doctest, inspect, io, jaxbound as jb
+from scripts import reference
 
 def example(name, function):
     print(name, file=sys.stderr)  # If one hangs, it is the last.
@@ -77,15 +78,15 @@ def test_every_public_function_works_or_refuses():
         assert found[name] == "refuses"
 
 
-def test_a_child_that_is_the_first_to_import_jaxbound():
+def test_jax_warns_of_a_fork_after_a_start_that_jaxbound_cannot_see():
     script = """
-import jax, optax
-in_a_child(lambda: start_jax() or compute())
-start_jax()
-in_a_child(compute)
-print(json.dumps(compute()))
+import jax
+jax.devices()
+with warnings.catch_warnings(record=True, action="always") as heard:
+    in_a_child(lambda: None)
+print(json.dumps(any("JAX is multithreaded" in str(each.message) for each in heard)))
 """
-    assert printed(script) == ["works", "refuses", "works"]
+    assert printed(script) == [None, True]
 
 
 def test_a_fork_during_a_check_does_not_keep_its_lock():

@@ -37,8 +37,16 @@ def test_groups_come_back_in_order_and_padded():
     assert np.array_equal(found["n"], [[5, 5], [6, np.nan], [7, 7]], equal_nan=True)
 
 
+@pytest.fixture
+def small_heap():
+    """Spare the collector all that earlier tests have left."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.mark.parametrize("fresh", ["setting", "shape"])
-def test_old_programs_are_freed(fresh):
+def test_old_programs_are_freed(fresh, small_heap):
     programs = []
     for index in range(MANY):
         group = Hardware.for_one_call(MANY).exact

@@ -132,3 +132,12 @@ def test_it_can_be_turned_off(compiles, folder, monkeypatch):
     monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", "")
     assert compiles()
     assert not folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "other"), [("platform.node", "elsewhere"), ("numpy.show_config", {})]
+)
+def test_another_host_or_processor_has_another_key(monkeypatch, name, other):
+    here = program._surroundings.__wrapped__()
+    monkeypatch.setattr(name, lambda **_: other)
+    assert program._surroundings.__wrapped__() != here

@@ -17,6 +17,7 @@ OPEN_MPI_5 = {
     f"OMPI_COMM_WORLD_{k}": v for k, v in (("SIZE", "8"), ("RANK", "5"), ("LOCAL_RANK", "1"))
 }
 OPEN_MPI_4 = OPEN_MPI_5 | {"OMPI_MCA_orte_hnp_uri": "1531576320.0;tcp://127.0.0.1:34911"}
+SLURM = {"SLURM_NTASKS": "8", "SLURM_PROCID": "5", "SLURM_LOCALID": "1"}
 FROM_JAX = {"num_processes": None, "process_id": None}
 BY_RANK = {"num_processes": 8, "process_id": 5, "cluster_detection_method": "deactivate"}
 
@@ -28,14 +29,14 @@ def run(monkeypatch, tmp_path, capsys):
         with mock.patch.dict(os.environ, environment):
             return main([*line, str(tmp_path / "o")]), capsys.readouterr().err
 
-    for name in [*OPEN_MPI_4, "JAX_COORDINATOR_ADDRESS", "JAX_LOCAL_DEVICE_IDS"]:
+    for name in [*OPEN_MPI_4, *SLURM, "JAX_COORDINATOR_ADDRESS", "JAX_LOCAL_DEVICE_IDS"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setitem(sys.modules, "mpi4py", None)
-    monkeypatch.setattr(Cluster, "platform", None)
+    monkeypatch.setattr(Cluster, "loopback", None)
     monkeypatch.setattr(
         jax.distributed, "initialize", mock.create_autospec(jax.distributed.initialize)
     )
-    monkeypatch.setattr(jax.extend.backend, "register_backend_factory", mock.Mock())
+    monkeypatch.setattr(joining, "Loopback", mock.Mock(return_value=None))
     return run
 
 
@@ -59,7 +60,7 @@ def run(monkeypatch, tmp_path, capsys):
 def test_each_launcher(run, flags, environment, address, options):
     assert run(f"--distributed {flags}", environment)[0] == 0
     jax.distributed.initialize.assert_called_once_with(address, **options)
-    assert Cluster.platform is None
+    joining.Loopback.assert_not_called()
 
 
 def test_open_mpi_5_finds_the_coordinator_through_mpi4py(run, monkeypatch):
@@ -72,16 +73,22 @@ def test_open_mpi_5_finds_the_coordinator_through_mpi4py(run, monkeypatch):
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "127.0.1.1", "[::1]"])
 @pytest.mark.parametrize(
-    ("platforms", "carrier"), [(None, "cpu"), ("cuda,cpu", "cpu"), ("cuda", None)]
+    ("flags", "environment", "gpus"),
+    [
+        ("--processes 8 --process-id 5", {}, None),
+        ("--processes 8 --process-id 5", {"JAX_LOCAL_DEVICE_IDS": "2,3"}, "2,3"),
+        ("--distributed", OPEN_MPI_4, "1"),
+        ("--distributed", OPEN_MPI_5 | {"JAX_LOCAL_DEVICE_IDS": "0"}, "0"),
+        ("--distributed", SLURM | {"SLURM_LOCALID": "0"}, "0"),
+    ],
 )
-def test_one_host_exchanges_on_its_cpu_and_its_loopback_address(
-    run, monkeypatch, host, platforms, carrier
-):
-    monkeypatch.setattr(joining.jax, "config", mock.Mock(values={"jax_platforms": platforms}))
-    joining.join(f"{host}:1", 8, 5)
-    options = BY_RANK | {"coordinator_bind_address": f"{host}:1"}
-    jax.distributed.initialize.assert_called_once_with(f"{host}:1", **options)
-    assert Cluster.platform == carrier
+def test_one_host_uses_its_loopback_address_alone(run, monkeypatch, host, flags, environment, gpus):
+    settings = {}
+    monkeypatch.setattr(jax.config, "update", settings.__setitem__)
+    assert run(f"--coordinator {host}:1 {flags}", environment)[0] == 0
+    joining.Loopback.assert_called_once_with(host.strip("[]"), 1, 8, 5)
+    jax.distributed.initialize.assert_not_called()
+    assert settings.get("jax_cuda_visible_devices") == gpus
 
 
 @pytest.mark.parametrize(
@@ -94,6 +101,7 @@ def test_one_host_exchanges_on_its_cpu_and_its_loopback_address(
         ("--coordinator a:1", {}, "go together"),
         ("--coordinator a:1 --processes 2 --process-id 2", {}, "from 0"),
         ("--distributed", {}, "no launcher was found"),
+        ("--distributed --coordinator localhost:1", {}, "no launcher was found"),
     ],
 )
 def test_a_refusal_names_its_remedy(run, flags, environment, cause):
@@ -101,3 +109,13 @@ def test_a_refusal_names_its_remedy(run, flags, environment, cause):
     status, error = run(flags, environment)
     assert (status, error.count("\n")) == (2, 1)
     assert cause in error
+
+
+def test_a_failed_exchange_is_a_lost_process(run, monkeypatch):
+    devices = jax.local_devices()
+    monkeypatch.setattr(jax, "process_count", lambda: 2)
+    monkeypatch.setattr(Cluster, "_mesh", jax.sharding.Mesh(devices[:1], ("processes",)))
+    failure = mock.Mock(side_effect=jax.errors.JaxRuntimeError("Connection closed by peer"))
+    monkeypatch.setattr(jax, "make_array_from_process_local_data", failure)
+    status, error = run("--coordinator a:1 --processes 2 --process-id 0")
+    assert (status, "lost another process" in error) == (4, True)

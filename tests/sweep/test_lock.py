@@ -6,7 +6,6 @@ from unittest import mock
 import pytest
 
 import jaxbound as jb
-from jaxbound._sweep.lock import locked
 
 fcntl = pytest.importorskip("fcntl")
 
@@ -22,8 +21,8 @@ def refuse_flock(monkeypatch, code):
 def test_a_second_run_is_kept_out_until_the_first_ends(tmp_path, monkeypatch, has_flock):
     if not has_flock:
         refuse_flock(monkeypatch, errno.ENOSYS)
-    with locked(tmp_path), pytest.raises(ValueError, match=r"another run.*delete .jaxbound.lock"):
-        jb.sweep(*SWEEP, out=tmp_path)
+    with pytest.raises(ValueError, match=r"another run.*delete .jaxbound.lock"):
+        jb.sweep(*SWEEP, out=tmp_path, progress=lambda *_: jb.sweep(*SWEEP, out=tmp_path))
     assert jb.sweep(*SWEEP, out=tmp_path).equals(jb.io.load_sweep(tmp_path))
 
 

@@ -14,10 +14,12 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
+from jaxbound._sweep import chunking
+from jaxbound.cli import main
 from tests import oracles
 
 PATIENCE = 240
-COVER = ["--pmf", "dirichlet:5:500:0.5", "-n", "5,12,25", "--delta", "0.05,1e-4", "--steps", "12"]
+COVER = ["--pmf", "dirichlet:5:100:0.5", "-n", "5,12,25", "--delta", "0.05,1e-4", "--steps", "12"]
 JOIN_AND_SWEEP = """
 import sys, jax, jaxbound as jb
 address, index = sys.argv[1], int(sys.argv[2])
@@ -25,7 +27,7 @@ jax.distributed.initialize(
     address, 2, index, cluster_detection_method="deactivate", coordinator_bind_address=address
 )
 for out in (None, "shared"):
-    print(jb.sweep("dirichlet:3:50", [5, 9], 0.1, "radius", out).xi.tolist())
+    print(jb.sweep("dirichlet:3:17", [5, 9], 0.1, "radius", out).xi.tolist())
 for arguments in (("benford", 10 + index, 0.1, "sanov"), ("benford", 10, 0.1, "sanov", "shared")):
     try:
         jb.sweep(*arguments)
@@ -44,6 +46,14 @@ def watched(buffer, *more):
 convolution._write_leaves = watched
 rows = jb.sweep("uniform:6", 200, 0.1, ["fourier", "radius"], devices=jax.devices()[2:])
 print(used, set(rows.method))
+"""
+KILLED_AFTER_A_CHUNK = """
+import os, signal, sys
+from jaxbound._sweep import chunking, tally
+from jaxbound.cli import main
+chunking._BATCHES_PER_CHUNK = 1
+tally.Tally.add = lambda *_: os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+main(sys.argv[1:])
 """
 needs_gloo = pytest.mark.skipif(sys.platform == "win32", reason="JAX has no Gloo for Windows")
 
@@ -84,12 +94,13 @@ def free_address(host="127.0.0.1"):
         return f"{host}:{probe.getsockname()[1]}"
 
 
-def wait_for_a_chunk(folder, child):
+def wait_for(look, child):
     deadline = time.monotonic() + PATIENCE
-    while not list(folder.glob("chunks/*.npz")):
+    while not (found := look()):
         assert child.poll() is None
         assert time.monotonic() < deadline
-        time.sleep(0.005)
+        time.sleep(0.02)
+    return found
 
 
 def listening_hosts(child):
@@ -107,14 +118,15 @@ def listening_hosts(child):
 
 @pytest.fixture(scope="module")
 def batch():
-    return jb.sweep("dirichlet:5:500:0.5", [5, 12, 25], [0.05, 1e-4], "cover", steps=12)
+    with jax.default_device("cpu"):
+        return jb.sweep("dirichlet:5:100:0.5", [5, 12, 25], [0.05, 1e-4], "cover", steps=12)
 
 
 def assert_agrees_and_is_valid(folder, batch):
     rows = pd.read_csv(folder / "results.csv")
     assert rows[["pmf", "n", "delta"]].equals(batch[["pmf", "n", "delta"]])
     assert np.allclose(rows.xi, batch.xi, rtol=1e-3, atol=0)
-    for row in rows[::47].itertuples():
+    for row in rows[::11].itertuples():
         w = list(jb.io.load_pmf(row.pmf).values())
         assert oracles.exact_tail(w, row.n, row.xi) <= row.delta
 
@@ -142,7 +154,6 @@ def test_fourier_rows_keep_to_the_devices_given(start):
     assert output(start("-c", FOURIER_ON_THE_LAST_DEVICE, devices=3)).strip() == "{2} {'fourier'}"
 
 
-@needs_gloo
 @pytest.mark.slow
 def test_two_processes_need_no_shared_folder(start, tmp_path, batch):
     cluster = "--coordinator", free_address(), "--processes", "2", "--process-id"
@@ -153,14 +164,13 @@ def test_two_processes_need_no_shared_folder(start, tmp_path, batch):
     assert_agrees_and_is_valid(tmp_path / "o0", batch)
 
 
-@needs_gloo
 def test_two_unequal_processes_fill_the_gaps_of_a_folder_and_write_parquet(start, tmp_path):
     pytest.importorskip("pyarrow")
-    whole = jb.sweep("dirichlet:3:100000", 10, 0.1, "sanov", tmp_path / "o0")
+    whole = jb.sweep("dirichlet:3:100", "10:1e6:1000", 0.1, "sanov", tmp_path / "o0")
     for lost in sorted(tmp_path.glob("o0/chunks/*"))[1:4]:
         lost.unlink()
-    line = "-m jaxbound sweep --pmf dirichlet:3:100000 -n 10 --delta 0.1 --method sanov --json"
-    line += f" --format parquet --coordinator {free_address()} --processes 2"
+    line = "-m jaxbound sweep --pmf dirichlet:3:100 -n 10:1e6:1000 --delta 0.1 --method sanov"
+    line += f" --json --format parquet --coordinator {free_address()} --processes 2"
     children = [
         start(*f"{line} --process-id {i} --out o{i}".split(), devices=1 + 2 * i) for i in range(2)
     ]
@@ -179,10 +189,11 @@ def test_open_mpi_s_processes_listen_on_loopback_alone_and_miss_one_that_dies(st
     line += f" --distributed --coordinator {free_address('127.0.0.77')}"
     ranks = ({"SIZE": "2", "RANK": rank, "LOCAL_RANK": rank} for rank in "01")
     variables = ({f"OMPI_COMM_WORLD_{name}": each[name] for name in each} for each in ranks)
-    first, second = (start(*line.split(), **each) for each in variables)
-    wait_for_a_chunk(tmp_path / "o", first)
-    assert listening_hosts(first) == ["127.0.0.77"] * 2
-    assert listening_hosts(second) == ["127.0.0.77"]
+    first = start(*line.split(), **next(variables))
+    assert wait_for(lambda: listening_hosts(first), first) == ["127.0.0.77"]
+    second = start(*line.split(), **next(variables))
+    wait_for(lambda: list(tmp_path.glob("o/chunks/*.npz")), first)
+    assert listening_hosts(first) == listening_hosts(second) == []
     second.kill()
     assert first.wait(PATIENCE) == 4
 
@@ -191,7 +202,7 @@ def test_open_mpi_s_processes_listen_on_loopback_alone_and_miss_one_that_dies(st
 def test_in_python_every_process_gets_the_rows_or_the_error(start):
     address = free_address()
     children = [start("-c", JOIN_AND_SWEEP, address, str(i), devices=2 - i) for i in range(2)]
-    alone = str(jb.sweep("dirichlet:3:50", [5, 9], 0.1, "radius").xi.tolist())
+    alone = str(jb.sweep("dirichlet:3:17", [5, 9], 0.1, "radius").xi.tolist())
     for text in map(output, children):
         kept, stored, differing, refused = text.splitlines()[-4:]
         assert kept == stored == alone
@@ -199,23 +210,19 @@ def test_in_python_every_process_gets_the_rows_or_the_error(start):
         assert "holds another sweep" in refused
 
 
-def test_a_killed_run_resumes_with_the_same_rows(start, tmp_path):
-    line = command("--out", "o", "-n", "100:1e6:5")
-    child = start(*line)
-    wait_for_a_chunk(tmp_path / "o", child)
-    child.kill()
-    child.wait()
+def test_a_killed_run_resumes_with_the_same_rows(start, tmp_path, batch, monkeypatch, capsys):
+    line = command("--out", str(tmp_path / "o"))[2:]
+    assert start("-c", KILLED_AFTER_A_CHUNK, *line).wait(PATIENCE) != 0
     assert not (tmp_path / "o/results.csv").exists()
     stored = {path: path.read_bytes() for path in tmp_path.glob("o/chunks/*.npz")}
     (tmp_path / "o/chunks/.jaxbound-1.part").write_bytes(b"half a chunk")
 
-    summary = json.loads(output(start(*line)))
+    monkeypatch.setattr(chunking, "_BATCHES_PER_CHUNK", 1)
+    with jax.default_device("cpu"):
+        assert main(line) == 0
+    summary = json.loads(capsys.readouterr().out)
     assert 0 < summary["resumed"] < summary["rows"]
     assert stored == {path: path.read_bytes() for path in stored}
     assert not list(tmp_path.glob("o/**/*.part"))
-    with jax.default_device("cpu"):
-        whole = jb.sweep(
-            "dirichlet:5:500:0.5", "5,12,25,100:1e6:5", [0.05, 1e-4], "cover", steps=12
-        )
-    pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o"), whole, check_exact=True)
-    assert len(pd.read_csv(tmp_path / "o/results.csv")) == len(whole)
+    pd.testing.assert_frame_equal(jb.io.load_sweep(tmp_path / "o"), batch, check_exact=True)
+    assert len(pd.read_csv(tmp_path / "o/results.csv")) == len(batch)

@@ -184,11 +184,6 @@ def test_a_folder_that_loses_chunks_in_mid_run_gets_no_results(tmp_path):
     assert not (tmp_path / "results.csv").exists()
 
 
-def test_two_runs_cannot_share_a_folder(tmp_path):
-    with pytest.raises(ValueError, match="another run"):
-        jb.sweep(*SWEEP, out=tmp_path, progress=lambda *_: jb.sweep(*SWEEP, out=tmp_path))
-
-
 def test_a_folder_of_format_1_opens_and_resumes(tmp_path):
     stored = jb.io.load_sweep(STORED)
     written = pd.read_csv(STORED / "results.csv")

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._core.numerics.forks import require_own_jax
+from jaxbound._core.numerics.forks import note_use_of_jax, require_own_jax
 from jaxbound._core.numerics.margins import HARDENING_MARGIN
 from jaxbound._core.numerics.masks import refuse_masked
 
@@ -25,6 +25,7 @@ def float64_devices(devices: Sequence[Device]) -> Sequence[Device]:
 
 
 def default_device() -> Device:
+    note_use_of_jax()
     chosen = jax.default_device.value
     by_platform = chosen is None or isinstance(chosen, str)
     return jax.local_devices(backend=chosen)[0] if by_platform else chosen

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import importlib.metadata
 import inspect
-import itertools
 import os
 import pickle
 import platform
@@ -24,6 +23,7 @@ from jax.experimental import serialize_executable
 import jaxbound
 from jaxbound._core.numerics.precision import Device, default_device
 from jaxbound._core.programs import cache
+from jaxbound._core.progress import stop_if_given_up
 
 # A compiled program holds tens of MiB, and about a hundred of the process's memory maps.
 PROGRAMS_PER_KERNEL = 12
@@ -69,7 +69,8 @@ class Program:
         options = compiler_options(self._aim, devices[0].platform)
         name = _name_of((self._function, self._settings))
         is_kept = name is not None and jax.config.values["jax_enable_compilation_cache"]
-        if not (folder := cache.private_folder() if is_kept and _is_as_imported() else None):
+        folder = cache.private_folder() if is_kept and _is_as_imported() else None
+        if folder is None:
             return self._compile(arrays, options, "kernel")
         hardware = devices[0].device_kind, devices[0].client.platform_version
         key = repr((name, self._donated, options, form, hardware, _surroundings()))
@@ -92,7 +93,11 @@ class Program:
             return self._function(*self._settings, *arrays)
 
         kernel.__name__ = name
-        return jax.jit(kernel, donate_argnums=self._donated).lower(*arrays).compile(options)
+        traced = jax.jit(kernel, donate_argnums=self._donated).trace(*arrays)
+        stop_if_given_up()
+        lowered = traced.lower()
+        stop_if_given_up()
+        return lowered.compile(options)
 
 
 def compiler_options(aim: str, device_platform: str) -> dict[str, Any]:
@@ -144,18 +149,18 @@ def _is_as_imported() -> bool:
 
 @functools.cache
 def _surroundings() -> str:
-    """Digest all else that compiled code depends on: this source, the libraries, and the CPU."""
+    """Digest all else that compiled code depends on: this source, the libraries, and the host."""
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_sources()))))
     versions = [library.__version__ for library in (jax, jaxlib, np)]
     versions.append(importlib.metadata.version("optax"))
-    return repr((digest.hexdigest(), versions, sys.version, os.environ.get("XLA_FLAGS"), _cpu()))
+    return repr((digest.hexdigest(), versions, sys.version, os.environ.get("XLA_FLAGS"), _host()))
 
 
-def _cpu() -> str:
-    """Name its instructions, since hosts of several kinds may share one home folder."""
-    try:
-        with open("/proc/cpuinfo") as lines:
-            first = itertools.takewhile(str.strip, lines)
-            return "".join(line for line in first if line.startswith(("flags", "Features")))
-    except OSError:
-        return platform.processor()
+def _host() -> tuple[Any, ...]:
+    """Tell this processor from others, since XLA would run code that was compiled for another.
+
+    Hosts that share a home folder differ in name. A virtual host may keep its name on other
+    hardware, so the vector instructions that NumPy has found count too.
+    """
+    instructions = np.show_config(mode="dicts").get("SIMD Extensions")
+    return platform.node(), platform.machine(), instructions

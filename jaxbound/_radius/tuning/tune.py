@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,9 @@ import optax
 from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike, BySymbol
-from jaxbound._core.progress import GIVEN_UP
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Fields, Progress, Rows, counting, shaped
-from jaxbound._execution.waiting import result_of
+from jaxbound._execution.waiting import result_of, workers
 from jaxbound._radius.methods import Method, Options, methods_of
 from jaxbound._radius.tuning import results
 from jaxbound._radius.tuning.results import Stage, TuneResult
@@ -126,13 +124,9 @@ def _under_way(
     stages: list[Method], rows: Rows, options: Options, progress: Progress | None
 ) -> Iterator[dict[str, Future[Fields]]]:
     """Run the last stage, which is the longest to compile, beside the others in their order."""
-    advance, given_up = counting(progress, len(stages) * len(rows.w)), threading.Event()
+    advance = counting(progress, len(stages) * len(rows.w))
     options = options._replace(advance=advance)
     advance(0)
-    pool = ThreadPoolExecutor(2, initializer=GIVEN_UP.set, initargs=(given_up,))
-    try:
+    with workers(2) as pool:
         order = [stages[-1], *stages[:-1]]
         yield {stage.name: pool.submit(stage.batch, stage, rows, options) for stage in order}
-    finally:
-        given_up.set()
-        pool.shutdown(cancel_futures=True)
