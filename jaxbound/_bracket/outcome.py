@@ -24,14 +24,12 @@ class Outcome(NamedTuple):
     Attributes:
         counts: In the order of the law's symbols.
         value: Ŝ/scale.
-        roundings: How many of the statistic's roundings part that from Ŝ at any tie.
         log_ties: At most the logarithm of the probability of the outcomes that tie with it.
         is_parted: Whether the upper end, too, leaves out the near ties that prove to be less.
     """
 
     counts: Counts
     value: float
-    roundings: int
     log_ties: float
     is_parted: bool
 
@@ -46,7 +44,7 @@ class OutcomeSearch(PValueSearch):
     def __init__(
         self, statistic: Statistic, outcome: Outcome, ceiling: Ceiling, tolerance: float
     ) -> None:
-        super().__init__(statistic, outcome.value, ceiling, tolerance, outcome.roundings)
+        super().__init__(statistic, outcome.value, ceiling, tolerance, statistic.tie_roundings)
         self._outcome, self.log_p_lower, self.log_p_value = outcome, outcome.log_ties, 0.0
         if statistic.is_steep and self.t > PARTED_FROM:
             # Without its near ties, the tail may be as small as the outcome's own probability.
@@ -67,7 +65,8 @@ class OutcomeSearch(PValueSearch):
         self.narrow(method, bounds.lower(self.t), bounds.upper(self.below))
         if bounds.at_least is None or self._has_ties_above:
             return
-        if bounds.lower(self.below) < self.log_p_lower + _WORTH_COMPARING:
+        log_with_near_ties = bounds.lower(self.below)
+        if log_with_near_ties < self.log_p_lower + _WORTH_COMPARING:
             return
         if found := bounds.at_least(self._outcome.counts, self.below, self.t):
             self.log_p_lower = max(self.log_p_lower, found[0])
@@ -75,7 +74,7 @@ class OutcomeSearch(PValueSearch):
                 self.log_p_value = min(self.log_p_value, found[1])
             else:
                 # No more work can take out what only nearly ties.
-                self._log_atom = max(self._log_atom, bounds.lower(self.below))
+                self._log_atom = max(self._log_atom, log_with_near_ties)
             self.narrow(self.method, self.lower, self.upper)
 
     def narrow(self, method: str, lower: float, upper: float) -> None:

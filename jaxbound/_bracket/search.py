@@ -138,6 +138,8 @@ class TailSearch(Search):
         self._slack = tolerance / 30
         # An atom at the threshold lies in the bracket whole, and no work can take it out.
         self._log_atom = -math.inf
+        # The bounds that it has taken, which other thresholds may read.
+        self.made: list[tuple[str, Bounds]] = []
 
     def stretch(self, level: float) -> float:
         """Return the factor on the gap that the logarithms may have, at a tail of exp(−level)."""
@@ -148,6 +150,7 @@ class TailSearch(Search):
 
     def take(self, method: str, bounds: Bounds) -> None:
         self.attempts += 1
+        self.made.append((method, bounds))
         self.read(method, bounds)
         self.level = min(-self.lower, max(self.level, -2 * self.upper) + 5)
 

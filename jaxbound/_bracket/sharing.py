@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from jaxbound._bracket.bounds import Bounds, Work
 from jaxbound._bracket.chooser import ROUTES, refine
-from jaxbound._bracket.search import FAR_LEVEL, Ceiling, TailSearch
-from jaxbound._core.laws.model import Model, Statistic
+from jaxbound._bracket.search import FAR_LEVEL, Search, TailSearch
+from jaxbound._core.laws.model import Model
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.
@@ -21,20 +21,12 @@ _LOOKUP_COST, _TERM_COST = 4000, 6
 # Reading one result at the other thresholds may take this many times the work of making it.
 _READING_EFFORT = 4
 
+# From a search and the effort that it may have, to the effort that was spent on narrowing it.
+Refine = Callable[[Search, float], float]
+
 
 class PValueSearch(TailSearch):
     """A tail that may lie far out, and whose bounds other thresholds may read."""
-
-    def __init__(
-        self,
-        statistic: Statistic,
-        xi: float,
-        ceiling: Ceiling,
-        tolerance: float,
-        roundings: int = 1,
-    ) -> None:
-        super().__init__(statistic, xi, ceiling, tolerance, roundings)
-        self.made: list[tuple[str, Bounds]] = []
 
     @property
     def underflows(self) -> bool:
@@ -52,13 +44,13 @@ class PValueSearch(TailSearch):
         # A guess at the level may be far too high, and the stretch grows fast.
         return self.tolerance * self.stretch(-self.upper) / hazard
 
-    def take(self, method: str, bounds: Bounds) -> None:
-        self.made.append((method, bounds))
-        super().take(method, bounds)
+
+def by_every_route(model: Model) -> Refine:
+    return lambda search, effort: refine(model, search, ROUTES, effort)
 
 
 def refine_together(
-    model: Model, searches: Sequence[PValueSearch], effort: float, advance: Callable[[int], None]
+    narrow: Refine, searches: Sequence[PValueSearch], effort: float, advance: Callable[[int], None]
 ) -> None:
     """Refine the middle search that is still open, let the others read its bounds, and repeat."""
     waiting = sorted(searches, key=lambda search: search.t)
@@ -72,7 +64,9 @@ def refine_together(
         target.lookups = min(4 * len(waiting), _MOST_LOOKUPS)
         target.level = max(target.level, 2 - target.upper)
         target.tighten(finer)
-        spent_far += is_far * refine(model, target, ROUTES, its_effort)
+        spent = narrow(target, its_effort)
+        if is_far:
+            spent_far += spent
         target.tighten(1 / finer)
 
         others = waiting

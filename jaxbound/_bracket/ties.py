@@ -61,8 +61,12 @@ class ExactValues:
         self._log_masses, self._parents = log_masses, parents
         self._join = operator.mul if statistic.is_logarithm else operator.add
         self._known: dict[tuple[int, int], Shares] = {}
+
+    @functools.cached_property
+    def _step_cost(self) -> float:
+        leaves = self._leaves
         reach = leaves.law.copies @ np.maximum.reduceat(np.abs(leaves.gap), leaves.starts)
-        self._step_cost = _STEP_COST * (1 + (statistic.exact_bits(float(reach)) / 1000) ** 1.7)
+        return _STEP_COST * (1 + (self._statistic.exact_bits(float(reach)) / 1000) ** 1.7)
 
     def at_least(
         self, nodes: tuple[int, int], atoms: tuple[Counts, Counts], logs: Floats, counts: Counts

@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
-from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._core.text import listed
 from jaxbound._data.matching import matched_by
@@ -19,6 +18,7 @@ from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
 from jaxbound._testing.change import change_between
+from jaxbound._testing.count_null import one_sample
 from jaxbound._testing.ladder import tested
 from jaxbound._testing.report import exit_status
 from jaxbound._testing.results import FitResult
@@ -108,7 +108,7 @@ def goodness_of_fit(
 
     observed, advance = draws.astype(np.int64), counting(progress, len(draws))
     options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
-    fields, kl = tested(observed, weights, which, risks, Multinomial.of, statistic, options)
+    fields, kl = tested(observed, weights, which, risks, one_sample, statistic, options)
     fields = settings.with_change(fields, change)
     # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
     degrees = np.maximum(np.count_nonzero(weights, axis=1)[which] - 1, 1)

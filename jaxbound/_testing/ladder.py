@@ -13,14 +13,14 @@ import numpy as np
 
 from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
-from jaxbound._core.laws.statistics import STATISTICS, Collisions, StatisticOf
 from jaxbound._core.limits import MAX_TESTED_SYMBOLS
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows
 from jaxbound._radius.methods import Options
-from jaxbound._testing.p_values import LawOf, PValues
+from jaxbound._testing.null_model import NullOf
+from jaxbound._testing.p_values import PValues
 
 # There is a ladder where at least so many symbols each expect less than one draw.
 _FEWEST_SPARSE = 32
@@ -39,9 +39,12 @@ class Rung(NamedTuple):
 
     name: str
     share: float
-    statistic: StatisticOf
     order: Counts
     starts: Counts
+
+    @property
+    def statistic(self) -> str:
+        return "collisions" if self.name == "collisions" else "kl"
 
     def counts(self, rows: Counts) -> Counts:
         return np.add.reduceat(rows[:, self.order], self.starts, axis=1)
@@ -53,7 +56,8 @@ class Rung(NamedTuple):
 
     def slack(self, n: Any) -> Any:
         """Bound what rounding the groups' weights does to the logarithm of any probability."""
-        return 4 * margins.ROUNDOFF * n * (self.name != "symbols") + margins.HARDENING_MARGIN
+        roundings = 0 if self.name == "symbols" else 4
+        return roundings * margins.ROUNDOFF * n + margins.HARDENING_MARGIN
 
 
 def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
@@ -90,9 +94,8 @@ def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
         return []
     found["symbols"] = np.arange(live)
     whole = sum(map(_PARTS.__getitem__, found)) * (1 + margins.SHARE_MARGIN)
-    statistics = dict.fromkeys(found, STATISTICS["kl"]) | {"collisions": Collisions}
     return [
-        Rung(name, _PARTS[name] / whole, statistics[name], order, np.append(starts, impossible))
+        Rung(name, _PARTS[name] / whole, order, np.append(starts, impossible))
         for name, starts in found.items()
     ]
 
@@ -102,7 +105,7 @@ def tested(
     weights: Floats,
     which: Counts,
     delta: Floats,
-    law_of: LawOf,
+    null_of: NullOf,
     statistic: str | None,
     options: Options,
 ) -> tuple[Fields, Floats]:
@@ -121,15 +124,17 @@ def tested(
         for rung in rungs[:-1]:
             # A risk of 1 leaves no doubt, so no more effort is spent where a rung has alarmed.
             risk = np.where(alarmed, 1.0, delta[rows] * rung.share)
-            batch = PValues(rung.counts(counts[rows]), rung.weights(w)[None], 0 * rows, risk)
-            batch.solve(law_of, rung.statistic, options._replace(advance=lambda count: None))
+            batch = PValues(
+                rung.counts(counts[rows]), rung.weights(w)[None], np.zeros_like(rows), risk
+            )
+            batch.solve(null_of, rung.statistic, options._replace(advance=lambda count: None))
             results.append(batch.fields())
             alarmed |= results[-1]["alarm"]
         risks[rows] = np.where(alarmed, 1.0, delta[rows] * rungs[-1].share)
         climbed.append(results)
 
     batch = PValues(counts, weights, which, risks)
-    batch.solve(law_of, STATISTICS[plain_statistic(statistic)], options)
+    batch.solve(null_of, plain_statistic(statistic), options)
     fields = batch.fields() | {"rung": np.full(len(counts), "", object)}
     for (rows, _, rungs), results in zip(ladders, climbed, strict=True):
         results.append({name: values[rows] for name, values in fields.items()})

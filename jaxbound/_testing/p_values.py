@@ -2,41 +2,25 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from jaxbound._bracket.estimate import estimated_tail
-from jaxbound._bracket.outcome import PARTED_FROM, Outcome, OutcomeSearch
+from jaxbound._bracket.outcome import OutcomeSearch
 from jaxbound._bracket.sharing import refine_together
-from jaxbound._core.laws.hypergeometric import Hypergeometric
-from jaxbound._core.laws.kl import KlStatistic
-from jaxbound._core.laws.model import Model
-from jaxbound._core.laws.multinomial import kinds_of
-from jaxbound._core.laws.statistics import (
-    LARGEST_TERM,
-    Collisions,
-    NullLaw,
-    NullStatistic,
-    StatisticOf,
-)
-from jaxbound._core.numerics import Counts, Flags, Floats
+from jaxbound._core.laws.statistics import LARGEST_TERM
+from jaxbound._core.numerics import Counts, Floats
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows
 from jaxbound._radius.methods import Options
-from jaxbound._testing.ceilings import ceiling_of
-from jaxbound._testing.rearrangements import in_order, log_rearrangements
-
-LawOf = Callable[[Floats, int], NullLaw]
+from jaxbound._testing.null_model import NullModel, NullOf
 
 # A bracket that holds δ is tried again with each of these factors on the effort, ever finer.
 _MORE_EFFORT, _FINER = (1, 4, 16), 16
 # A broad one is left if p is estimated at so many times δ, from windows so many nats below δ.
 _WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
-# A problem of no more symbols or draws than these.
-_SMALL = 64
+# A p-value whose logarithm is proved to be this near 0 needs no search.
 _NEARLY_1 = 1e-3
 
 
@@ -58,7 +42,7 @@ class PValues:
         self._method = np.full(len(counts), "enumeration", object)
         self._wide, self._seems_calm = np.zeros((2, len(counts)), bool)
 
-    def solve(self, law_of: LawOf, statistic_of: StatisticOf, options: Options) -> None:
+    def solve(self, null_of: NullOf, statistic: str, options: Options) -> None:
         order = np.lexsort((self._n, self._which))
         changes = np.flatnonzero(np.diff(self._n[order]) | np.diff(self._which[order]))
         for rows in np.split(order, changes + 1):
@@ -66,81 +50,50 @@ class PValues:
             if n == 0:
                 options.advance(rows.size)
                 continue
-            statistic = statistic_of(law := law_of(w, n))
-            totals = self._measure(law, statistic, w, rows)
-            is_open = np.isfinite(totals) & (law.k > 1)
-            is_open[is_open] = ~_is_least(
-                statistic, totals[is_open], w, self._counts[rows[is_open]]
-            )
+            null = null_of(w, n, statistic)
+            self.parts[rows], self.kl[rows], is_least = null.observe(self._counts[rows])
+            totals = self.parts[rows].sum(axis=1)
+            self._value[rows] = null.statistic.reported(totals)
             self._log_upper[rows] = self._log_lower[rows] = np.where(np.isinf(totals), -np.inf, 0.0)
-            done = self._bracket(law, statistic, w, rows[is_open], options) if is_open.any() else 0
+            is_open = np.isfinite(totals) & ~is_least
+            done = self._bracket(null, rows[is_open], options) if is_open.any() else 0
             options.advance(rows.size - done)
 
-    def _measure(
-        self, law: NullLaw, statistic: KlStatistic | NullStatistic, w: Floats, rows: Counts
-    ) -> Floats:
-        """Record what is observed, and return S/scale."""
-        counts, kinds = self._counts[rows], kinds_of(w)
-        parts = np.where(counts > 0, np.inf, 0.0)
-        parts[:, w > 0] = statistic.terms(kinds, counts[:, w > 0]) / statistic.scale
-        self.parts[rows], totals = parts, parts.sum(axis=1)
-        self.kl[rows], self._value[rows] = totals, statistic.reported(totals)
-        if not isinstance(statistic, KlStatistic):
-            kl = law.phi(kinds, counts[:, w > 0]).sum(axis=1) / law.n
-            self.kl[rows] = np.where(np.isinf(totals), np.inf, kl)
-        return totals
-
-    def _bracket(
-        self,
-        law: NullLaw,
-        statistic: KlStatistic | NullStatistic,
-        w: Floats,
-        rows: Counts,
-        options: Options,
-    ) -> int:
+    def _bracket(self, null: NullModel, rows: Counts, options: Options) -> int:
         """Return how many rows `advance` has heard of: one for each distinct search."""
-        counts = in_order(kinds_of(w), self._counts[rows][:, w > 0])
-        log_ties = log_rearrangements(law, counts, not isinstance(statistic, Collisions))
-        totals = self.parts[rows].sum(axis=1)
-        # Past the largest term, only the outcome's rearrangements are known to be as extreme.
-        is_past = totals * statistic.scale > LARGEST_TERM / 2
-        totals = np.where(is_past, LARGEST_TERM / 2 / statistic.scale, totals)
-        # A pmf's weights are roundings, so its near ties count unless they are plainly apart.
-        is_parted = statistic.is_steep & (totals * statistic.scale > PARTED_FROM)
-        is_parted = (is_parted | isinstance(law, Hypergeometric)) & ~is_past
-        roundings = 1 if isinstance(statistic, KlStatistic) else 2
-        # Every bracket meets a tolerance of 1, so only one that holds δ needs work. But a small
-        # problem is cheap, and has heavy atoms that mislead the estimate.
-        is_lazy = options.tolerance == 1 and min(law.n, law.k) > _SMALL
+        outcomes, which = null.outcomes(self._counts[rows], self.parts[rows].sum(axis=1))
+        # Past the largest term, only the outcome's own ties are known to be as extreme.
+        largest = LARGEST_TERM / 2 / null.statistic.scale
+        is_past = np.array([each.value > largest for each in outcomes])
+        for at in np.flatnonzero(is_past):
+            outcomes[at] = outcomes[at]._replace(value=largest, is_parted=False)
+        # Every bracket meets a tolerance of 1, so only one that holds δ needs work.
+        is_lazy = options.tolerance == 1 and not null.is_small
         tolerance = options.tolerance if is_lazy else min(options.tolerance, 0.9)
-        (first, which), ceiling = distinct_rows(counts), ceiling_of(law, statistic)
-        outcomes = (
-            Outcome(counts[at], float(totals[at]), roundings, float(log_ties[at]), is_parted[at])
-            for at in first
-        )
-        distinct = [OutcomeSearch(statistic, each, ceiling, tolerance) for each in outcomes]
+        distinct = [OutcomeSearch(null.statistic, one, null.ceiling, tolerance) for one in outcomes]
         searches = [distinct[place] for place in which]
-        model = Model(law, statistic)
         # With only single draws, every outcome is a rearrangement, and nothing is left to do.
         waiting = [each for each in distinct if not is_lazy and each.log_p_lower < -_NEARLY_1]
-        refine_together(model, waiting, options.effort, options.advance)
+        refine_together(null.refine, waiting, options.effort, options.advance)
         self._record(rows, searches)
 
-        self._settle(model, rows, searches, options)
+        self._settle(null, rows, searches, options)
         self._wide[rows] = [s.gap > options.tolerance and not s.underflows for s in searches]
-        self._log_lower[rows[is_past]], self._wide[rows[is_past]] = log_ties[is_past], True
+        past = is_past[which]
+        self._log_lower[rows[past]] = [outcomes[place].log_ties for place in which[past]]
+        self._wide[rows[past]] = True
         return len(waiting)
 
-    def _settle(self, model: Model, rows: Counts, searches: list[Any], options: Options) -> None:
+    def _settle(self, null: NullModel, rows: Counts, searches: list[Any], options: Options) -> None:
         """Work on where δ is inside the bracket, unless p is estimated to be well above it."""
         each = np.array(searches, object)
-        estimate = functools.cache(functools.partial(estimated_tail, model))
+        estimate = functools.cache(null.estimate)
         is_broad = self._log_upper[rows] - math.log(_WELL_ABOVE) > self._log_lower[rows]
         for place in np.flatnonzero(self._undecided(rows) & is_broad):
             delta = self._delta[rows[place]]
             likely = estimate(searches[place].t, _ESTIMATING_LEVEL - math.log(delta))
             # Far out, one rare count can make a steep statistic's estimate much too high.
-            doubt = np.clip(math.sqrt(0.05 / delta), 1, 100) if model.statistic.is_steep else 1
+            doubt = np.clip(math.sqrt(0.05 / delta), 1, 100) if null.statistic.is_steep else 1
             enough = min(_WELL_ABOVE * doubt * delta, (1 + delta) / 2)
             self._seems_calm[rows[place]] = likely > enough
         for factor in _MORE_EFFORT:
@@ -152,7 +105,7 @@ class PValues:
                 search.tighten(_FINER)
             # A wide bracket has had the first effort already.
             waiting = [s for s in (doubtful if factor > 1 else narrow) if not s.settled]
-            refine_together(model, waiting, options.effort * factor, lambda count: None)
+            refine_together(null.refine, waiting, options.effort * factor, lambda count: None)
             self._record(rows[places], list(each[places]))
             # A large problem has no lower bound at all until the effort is enough.
             is_stuck = before == [(search.lower, search.upper) for search in doubtful]
@@ -185,14 +138,3 @@ class PValues:
             "status": status.astype(object),
             "contributions": self.parts,
         }
-
-
-def _is_least(
-    statistic: KlStatistic | NullStatistic, totals: Floats, w: Floats, counts: Counts
-) -> Flags:
-    """Mark the samples whose p-value is plainly 1."""
-    if isinstance(statistic, KlStatistic):
-        return totals == 0
-    found = np.array([statistic.past_rounding(total, -3) <= 0 for total in totals], bool)
-    found[found] = [*map(statistic.is_least, in_order(kinds_of(w), counts[found][:, w > 0]))]
-    return found

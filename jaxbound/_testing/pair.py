@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.numerics import Floats
 from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting, shaped
 from jaxbound._radius.methods import Options
 from jaxbound._testing.change import Change, change_between
+from jaxbound._testing.count_null import two_samples
 from jaxbound._testing.ladder import tested
 from jaxbound._testing.results import CompareResult
 from jaxbound._testing.verdicts import Settings
@@ -42,7 +42,7 @@ def compared(
     smaller = np.where((n_a <= n_b)[:, None], a, b).astype(np.int64)
     options = Options(settings.tolerance, settings.effort, advance=counting(progress, len(a)))
     rows = smaller, a + b, np.arange(len(a)), risks
-    fields, _ = tested(*rows, Hypergeometric.of, settings.statistic, options)
+    fields, _ = tested(*rows, two_samples, settings.statistic, options)
     fields = settings.with_change(fields, change)
     whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
     fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}

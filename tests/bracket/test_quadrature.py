@@ -18,7 +18,7 @@ from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.model import Model
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of
 from jaxbound._core.laws.statistics import STATISTICS, Collisions
-from jaxbound._testing.power_bounds import _alternative
+from jaxbound._testing.power import _alternative
 
 EVERY = STATISTICS | {"collisions": Collisions}
 UNCUT = np.array([math.inf])

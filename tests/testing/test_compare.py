@@ -15,7 +15,7 @@ from jaxbound._bracket import sharing
 from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of
 from jaxbound._core.laws.statistics import STATISTICS as BY_NAME
-from jaxbound._testing.ceilings import ceiling_of
+from jaxbound._testing.count_null import CountNull
 from tests.oracles import exact_tests
 from tests.oracles.exact_tests import STATISTICS
 
@@ -135,7 +135,7 @@ def test_the_closed_forms_hold_at_every_outcome(statistic):
         else:
             every, exact, _ = exact_tests.two_samples(statistic, w, law.n)
         values, kl = (f(kinds, np.array(every)).sum(axis=1) for f in (measure.terms, law.phi))
-        ceiling = ceiling_of(law, measure)
+        ceiling = CountNull(law, np.array(w, float), statistic).ceiling
         for t, its_kl, p in zip(values.tolist(), kl, exact, strict=True):
             assert ceiling(t)[0] >= math.log(p)
             assert getattr(measure, "least_kl", float)(t) <= its_kl * (1 + 1e-12)

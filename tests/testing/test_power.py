@@ -9,7 +9,6 @@ from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._bracket import sharing
-from jaxbound._testing import power_bounds as power
 from tests.oracles import exact_tests
 from tests.oracles.exact_tests import STATISTICS
 
@@ -42,8 +41,7 @@ def test_power_against_enumeration(statistic):
 
 @pytest.mark.parametrize("statistic", STATISTICS)
 def test_power_by_inversion_alone(statistic, monkeypatch):
-    for module in (power, sharing):
-        monkeypatch.setattr(module, "ROUTES", ["fourier"])
+    monkeypatch.setattr(sharing, "ROUTES", ["fourier"])
     for w, v, n in CASES[1:5] + CASES[-1:]:
         exact, found = (
             exact_tests.power(statistic, w, v, n, 0.05),

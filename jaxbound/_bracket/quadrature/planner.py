@@ -69,8 +69,8 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     if search.width < _NARROW_BRACKET and is_no_better:
         return
     (law, statistic), found = model, []
-    for done, part in enumerate(statistic.parts):
-        own = Work(work.left / WORK_LIMIT / (len(statistic.parts) - done))
+    for done, part in enumerate(parts := statistic.parts):
+        own = Work(work.left / WORK_LIMIT / (len(parts) - done))
         work.left -= own.left
         bounds = _bounds(Model(law, part), search, own)
         work.left += own.left

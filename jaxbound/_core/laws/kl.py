@@ -18,6 +18,7 @@ class KlStatistic(Statistic):
     """
 
     is_smooth = is_logarithm = True
+    tie_roundings = 1
 
     def __init__(self, reference: Multinomial) -> None:
         self.reference, self.scale, self.degrees = reference, reference.n, _degrees(reference)

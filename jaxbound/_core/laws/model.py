@@ -14,8 +14,16 @@ from jaxbound._core.numerics import Counts, Floats
 Exact = Fraction | int
 
 
+class _OfACount:
+    """A function of each symbol's count: a law's ln P, or a statistic's term less its kink."""
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        """Bound |its second derivative| at complex u with lo ≤ Re u ≤ hi, if it is analytic."""
+        return np.full(lo.shape, math.inf)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
-class CountLaw(abc.ABC):
+class CountLaw(_OfACount, abc.ABC):
     """Independent counts X_y of two or more symbols, given that they sum to n, with 1 ≤ n < 2⁵³.
 
     Symbols that the law and the statistic both treat alike are one kind. The total of any set of
@@ -52,13 +60,6 @@ class CountLaw(abc.ABC):
         """Return that number for sets with these means: at least twice the mean, or else n."""
         return self.n
 
-    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
-        """Bound |the second derivative| of ln P{X_y = u}, for complex u with lo ≤ Re u ≤ hi.
-
-        It is infinite unless that is analytic there.
-        """
-        return np.full(lo.shape, math.inf)
-
     @abc.abstractmethod
     def log_mass(self, kind: Counts, count: Counts) -> Floats:
         """Return ln P{X_y = count} in float64, to within TERM_ERROR × (1 + its size)."""
@@ -87,7 +88,7 @@ class Centre(NamedTuple):
     least_mean: Floats
 
 
-class Statistic(abc.ABC):
+class Statistic(_OfACount, abc.ABC):
     """S = Σ_y g_y(n_y), whose terms are float64 from 0 to 2⁵⁰⁰. It must be hashable.
 
     The routes bound the tail of Ŝ, the sum of the terms as they are computed.
@@ -95,6 +96,7 @@ class Statistic(abc.ABC):
     Attributes:
         scale: S over the value that users see, such as N for a divergence.
         degrees: A guess at 2·E S, the degrees of a χ² that is like 2S. No proof uses it.
+        tie_roundings: How many of its roundings can part the Ŝ of two outcomes that tie.
         lattice: One that holds S at every outcome, if any is known.
         is_steep: Whether a term can outgrow its count's −ln P, so that it is best cut.
         is_smooth: Whether a term is nearly quadratic where its mean is large. No proof uses it.
@@ -104,6 +106,7 @@ class Statistic(abc.ABC):
 
     scale: float
     degrees: float
+    tie_roundings = 2
     lattice: Lattice | None = None
     is_steep = is_smooth = is_logarithm = False
     centre: Centre | None = None
@@ -128,10 +131,6 @@ class Statistic(abc.ABC):
     def kink(self, kind: Counts) -> Floats:
         """Return the c ≥ 0 for which a term is smooth but for c·|count − some number|."""
         return np.zeros(kind.shape)
-
-    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
-        """Do as `CountLaw.bend` does, for a term less its kink."""
-        return np.full(lo.shape, math.inf)
 
     @abc.abstractmethod
     def past_rounding(self, value: float, times: int) -> float:

@@ -343,8 +343,7 @@ def _kl(law: NullLaw) -> KlStatistic | TableKl:
     return KlStatistic(law) if isinstance(law, Multinomial) else TableKl(law)
 
 
-StatisticOf = Callable[[NullLaw], KlStatistic | NullStatistic]
-STATISTICS: dict[str, StatisticOf] = {
+STATISTICS: dict[str, Callable[[NullLaw], KlStatistic | NullStatistic]] = {
     "kl": _kl,
     "pearson": Pearson,
     "probability": Improbability,
