@@ -39,50 +39,49 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"jaxbound {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     questions = _radius, _tail, _test, _watch, _compare, _power, _interval, _sample_size
+    on_one_pmf = _radius, _tail, _power, _sample_size, _tune
     for define in (*questions, _tune, _verify, _sweep, _plot):
         name = define.__name__[1:].replace("_", "-")
         summary, _, description = (define.__doc__ or "").partition("\n\n")
         command = commands.add_parser(name, help=summary, description=description)
         define(command)
         add = command.add_argument
-        if name not in ("verify", "plot", "compare"):
-            command.epilog = None if name == "interval" else _KNOWN_PMF
+        if define in (*on_one_pmf, _test, _watch, _sweep):
+            command.epilog = _KNOWN_PMF
+        if define in (*on_one_pmf, _test, _watch, _sweep, _interval):
             add("--normalize", action="store_true", help="accept weights with any sum")
-        if name not in ("verify", "plot", "compare", "watch"):
+        if define in (*on_one_pmf, _test, _sweep, _interval):
             _tables(command)
-        if name not in ("verify", "plot", "sweep", "test", "watch", "compare", "interval"):
+        if define in on_one_pmf:
             add("--samples", action="store_true", help="the file holds raw observations")
         add("--json", action="store_true", help="print one JSON object in place of the table")
     # With a space before it, argparse takes -0.5,1.5 for a value, whose fault is then named.
     return parser.parse_args([f" {a}" if _NEGATIVE_NUMBER.match(a) else a for a in arguments])
 
 
-def _radius(command: argparse.ArgumentParser) -> None:
+def _radius(command: _Parser) -> None:
     """Bracket the least valid radius.
 
     Find the least radius xi such that the empirical pmf of N i.i.d. draws is further than xi from
     the pmf with probability at most delta. It is proved from both sides.
     """
     _pmf_or_symbols(command)
-    command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
-    command.add_argument("--delta", required=True, metavar="D", help=_RISK)
-    _refinement(command, list_methods("radius"), "0.01")
+    _bracket(command, "radius", "0.01")
     _looks(command)
 
 
-def _tail(command: argparse.ArgumentParser) -> None:
+def _tail(command: _Parser) -> None:
     """Bracket the false-alarm rate of a threshold.
 
     Find the probability that the empirical pmf of N i.i.d. draws is further than xi from the pmf.
     It is proved from both sides.
     """
     command.add_argument("pmf", metavar="PMF", help=_PMF)
-    command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
     command.add_argument("--xi", required=True, metavar="X", help="the threshold, in nats")
-    _refinement(command, list_methods("tail"), "0.05")
+    _bracket(command, "tail", "0.05")
 
 
-def _test(command: argparse.ArgumentParser) -> None:
+def _test(command: _Parser) -> None:
     """Test counts against a pmf, with a proved p-value.
 
     Test whether counts are of i.i.d. draws from a pmf. The exit status is 1 if the proved p-value
@@ -91,15 +90,14 @@ def _test(command: argparse.ArgumentParser) -> None:
     """
     add = command.add_argument
     add("counts", metavar="COUNTS", help="a list (315,108,101,32), a file, or - for standard input")
-    add("--against", required=True, metavar="PMF", help=_PMF)
+    _known_reference(command)
     add("--samples", action="store_true", help="COUNTS holds raw observations, one a line")
-    add("--plot", metavar="FILE", help="draw observed against expected (.png, .pdf or .svg)")
+    _report(command, "observed against expected")
     _testing(command, "10: or 0:2, other=x,y or, for all that the pmf lacks, other=*")
     _looks(command)
-    _reference(command, is_tested=True)
 
 
-def _watch(command: argparse.ArgumentParser) -> None:
+def _watch(command: _Parser) -> None:
     """Test a stream against a pmf after every line, and stop at the first alarm.
 
     If the lines are i.i.d. draws from the pmf, the chance of ever raising an alarm is at most
@@ -108,18 +106,16 @@ def _watch(command: argparse.ArgumentParser) -> None:
     """
     add = command.add_argument
     add("file", metavar="FILE", help="one observation a line, or - for standard input")
-    add("--against", required=True, metavar="PMF", help=_PMF)
-    add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
+    _known_reference(command)
+    _risk(command)
     add("--horizon", metavar="N", help="the number of draws at which to be keenest; no limit")
-    add("--top", type=int, default=5, metavar="K", help="symbols to list (default: 5; 0 for all)")
-    add("--plot", metavar="FILE", help="draw the evidence over time (.png, .pdf or .svg)")
+    _report(command, "the evidence over time")
     add("--column", metavar="C", help="the title, or the number from 1, of a table's column")
     add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a header")
     _cells(add)
-    _reference(command, is_tested=True)
 
 
-def _compare(command: argparse.ArgumentParser) -> None:
+def _compare(command: _Parser) -> None:
     """Test two samples, or two whole tables, against each other.
 
     Test whether two independent samples of i.i.d. draws are from one pmf, which is unknown. With
@@ -135,14 +131,11 @@ def _compare(command: argparse.ArgumentParser) -> None:
     picks = "with --samples, the columns to test. For counts, the values' column, or A's and B's"
     add("--column", nargs="+", action=_AppendInPlace, default=[], metavar="C", help=picks)
     add("--ignore", nargs="+", action="extend", metavar="C", help="columns to leave out")
-    add(
-        "--unit",
-        metavar="C",
-        help="test one row for each value of this column, such as a user's id",
-    )
+    unit = "test one row for each value of this column, such as a user's id"
+    add("--unit", metavar="C", help=unit)
     bins = "equal bins for a column of many numbers, or 0 (default: 10, and more in the tails)"
     add("--bins", type=int, metavar="B", help=bins)
-    add("--plot", metavar="FILE", help="draw what moved (.png, .pdf or .svg)")
+    _report(command, "what moved")
     _testing(command, "10: or 0:2, or other=x,y")
     _tables(command, one_column=False)
 
@@ -154,7 +147,7 @@ class _AppendInPlace(argparse.Action):
         namespace.column = [*namespace.column, (values, namespace.a is not None)]
 
 
-def _power(command: argparse.ArgumentParser) -> None:
+def _power(command: _Parser) -> None:
     """Find the chance that a test detects a change, or the draws that it needs.
 
     Bracket the probability that jaxbound test --against PMF alarms on N i.i.d. draws from the
@@ -169,30 +162,11 @@ def _power(command: argparse.ArgumentParser) -> None:
     _risk_and_statistic(command)
     add("--tolerance", metavar="T", help="the widest bracket on the power (default: 0.01)")
     add("--effort", metavar="E", help=_EFFORT)
-    _columns(
-        command.add_argument_group("for the alternative's file").add_argument, "--alternative-"
-    )
+    own = command.add_argument_group("for the alternative's file")
+    _columns(own.add_argument, "--alternative-")
 
 
-def _risk_and_statistic(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    chosen = "choose it before you look (default: kl, or if sparse the ladder)"
-    add("--delta", default="0.05", metavar="D", help="the risk of a false alarm (default: 0.05)")
-    add("--statistic", choices=STATISTIC_NAMES, help=chosen)
-
-
-def _testing(command: argparse.ArgumentParser, pools: str) -> None:
-    _risk_and_statistic(command)
-    add = command.add_argument
-    add("--min-tv", metavar="X", help="alarm only if the total variation is proved to be above X")
-    add("--max-tv", metavar="X", help="exit with 0 only if it is proved to be at most X")
-    add("--pool", action="append", metavar="POOL", help=f"merge these symbols, as in {pools}")
-    add("--pool-rare", metavar="E", help="merge the symbols whose expected count is below E")
-    add("--top", type=int, default=5, metavar="K", help="symbols to list (default: 5; 0 for all)")
-    _work_limits(command, "0.04")
-
-
-def _interval(command: argparse.ArgumentParser) -> None:
+def _interval(command: _Parser) -> None:
     """Bound the entropy, the proportions or a channel's capacity, from counts.
 
     Find an interval that holds a function of the unknown pmf with a probability of at least
@@ -206,30 +180,15 @@ def _interval(command: argparse.ArgumentParser) -> None:
     add("--of", required=True, choices=kinds, help="the quantity")
     add("--against", metavar="PMF", help=f"for kl and tv, the pmf to measure from: {_PMF}")
     add("--inputs", metavar="PMF", help="for information, the pmf of a channel's inputs")
-    add("--delta", default="0.05", metavar="D", help=f"{_RISK} (default: 0.05)")
+    _risk(command, _RISK)
     add("--unseen", type=int, metavar="U", help="possible symbols that are not listed")
     add("--samples", action="store_true", help="COUNTS holds raw observations, or raw pairs")
-    add("--top", type=int, default=20, metavar="K", help="symbols to list (default: 20; 0 for all)")
-    add("--plot", metavar="FILE", help="draw the interval (.png, .pdf or .svg)")
+    _report(command, "the interval", top=20)
     _looks(command)
     _reference(command)
 
 
-def _looks(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("for a sample that grows").add_argument
-    add("--anytime", action="store_true", help="stay valid however often you look")
-    add("--horizon", metavar="N", help="with --anytime, the N at which to be tightest; no limit")
-
-
-def _reference(command: argparse.ArgumentParser, is_tested: bool = False) -> None:
-    add = command.add_argument_group("for the pmf's file alone").add_argument
-    _columns(add, "--against-")
-    add("--against-samples", action="store_true", help="it holds raw observations")
-    if is_tested:
-        add("--exact-reference", action="store_true", help="it is a pmf, though it may be a sample")
-
-
-def _sample_size(command: argparse.ArgumentParser) -> None:
+def _sample_size(command: _Parser) -> None:
     """Find a number of draws that proves a radius.
 
     Find a number of draws N at which the empirical pmf is further than xi from the pmf with
@@ -238,49 +197,10 @@ def _sample_size(command: argparse.ArgumentParser) -> None:
     """
     _pmf_or_symbols(command)
     command.add_argument("--xi", required=True, metavar="X", help="the radius, in nats")
-    command.add_argument("--delta", required=True, metavar="D", help=_RISK)
     command.add_argument("--effort", metavar="E", help=_EFFORT)
 
 
-def _pmf_or_symbols(command: argparse.ArgumentParser) -> None:
-    either = command.add_mutually_exclusive_group(required=True).add_argument
-    either("pmf", nargs="?", metavar="PMF", help=_PMF)
-    either("--symbols", metavar="K", help="in place of PMF: hold for every pmf on K symbols")
-
-
-def _tables(command: argparse.ArgumentParser, one_column: bool = True) -> None:
-    add = command.add_argument_group("where a table can be read in more than one way").add_argument
-    _columns(add, "--", one_column)
-    _cells(add)
-
-
-def _cells(add: Callable[..., object]) -> None:
-    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--missing", choices=("keep", "drop"), help="an empty cell among symbols or observations")
-    add("--totals", choices=("keep", "drop"), help="a row that looks like a total")
-
-
-def _columns(add: Callable[..., object], prefix: str, one_column: bool = True) -> None:
-    if one_column:
-        picks = "the values' column: its title, or its number from 1"
-        add(f"{prefix}column", metavar="C", help=picks)
-    add(f"{prefix}symbol-column", metavar="C", help="the symbols' column")
-    add(f"{prefix}header", action=argparse.BooleanOptionalAction, help="whether it has a header")
-
-
-def _refinement(command: argparse.ArgumentParser, methods: Sequence[str], tolerance: str) -> None:
-    listed = f"{', '.join(methods)} (default: auto)"
-    command.add_argument("--method", default="auto", metavar="M", help=listed)
-    _work_limits(command, tolerance)
-
-
-def _work_limits(command: argparse.ArgumentParser, tolerance: str) -> None:
-    add = command.add_argument
-    add("--tolerance", metavar="T", help=f"the relative width to reach (default: {tolerance})")
-    add("--effort", metavar="E", help=_EFFORT)
-
-
-def _tune(command: argparse.ArgumentParser) -> None:
+def _tune(command: _Parser) -> None:
     """Tune a certified radius to a pmf, by gradient descent.
 
     Find a small radius xi, with a proof that the empirical pmf of N i.i.d. draws is further than xi
@@ -301,7 +221,7 @@ def _tune(command: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw the descent and the cells (.png, .pdf or .svg)")
 
 
-def _verify(command: argparse.ArgumentParser) -> None:
+def _verify(command: _Parser) -> None:
     """Check a certificate, in ball arithmetic.
 
     Prove a certificate's claim from the file alone, trusting neither the tuner nor its rounding.
@@ -311,7 +231,7 @@ def _verify(command: argparse.ArgumentParser) -> None:
     command.add_argument("certificate", metavar="CERTIFICATE", help=meaning)
 
 
-def _sweep(command: argparse.ArgumentParser) -> None:
+def _sweep(command: _Parser) -> None:
     """Prove radii over a grid of pmfs, N and delta.
 
     Prove a radius for every combination of the pmfs and the lists, on every local device. A LIST is
@@ -346,7 +266,7 @@ def _sweep(command: argparse.ArgumentParser) -> None:
     add("--process-id", type=int, metavar="I", help="which this one is, from 0")
 
 
-def _plot(command: argparse.ArgumentParser) -> None:
+def _plot(command: _Parser) -> None:
     """Draw a stored sweep.
 
     Draw a sweep's radii: as curves, or with --y as a heat map.
@@ -358,3 +278,88 @@ def _plot(command: argparse.ArgumentParser) -> None:
     add("--x", type=str.lower, metavar="AXIS", help=f"{axes} (default: n, or else what varies)")
     add("--y", type=str.lower, metavar="AXIS", help="draw a heat map, with this as its second axis")
     add("--where", action="append", default=[], metavar="AXIS=VALUE", help="keep only such rows")
+
+
+def _risk(command: _Parser, meaning: str = "the risk of a false alarm") -> None:
+    command.add_argument("--delta", default="0.05", metavar="D", help=f"{meaning} (default: 0.05)")
+
+
+def _risk_and_statistic(command: _Parser) -> None:
+    _risk(command)
+    chosen = "choose it before you look (default: kl, or if sparse the ladder)"
+    command.add_argument("--statistic", choices=STATISTIC_NAMES, help=chosen)
+
+
+def _report(command: _Parser, drawn: str, top: int = 5) -> None:
+    listed = f"symbols to list (default: {top}; 0 for all)"
+    command.add_argument("--top", type=int, default=top, metavar="K", help=listed)
+    command.add_argument("--plot", metavar="FILE", help=f"draw {drawn} (.png, .pdf or .svg)")
+
+
+def _testing(command: _Parser, pools: str) -> None:
+    _risk_and_statistic(command)
+    add = command.add_argument
+    add("--min-tv", metavar="X", help="alarm only if the total variation is proved to be above X")
+    add("--max-tv", metavar="X", help="exit with 0 only if it is proved to be at most X")
+    add("--pool", action="append", metavar="POOL", help=f"merge these symbols, as in {pools}")
+    add("--pool-rare", metavar="E", help="merge the symbols whose expected count is below E")
+    _work_limits(command, "0.04")
+
+
+def _looks(command: _Parser) -> None:
+    add = command.add_argument_group("for a sample that grows").add_argument
+    add("--anytime", action="store_true", help="stay valid however often you look")
+    add("--horizon", metavar="N", help="with --anytime, the N at which to be tightest; no limit")
+
+
+def _reference(command: _Parser) -> Callable[..., object]:
+    add = command.add_argument_group("for the pmf's file alone").add_argument
+    _columns(add, "--against-")
+    add("--against-samples", action="store_true", help="it holds raw observations")
+    return add
+
+
+def _known_reference(command: _Parser) -> None:
+    command.add_argument("--against", required=True, metavar="PMF", help=_PMF)
+    add = _reference(command)
+    add("--exact-reference", action="store_true", help="it is a pmf, though it may be a sample")
+
+
+def _pmf_or_symbols(command: _Parser) -> None:
+    either = command.add_mutually_exclusive_group(required=True).add_argument
+    either("pmf", nargs="?", metavar="PMF", help=_PMF)
+    either("--symbols", metavar="K", help="in place of PMF: hold for every pmf on K symbols")
+    command.add_argument("--delta", required=True, metavar="D", help=_RISK)
+
+
+def _tables(command: _Parser, one_column: bool = True) -> None:
+    add = command.add_argument_group("where a table can be read in more than one way").add_argument
+    _columns(add, "--", one_column)
+    _cells(add)
+
+
+def _cells(add: Callable[..., object]) -> None:
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--missing", choices=("keep", "drop"), help="an empty cell among symbols or observations")
+    add("--totals", choices=("keep", "drop"), help="a row that looks like a total")
+
+
+def _columns(add: Callable[..., object], prefix: str, one_column: bool = True) -> None:
+    if one_column:
+        picks = "the values' column: its title, or its number from 1"
+        add(f"{prefix}column", metavar="C", help=picks)
+    add(f"{prefix}symbol-column", metavar="C", help="the symbols' column")
+    add(f"{prefix}header", action=argparse.BooleanOptionalAction, help="whether it has a header")
+
+
+def _bracket(command: _Parser, question: str, tolerance: str) -> None:
+    listed = f"{', '.join(list_methods(question))} (default: auto)"
+    command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
+    command.add_argument("--method", default="auto", metavar="M", help=listed)
+    _work_limits(command, tolerance)
+
+
+def _work_limits(command: _Parser, tolerance: str) -> None:
+    add = command.add_argument
+    add("--tolerance", metavar="T", help=f"the relative width to reach (default: {tolerance})")
+    add("--effort", metavar="E", help=_EFFORT)
