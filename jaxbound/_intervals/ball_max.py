@@ -1,6 +1,6 @@
 """`jaxbound.ball_max`: the largest mean in a KL ball, traceable.
 
-docs/guides/planning.md has the proof.
+docs/proofs/questions.md has the proof.
 """
 
 import functools

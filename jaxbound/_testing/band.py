@@ -1,4 +1,4 @@
-"""A range for each count, such that all hold together. docs/proofs/questions.md has the proof."""
+"""A range for each count, such that all hold together. docs/proofs/testing.md has the proof."""
 
 import math
 

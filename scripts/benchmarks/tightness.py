@@ -11,7 +11,7 @@ import numpy as np
 
 import jaxbound as jb
 from scripts.benchmarks._cases import Case, read_cases
-from scripts.benchmarks._timing import RESULTS, write_report
+from scripts.benchmarks._timing import ROOT, write_report
 from tests.oracles.poisson_limit import poisson_limit, survey_problems
 
 SURVEY = {3: 240, 5: 240, 10: 240, 30: 120, 100: 120, 1000: 24, 5000: 12}
@@ -46,7 +46,7 @@ def split_row(case: Case) -> str:
 
 def own_descent_rows() -> list[str]:
     """Run the loop that docs/guides/descent.md shows, as it stands there."""
-    page = (RESULTS.parent / "docs" / "descent.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/descent.md").read_text(encoding="utf-8")
     shown: dict[str, Any] = {}
     for example in doctest.DocTestParser().get_examples(page)[:3]:
         exec(example.source, shown)

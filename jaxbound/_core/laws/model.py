@@ -145,7 +145,7 @@ class Statistic(_OfACount, abc.ABC):
         return self.scale * self.past_rounding(t / self.scale, times)
 
     def reported(self, total: Floats) -> Floats:
-        """Return the T of docs/proofs/testing.md, from S/scale."""
+        """Return the T of docs/guides/tests.md, from S/scale."""
         return total
 
     def rough_level(self, t: float) -> float:

@@ -1,4 +1,4 @@
-"""The statistics of a test, for one sample or two. docs/proofs/testing.md defines them."""
+"""The statistics of a test, for one sample or two. docs/guides/tests.md defines them."""
 
 import abc
 import functools

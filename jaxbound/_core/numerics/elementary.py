@@ -1,7 +1,7 @@
 """Sums, ln(1 + x) and eˣ − 1 from arithmetic alone, in NumPy or JAX and in either precision.
 
 A device's own functions can be off by hundreds of ulp, and its sums may run in any order. The
-errors here are in units of u, half the type's epsilon. docs/guides/planning.md counts them.
+errors here are in units of u, half the type's epsilon. docs/proofs/questions.md counts them.
 """
 
 import functools

@@ -1,7 +1,7 @@
 """The largest Σ w·f with D(p‖w) ≤ ξ, by its dual ν − exp(Σ p·ln(ν − f) − ξ), for a pole ν above f.
 
 One code serves NumPy and JAX, in float32 and float64. Symbols lie along the first axis, and
-problems along the others. The search for the pole needs no trust. docs/guides/planning.md has the
+problems along the others. The search for the pole needs no trust. docs/proofs/questions.md has the
 proof.
 """
 
