@@ -15,6 +15,8 @@ from jaxbound._testing.p_values import PValues
 from jaxbound._testing.tables.holm import holm
 
 QUICK = {"bins": 3}
+# A bracket is refined only while the threshold may be inside it, which leaves the verdict as it is.
+VERDICT_ONLY = {"tolerance": 1}
 
 
 def log_of(seed, n, drift=0.0):
@@ -58,7 +60,7 @@ def test_the_adjusted_logarithm_holds_past_underflow():
 def test_with_no_drift_the_family_alarms_at_most_delta_of_the_time():
     delta, tries = 0.3, 150
     found = [
-        jb.compare_tables(log_of(2 * i, 24), log_of(2 * i + 1, 18), delta, **QUICK)
+        jb.compare_tables(log_of(2 * i, 24), log_of(2 * i + 1, 18), delta, **QUICK | VERDICT_ONLY)
         for i in range(tries)
     ]
     assert all(each.columns["ms"].binned for each in found)
@@ -190,7 +192,7 @@ DAYS = [datetime.date(2024, 3, 1 + i % 3) for i in range(40)]
 
 def with_a_calm_column(a, b, title="x", **options):
     sides = ({title: side, "y": ["u", "v"] * (len(side) // 2)} for side in (a, b))
-    return jb.compare_tables(*sides, **options)
+    return jb.compare_tables(*sides, **VERDICT_ONLY, **options)
 
 
 @pytest.mark.parametrize(
@@ -299,7 +301,7 @@ def visits(seed, names, users=150, drift=0.0, shared=0.0):
 
 def verdict_on(tables, **options):
     try:
-        return bool(jb.compare_tables(*tables, **options).alarm)
+        return bool(jb.compare_tables(*tables, **VERDICT_ONLY, **options).alarm)
     except ValueError as error:
         return "asked" if "'who' is in doubt" in str(error) else error
 
@@ -315,7 +317,7 @@ def test_an_id_that_repeats_raises_no_false_alarms(names, options, shared):
     assert [verdict_on(each, unit="who", **options) for each in calm].count(False) >= 18
     changed = visits(0, names, drift=0.4, shared=shared)
     for unit in (None, "who"):
-        assert jb.compare_tables(*changed, unit=unit, **options).alarms == ["plan"]
+        assert jb.compare_tables(*changed, unit=unit, **VERDICT_ONLY, **options).alarms == ["plan"]
 
 
 def test_without_that_care_those_alarms_are_common():
@@ -356,7 +358,7 @@ def test_few_users_or_returning_ones_raise_no_false_alarms(options):
         for one, other in (lopsided, [(range(6), 30), (range(6, 12), 30)], returning):
             a, b = table_of(seed, *one), table_of(seed, *other)
             b["visit"] += 10**6
-            verdicts.append(verdict_on((a, b), tolerance=1, effort=0.05, **options))
+            verdicts.append(verdict_on((a, b), effort=0.05, **options))
     assert verdicts.count(True) <= 2
 
 

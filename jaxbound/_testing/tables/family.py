@@ -38,11 +38,11 @@ def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
     if pool is None:
         return tested
     _parse_all(pool)
-    is_named = isinstance(pool, Mapping)
-    each = [*pool.items()] if is_named else [pool] if isinstance(pool, str) else [*pool]
-    rejoined: Any = dict if is_named else list
+    if isinstance(pool, str):
+        pool = [pool]
+    rejoined: Any = dict if isinstance(pool, Mapping) else list
     its_pools: dict[str, list[Any]] = {title: [] for title in tested if not tested[title].binned}
-    for given in each:
+    for given in pool.items() if isinstance(pool, Mapping) else pool:
         (parsed,) = _parse_all(rejoined([given]))
         # A pool of the rest has no members, and is refused as it is for two samples.
         members = getattr(parsed, "members", bool)
@@ -79,8 +79,11 @@ class Family:
             for i, (title, each) in enumerate(found.items())
         }
         statuses = {each.status for each in columns.values()}
-        status = Status.WIDE if statuses & {Status.WIDE, Status.UNDECIDED} else Status.OK
         alarm = any(each.alarm for each in columns.values())
+        if Status.UNDECIDED in statuses and not alarm:
+            status = Status.UNDECIDED
+        else:
+            status = Status.WIDE if statuses & {Status.WIDE, Status.UNDECIDED} else Status.OK
         return TablesResult(
             p_value=upper.p.min(),
             p_lower=lower.p.min(),
@@ -88,7 +91,7 @@ class Family:
             log_p_lower=lower.log_p.min(),
             alarm=alarm,
             m=self.m,
-            status=str(Status.UNDECIDED if Status.UNDECIDED in statuses and not alarm else status),
+            status=str(status),
             columns=columns,
             passed_over=passed_over,
             given=self.settings.given(self.delta),
@@ -100,13 +103,17 @@ class Family:
         for title in self.columns:
             found[title] = self._tested(title, self.delta / left)
             advance(1)
-        while 0 < (now := self.m - int(np.sum(self._adjusted(found)[0].p <= self.delta))) < left:
-            left = now
+        while 0 < self._not_rejected(found) < left:
+            left = self._not_rejected(found)
             for title, each in found.items():
                 if each.p_lower <= self.delta / left < each.p_value:
                     again = self._tested(title, self.delta / left)
                     found[title] = again if again.p_value <= each.p_value else each
         return found
+
+    def _not_rejected(self, found: dict[str, CompareResult]) -> int:
+        upper, _ = self._adjusted(found)
+        return self.m - int(np.sum(upper.p <= self.delta))
 
     def _tested(self, title: str, threshold: float) -> CompareResult:
         column = self.columns[title]

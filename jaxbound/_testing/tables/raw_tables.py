@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._core.errors import InputError
+from jaxbound._core.errors import InputError, log
 from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.text import listed
 from jaxbound._data import named_counts
@@ -22,7 +22,67 @@ from jaxbound._data.tally import places_in, tally
 _FORMS = "a data frame, a dict of columns, or what jaxbound.tally returns for a frame"
 
 
-def columns_of(table: Any, which: str) -> dict[str, Any]:
+class Tables:
+    """Two tables, whose columns are read as they are needed.
+
+    Attributes:
+        titles: Those that share δ, which no value has a say in.
+        unnamed: The shared titles that the caller has neither chosen nor ignored.
+        new: Those that only the second table has.
+    """
+
+    def __init__(self, a: Any, b: Any, columns: Any, ignore: Any) -> None:
+        first, second = _columns_of(a, "first"), _columns_of(b, "second")
+        second = dict(zip(_titled_as(second, first), second.values(), strict=True))
+        self.first, self.second, self.are_chosen = first, second, columns is not None
+        self._read: dict[str, list[Observed]] = {}
+        ignore = () if ignore is None else ignore
+        ignored = _named_titles(ignore, {"this pair of tables": first | second})
+        chosen = self.named(columns) if self.are_chosen else []
+        self.titles = [t for t in (chosen if self.are_chosen else first) if t not in ignored]
+        self.unnamed = [t for t in first if t in second and t not in (*chosen, *ignored)]
+        self.new = [t for t in second if not (self.are_chosen or t in first or t in ignored)]
+        if not self.titles and (self.are_chosen or ignored):
+            raise InputError("no column is left to test; name some, or ignore fewer")
+        if not any(title in second for title in first):
+            ours, theirs = (listed([*table]) or "none" for table in (first, second))
+            has = f"the first has {ours}, and the second {theirs}"
+            raise InputError(f"the tables share no column: {has}; give them the same titles")
+        if self.new:
+            log.warning("only the second table has %s, which is not tested", listed(self.new))
+
+    def named(self, titles: Any) -> list[str]:
+        return _named_titles(
+            titles, {"the first table": self.first, "the second table": self.second}
+        )
+
+    def sides(self, title: str) -> list[Observed]:
+        """A column that the second table lacks is missing in each of its rows."""
+        if title not in self._read:
+            try:
+                self._read[title] = [_observed(self.first[title]), self._in_second(title)]
+            except InputError as error:
+                remedy = ", or leave it out (--ignore, ignore=)" if self.titles[1:] else ""
+                raise InputError(f"the column {title!r}: {error}{remedy}") from None
+        return self._read[title]
+
+    def _in_second(self, title: str) -> Observed:
+        if title in self.second:
+            return _observed(self.second[title])
+        rows = self.sides(next(t for t in self.first if t in self.second))[1].counts.sum()
+        return Observed(np.array([""], object), np.array([rows]), lambda: np.zeros(rows, np.int64))
+
+    def have_rows(self, titles: list[str], unit: str) -> bool:
+        """Say whether these columns have the unit's rows, as tallies and loose lists have not."""
+        sizes = [side.counts.sum() for side in self.sides(unit)]
+        return all(
+            side.rows and side.counts.sum() == size
+            for title in [unit, *titles]
+            for side, size in zip(self.sides(title), sizes, strict=True)
+        )
+
+
+def _columns_of(table: Any, which: str) -> dict[str, Any]:
     """Return each column as it is held, under its title."""
     if hasattr(held := as_narwhals(table), "columns"):
         items = [(column.name, column.to_native()) for column in held.iter_columns()]
@@ -43,7 +103,7 @@ def columns_of(table: Any, which: str) -> dict[str, Any]:
     return {str(title): column for title, column in items}
 
 
-def titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
+def _titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
     """Spell titles as the others are, where they differ only in case or punctuation."""
     titles, others = list(titles), set(others)
     ours = collections.Counter(map(outline, set(titles) - others))
@@ -54,11 +114,11 @@ def titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
     return [title if title in others else twins.get(outline(title), title) for title in titles]
 
 
-def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
+def _named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
     """Return the titles that are named, which each of these tables must have."""
     is_many = isinstance(columns, Iterable) and not isinstance(columns, str)
     asked = dict.fromkeys(map(str, columns if is_many else [columns]))
-    titles = titled_as(asked, next(iter(tables.values())))
+    titles = _titled_as(asked, next(iter(tables.values())))
     for which, table in tables.items():
         if lacking := [title for title in titles if title not in table]:
             there = f"its columns are {listed([*table], 10)}"
@@ -66,7 +126,7 @@ def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
     return titles
 
 
-def observed(column: Any) -> Observed:
+def _observed(column: Any) -> Observed:
     if isinstance(column, Observed):
         return column
     rows = None
