@@ -67,6 +67,7 @@ def test_the_table_rounds_every_radius_up(run):
     for name, xi in ({n: s.xi for n, s in result.stages.items()} | result.baselines).items():
         assert Decimal(xi) <= Decimal(rows[name][1]) <= Decimal(xi * (1 + 1e-5))
         assert 1000 * Decimal(xi) <= Decimal(rows[name][2]) <= Decimal(1000 * xi * (1 + 1e-5))
+    assert re.search(r"^cover .*\nsharp ", out, re.MULTILINE)
     assert "ϖ = " in out
     assert "smaller" not in out
     assert rounded_up(0.19274476, digits=4) == "0.1928"
@@ -199,9 +200,10 @@ def test_help_and_refusals_do_not_load_jax(arguments, status):
 
 def test_the_whole_command_with_its_cache_a_progress_bar_and_an_ascii_pipe(tmp_path):
     terminal = {"FORCE_COLOR": "1", "TERM": "xterm"}
-    done = in_a_process("tune", XDG_CACHE_HOME=str(tmp_path), PYTHONIOENCODING="ascii", **terminal)
+    settings = {"XDG_CACHE_HOME": str(tmp_path), "PYTHONIOENCODING": "ascii", **terminal}
+    done = in_a_process("tune", "--cover-only", **settings)
     assert done.returncode == 0
     assert done.stdout.startswith("benford: k = 9, N = 1000, delta = 0.01")
-    assert re.search(r"^cover .*\nsharp ", done.stdout, re.MULTILINE)
+    assert re.search(r"^cover .*\n\w", done.stdout, re.MULTILINE)
     assert "compiling and tuning" in done.stderr
     assert any((tmp_path / "jaxbound").iterdir())

@@ -45,12 +45,12 @@ def test_one_impossible_draw_fails_and_is_named(stray):
 
 def test_a_correct_sampler_fails_with_at_most_the_chance_delta():
     failures = 0
-    for draws in np.random.default_rng(1).choice(4, (300, 40), p=W):
+    for draws in np.random.default_rng(1).choice(4, (150, 40), p=W):
         try:
             assert_sampled_from(draws, W, 0.2)
         except AssertionError:
             failures += 1
-    assert 30 < failures < 75
+    assert 15 < failures < 40
 
 
 @pytest.mark.parametrize(

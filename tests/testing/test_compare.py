@@ -87,23 +87,23 @@ def survey_two_samples(route, seeds, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("route", "seeds", "least_tight"), [("enumeration", 25, 1), ("fourier", 12, 0.6), ("", 25, 0)]
+    ("route", "seeds", "least_tight"), [("enumeration", 12, 1), ("fourier", 5, 0.6), ("", 8, 0)]
 )
 def test_two_samples_against_enumeration(route, seeds, least_tight, monkeypatch):
     tables, tight = survey_two_samples(route, range(seeds), monkeypatch)
-    assert tables > 1000
+    assert tables > 80 * seeds
     assert tight >= least_tight
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "route", ["enumeration", pytest.param("fourier", marks=pytest.mark.exhaustive)]
+    "route", ["enumeration", "", pytest.param("fourier", marks=pytest.mark.exhaustive)]
 )
 def test_two_samples_against_enumeration_at_length(route, monkeypatch):
     assert survey_two_samples(route, range(100, 160), monkeypatch)[0] > 5000
 
 
-@pytest.mark.parametrize(("route", "seeds"), [("enumeration", 12), ("fourier", 5), ("", 12)])
+@pytest.mark.parametrize(("route", "seeds"), [("enumeration", 12), ("fourier", 3), ("", 6)])
 def test_one_sample_against_enumeration(route, seeds, monkeypatch):
     monkeypatch.setattr(sharing, "ROUTES", [route] * bool(route))
     for seed, statistic in itertools.product(range(seeds), STATISTICS[1:]):

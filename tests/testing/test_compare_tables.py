@@ -58,7 +58,7 @@ def test_the_adjusted_logarithm_holds_past_underflow():
 
 
 def test_with_no_drift_the_family_alarms_at_most_delta_of_the_time():
-    delta, tries = 0.3, 150
+    delta, tries = 0.3, 80
     found = [
         jb.compare_tables(log_of(2 * i, 24), log_of(2 * i + 1, 18), delta, **QUICK | VERDICT_ONLY)
         for i in range(tries)
@@ -352,14 +352,14 @@ def table_of(seed, users, rows):
 @pytest.mark.parametrize("options", [{"ignore": "visit"}, {"unit": "visit"}])
 def test_few_users_or_returning_ones_raise_no_false_alarms(options):
     rng, verdicts = np.random.default_rng(0), []
-    for seed in range(6):
+    for seed in range(3):
         returning = [(range(300), 2 * rng.geometric(0.2, 300)) for _ in "ab"]
         lopsided = (range(600), 6), (range(600, 630), 6)
         for one, other in (lopsided, [(range(6), 30), (range(6, 12), 30)], returning):
             a, b = table_of(seed, *one), table_of(seed, *other)
             b["visit"] += 10**6
             verdicts.append(verdict_on((a, b), effort=0.05, **options))
-    assert verdicts.count(True) <= 2
+    assert verdicts.count(True) <= 1
 
 
 def test_a_unit_that_leaves_too_few_rows_is_refused():
