@@ -7,6 +7,8 @@ from pathlib import Path
 import jax
 import pytest
 
+from jaxbound._core.programs.program import Program
+
 # Its examples are those of the docstrings, which run already.
 collect_ignore = ["docs/reference/python.md"]
 
@@ -16,6 +18,20 @@ jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
 # Tracing makes millions of objects, and the collector would go over them again and again.
 gc.set_threshold(100_000)
+
+# Compiling is most of the tests' time, and these flags cut that of a test's own `jit` by more than half.
+# Each has XLA's default, which jaxbound's own programs keep, and then its quick value.
+QUICK_COMPILING = {
+    "xla_backend_optimization_level": (3, 0),
+    "xla_llvm_disable_expensive_passes": (False, True),
+    "xla_cpu_use_fusion_emitters": (True, False),
+    "xla_cpu_parallel_codegen_split_count": (32, 1),
+}
+QUICK_FLAGS = " ".join(f"--{name}={quick}".lower() for name, (_, quick) in QUICK_COMPILING.items())
+# With XLA_FLAGS set, even to nothing, all is compiled as a user's program is. So it is on later
+# versions of JAX, which refuse some of these flags.
+if jax.__version_info__ < (0, 11):
+    os.environ.setdefault("XLA_FLAGS", QUICK_FLAGS)
 
 
 def pytest_collection_modifyitems(items):
@@ -47,6 +63,29 @@ def _compile_once_for_all_workers(tmp_path_factory, worker_id):
         patch.delenv("JAX_COMPILATION_CACHE_DIR", raising=False)
         patch.setenv("XDG_CACHE_HOME", shared)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def xla_defaults():
+    """Give the compiler options that undo the quick flags.
+
+    jaxbound's own programs get them, and the processes that tests start have no such flags.
+    """
+    if os.environ.get("XLA_FLAGS") != QUICK_FLAGS:
+        yield {}
+        return
+    # XLA reads the variable once, when it first compiles.
+    jax.numpy.zeros(1)
+    defaults = {name: default for name, (default, _) in QUICK_COMPILING.items()}
+    compile_with = Program._compile
+
+    def as_for_a_user(program, arrays, options, name):
+        return compile_with(program, arrays, defaults | options, name)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("XLA_FLAGS")
+        patch.setattr(Program, "_compile", as_for_a_user)
+        yield defaults
 
 
 @pytest.fixture

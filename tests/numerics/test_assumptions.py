@@ -58,11 +58,11 @@ def exact(name):
 
 
 @pytest.mark.parametrize("compiled_for", ["a caller's jit", "a row alone", "one call", "a sweep"])
-def test_each_function_is_as_accurate_as_assumed(compiled_for):
+def test_each_function_is_as_accurate_as_assumed(compiled_for, xla_defaults):
     chosen = np.eye(WIDTH)[np.arange(COUNT) % WIDTH]
     rows = {name: (np.tile(x, (WIDTH, 1)).T, chosen) for name, (x, _) in ASSUMED.items()}
     if compiled_for == "a caller's jit":
-        found = jax.jit(jax.vmap(kernel))(rows)
+        found = jax.jit(jax.vmap(kernel), compiler_options=xla_defaults)(rows)
     else:
         keys = tuple(jax.eval_shape(jax.vmap(kernel), rows))
         kept = keys if compiled_for == "a sweep" else None

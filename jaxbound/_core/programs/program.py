@@ -153,7 +153,8 @@ def _surroundings() -> str:
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_sources()))))
     versions = [library.__version__ for library in (jax, jaxlib, np)]
     versions.append(importlib.metadata.version("optax"))
-    return repr((digest.hexdigest(), versions, sys.version, os.environ.get("XLA_FLAGS"), _host()))
+    flags = os.environ.get("XLA_FLAGS", "")
+    return repr((digest.hexdigest(), versions, sys.version, flags, _host()))
 
 
 def _host() -> tuple[Any, ...]:
