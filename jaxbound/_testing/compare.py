@@ -73,7 +73,8 @@ def compare(
             or with one that numbers its rows. False reads them as counts.
         min_tv: Alarm only if the total variation between the two pmfs is also proved to be above
             this.
-        max_tv: Ask whether the total variation is at most this. See the result's `within`.
+        max_tv: Ask whether the total variation is at most this. The result's `within` is True
+            if that is proved, False if it is proved to be above, and otherwise None.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
             as {"other": ["x", "y"]}.
         pool_rare: Merge the symbols whose expected count in the smaller sample is below this.

@@ -60,7 +60,8 @@ def goodness_of_fit(
             None is "kl", or on a sparse alphabet the ladder, which tests several poolings too.
             "ladder" asks for that on any alphabet of 32 symbols or more.
         min_tv: Alarm only if the total variation from w is also proved to be above this.
-        max_tv: Ask whether the total variation is at most this. See the result's `within`.
+        max_tv: Ask whether the total variation is at most this. The result's `within` is True
+            if that is proved, False if it is proved to be above, and otherwise None.
         pool: Symbols to merge on both sides: ranges such as "10:", ":2" or "3:5", or a dict such
             as {"other": ["x", "y"]}. {"other": "*"} takes every symbol that w does not name.
         pool_rare: Merge the possible symbols whose expected count is below this.
