@@ -19,7 +19,7 @@ jax.config.update("jax_numpy_dtype_promotion", "strict")
 # Tracing makes millions of objects, and the collector would go over them again and again.
 gc.set_threshold(100_000)
 
-# Compiling is most of the tests' time, and these flags cut that of a test's own `jit` by more than half.
+# Compiling is most of the tests' time, and these flags halve it for a test's own `jit`.
 # Each has XLA's default, which jaxbound's own programs keep, and then its quick value.
 QUICK_COMPILING = {
     "xla_backend_optimization_level": (3, 0),
