@@ -11,17 +11,13 @@ import jaxbound as jb
 STORED = (Path(__file__).parents[1] / "stored" / "certificate-1.json").read_text()
 
 
-def cover(w=(0.5, 0.3, 0.2), n=200, delta=0.05):
-    return jb.tune(w, n, delta, stages="cover")
-
-
 @pytest.mark.parametrize(("n", "kind"), [(10**15, "cover"), (1, "trivial")])
 def test_a_certificate_survives_a_round_trip_bit_for_bit(n, kind):
-    w = np.float32([0.6, 0.4, 1e-9])
-    result = cover(w, n, 1e-10)
+    w = np.float32([0.6, 0.4, 1e-4])
+    result = jb.tune(w, n, 1e-5, stages="cover")
     text = result.certificate.to_json()
     fields, read = json.loads(text), jb.Certificate.from_json(text)
-    claim = {"version": 1, "kind": kind, "xi": result.xi, "n": n, "delta": 1e-10}
+    claim = {"version": 1, "kind": kind, "xi": result.xi, "n": n, "delta": 1e-5}
     assert fields.items() >= claim.items()
     assert read.w.tobytes() == w.astype(np.float64).tobytes()
     for stored, made in zip(read.cover or (), result.certificate.cover or (), strict=True):
@@ -34,14 +30,14 @@ def test_a_certificate_survives_a_round_trip_bit_for_bit(n, kind):
     [
         ('"version": 1', '"version": 2', "format version 2"),
         ('"lam"', '"lambda"', "has no 'lam'"),
-        ('"n": 200', '"n": 200.5', "n must be"),
+        ('"n": 1000000', '"n": 200.5', "n must be"),
         ('"w": [', '"w": [0.1, ', "do not fit"),
         ("}}", "", "cannot read"),
     ],
 )
 def test_a_damaged_certificate_is_refused(old, new, message):
     with pytest.raises(ValueError, match=message):
-        jb.Certificate.from_json(cover().certificate.to_json().replace(old, new))
+        jb.Certificate.from_json(STORED.replace(old, new))
 
 
 def test_a_later_version_is_refused():

@@ -12,6 +12,7 @@ import pytest
 import jaxbound as jb
 from jaxbound._intervals import distance, entropy
 from jaxbound._intervals.batch import Ends
+from jaxbound._intervals.sums import largest
 from tests.oracles import phi
 from tests.oracles import quantities as oracle
 
@@ -47,10 +48,13 @@ def worst_miss(name, q, n, delta, steps):
 @pytest.mark.parametrize(
     ("q", "n", "steps"), [([3, 1], 40, 2000), ([5, 1, 2], 16, 60), ([4, 3, 2, 1], 9, 20)]
 )
-def test_exact_coverage(name, q, n, steps):
+def test_exact_coverage(name, q, n, steps, request):
+    if name == "tv":
+        request.getfixturevalue("one_problem_at_a_time")
     assert 0.003 < worst_miss(name, q, n, 0.3, steps) <= 0.3
 
 
+@pytest.mark.usefixtures("one_problem_at_a_time")
 @pytest.mark.parametrize("name", ["kl", "tv"])
 def test_exact_coverage_with_a_zero_in_q(name):
     assert 0.003 < worst_miss(name, [5, 0, 2, 1], 9, 0.3, 20) <= 0.3
@@ -223,6 +227,13 @@ def test_a_batch_broadcasts_and_may_have_no_draws(name, most):
     alone = interval(counts[2], 0.5)
     assert (found.lower[1, 2], found.upper[1, 2]) == pytest.approx((alone.lower, alone.upper))
     assert list(found.to_frame()) == ["lower", "upper", "estimate", "t", "ball_delta", "status"]
+
+
+def test_a_batch_that_is_searched_in_tiles_has_the_ends_of_its_parts():
+    counts = oracle.all_tables([12], 3)[:, 0]
+    whole, part = jb.entropy_interval(counts, 0.05), jb.entropy_interval(counts[::4], 0.05)
+    assert len(counts) > largest._MOST_ALONE >= len(part.t)
+    np.testing.assert_allclose([whole.lower[::4], whole.upper[::4]], [part.lower, part.upper], 1e-4)
 
 
 def test_each_row_may_have_its_own_q():
