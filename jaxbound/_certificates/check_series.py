@@ -37,7 +37,7 @@ def tail(claim: Claim, leaves: list[Leaf], degrees: int, inside: arb, plan: Shar
 
 
 def _require_within_the_work_limit(claim: Claim, leaves: list[Leaf], plan: SharpParameters) -> None:
-    """Arb is slow where a polynomial's terms differ in size by far more than δ calls for."""
+    """Refuse a long series. Arb is slow where a polynomial's terms differ hugely in size."""
     level, work = -claim.delta.log(), arb(0)
     usual = 4 * (level + arb(len(claim.means)).log() + 30)
     for mean, lo, hi in set(leaves):
@@ -74,7 +74,8 @@ def _moments(claim: Claim, leaves: list[Leaf], plan: SharpParameters) -> list[ac
         for done, (leaf, copies) in enumerate(kinds.items(), start=1):
             polynomials = _polynomials(leaf, plan, first, count)
             stack.append([_power(each, copies, plan.length) for each in polynomials])
-            joins = len(stack) - 1 if done == len(kinds) else (done & -done).bit_length() - 1
+            carries = (done & -done).bit_length() - 1
+            joins = len(stack) - 1 if done == len(kinds) else carries
             for _ in range(joins):
                 pairs = zip(stack.pop(), stack.pop(), strict=True)
                 stack.append([_product(a, b, plan.length) for a, b in pairs])

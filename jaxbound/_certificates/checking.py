@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from flint import arb, ctx, fmpq
 
 _BITS = 192
-# Arb's precision belongs to the whole process. A forked child has not the thread that held a lock.
+# Arb's precision belongs to the whole process, so checks take turns. Each process has its own lock,
+# since a forked child could inherit one that is held.
 _LOCK_OF_PROCESS: dict[int, threading.Lock] = {}
 
 

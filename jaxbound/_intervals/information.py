@@ -236,8 +236,9 @@ def _by_halfspaces(
     marginals: Sequence[tuple[Ball, Floats]],
     known: tuple[Floats, Floats],
 ) -> tuple[Floats, Floats]:
-    """Hölder's inequality parts the information density into ln(w/r) and a term for each marginal.
+    """Bound I on each side by a halfspace of the information density, and improve on `known`.
 
+    Hölder's inequality splits that density into ln(w/r) and a term for each marginal.
     A channel has one marginal, whose D(p‖w) is at most that of the rows. Pairs have two.
     """
     centre, error = plug_in(ball, weights, log_r)

@@ -73,7 +73,7 @@ def by_ball(channel: Channel, inputs: Floats) -> tuple[Floats, Plan]:
 
 
 def by_halfspace(channel: Channel, plan: Plan, level: Floats, upper: Floats) -> Floats:
-    """Take the halfspace of the true best inputs. The balls keep their outputs near q."""
+    """Bound the capacity by the halfspace of the true best inputs, whose outputs are near q."""
     ball, each, _ = channel
     least = np.full(len(level), np.inf)
     for done in range(_HALFSPACE_ROUNDS):
@@ -95,7 +95,7 @@ def by_halfspace(channel: Channel, plan: Plan, level: Floats, upper: Floats) -> 
 
 
 def _row_bounds(channel: Channel, plan: Plan, curve: Curve) -> tuple[Floats, Floats]:
-    """Bound λ·cap·t + Σ f(w_x) − λ·N_x·D(p_x‖w_x) for each row. Also return about where."""
+    """Bound λ·cap·t + Σ f(w_x) − λ·N_x·D(p_x‖w_x) for each row. Also return its peak."""
     ball, each, cap = channel
     found = largest(curve.reshaped(each), each, each.n * channel.by_row(plan.price)[:, None])
     bounds = sum_up(each, found.bound, channel.by_row(plan.price * cap * ball.t))

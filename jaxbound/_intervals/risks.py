@@ -15,7 +15,7 @@ _UP = 1 + margins.SHARE_MARGIN
 
 
 class Risks(NamedTuple):
-    """The split is made from k, N and δ, and never from the counts.
+    """The parts of δ. They may depend on k, N and δ, but never on the counts.
 
     Attributes:
         ball: The risk of each ball.
@@ -55,7 +55,7 @@ def sample_threshold(counts: Floats, delta: Floats, looks: Looks | None) -> Floa
 def sample_ball(
     counts: Floats, delta: Floats, looks: Looks | None, possible: Flags | None = None
 ) -> Ball:
-    """Return that set, on the possible symbols. Each row has draws."""
+    """Return a confidence set on the possible symbols, for each row. Each must have draws."""
     possible = np.ones(counts.shape, bool) if possible is None else possible
     sizes, t = possible.sum(axis=1), np.empty(len(counts))
     for k in np.unique(sizes):

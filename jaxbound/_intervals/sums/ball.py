@@ -34,7 +34,9 @@ class Ball(NamedTuple):
 
     Attributes:
         base: p where that is positive, 1 at an unseen symbol, and 0 at an impossible one.
-        lo: With `hi`, the interval of d.
+        seen: Whether a symbol's count is positive.
+        lo, hi: The interval of d.
+        n: The draws of each row.
         error: Bounds the relative error of p, and of any sum over the symbols of all the rows.
     """
 
@@ -49,7 +51,7 @@ class Ball(NamedTuple):
 
     @classmethod
     def around(cls, counts: Floats, t: Floats, possible: Flags | bool = True) -> "Ball":
-        """A row with no draws may be any pmf on its possible symbols."""
+        """Return the ball around these counts. A row with no draws may be any possible pmf."""
         n = counts.sum(axis=-1, keepdims=True)
         total = np.maximum(n, 1)
         error = np.full(len(t), (counts[0].size + 256) * 4 * margins.NORMALISING_ERROR)

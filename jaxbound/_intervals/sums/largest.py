@@ -18,7 +18,7 @@ _TILE_SYMBOLS, _MOST_ALONE = 256, 64
 
 
 class Largest(NamedTuple):
-    """A proved bound, and about where the sum reaches it."""
+    """A proved bound, and a w near which the sum reaches it."""
 
     bound: Floats
     w: Floats
@@ -53,7 +53,7 @@ def largest_on_channel(curve: Curve, ball: Ball, rows: Ball | None) -> Largest:
 
 
 def _padded_size(size: int, least: int) -> int:
-    """Few sizes are compiled: powers of 4 while the work is small, and then two in each octave."""
+    """Round up to one of few compiled sizes: powers of 4, then of 2, then two in each octave."""
     padded = least
     while padded < size:
         padded *= 4 if padded < 64 else 2

@@ -68,7 +68,8 @@ def _curve_peaks(curve: Curve, ball: Ball, price: Floats, nu: Floats, touch: Flo
     """F is concave and then convex, so one tangent and the top end bound it."""
     touch = np.clip(touch, ball.lo, ball.hi)
     at = _point(curve, ball, price, nu, touch)
-    if not np.all(allowed := at.concave | (touch == ball.lo)):
+    allowed = at.concave | (touch == ball.lo)
+    if not allowed.all():
         touch = np.where(allowed, touch, ball.lo)
         at = _point(curve, ball, price, nu, touch)
     rise = np.maximum(

@@ -30,7 +30,7 @@ _Peaks = Callable[[Array, Array], tuple[Array, Any]]
 
 
 def search(problem: tuple[Terms, Any, Array]) -> Multipliers:
-    """Take one problem's terms, ball and penalties."""
+    """Minimise one problem's dual over η, and at each η over every row's ν."""
     terms, ball, penalty = problem
     p = jnp.where(ball.seen, ball.base, 0.0)
     centre = jnp.where(ball.seen, 0.0, ball.lo)
@@ -45,11 +45,13 @@ def search(problem: tuple[Terms, Any, Array]) -> Multipliers:
         peaks = prepare(terms, ball, price)  # type: ignore[arg-type]
 
         def at_nu(nu: Array, kept: Any) -> tuple[Probe, Any]:
-            touch, other = peaks(nu[:, None], kept[1])
-            one, two = (
-                (d, *_dual_terms(terms, ball, price, nu[:, None], d)) for d in (touch, other)
+            _, last_touch, _ = kept
+            touch, other = peaks(nu[:, None], last_touch)
+            first = _dual_terms(terms, ball, price, nu[:, None], touch)
+            second = _dual_terms(terms, ball, price, nu[:, None], other)
+            peak, (value, move, deviance) = choose(
+                second[0] > first[0], (other, second), (touch, first)
             )
-            peak, value, move, deviance = choose(two[1] > one[1], two, one)
             rise = jnp.sum(value - at_centre, axis=-1) + nu * unplaced
             tolerance = _TOLERANCE / 8 * (eta * ball.t / nu.size + jnp.abs(rise)) + noise
             slope, spent = unplaced - move.sum(axis=-1), ball.n * deviance.sum(axis=-1)
@@ -71,6 +73,7 @@ def search(problem: tuple[Terms, Any, Array]) -> Multipliers:
         power = jnp.log(jnp.maximum(last.spent, 0.0) / ball.t) * 0.6 * 2.0**steps
         return last.x * jnp.exp(jnp.clip(power, -2.0 - steps, 2.0 + steps))
 
+    # Start from the first-order optimum, or from what one symbol alone can gain if that is more.
     nu = jnp.sum(p * slopes, axis=-1)
     variance = jnp.sum(p * (slopes - nu[:, None]) ** 2, axis=-1) / jnp.maximum(ball.n, 1.0)
     alone = _dual_terms(terms, ball, 0.0, nu[:, None], ball.hi)[0] - at_centre
@@ -122,6 +125,7 @@ def _curve_peaks(curve: Curve, ball: Ball, price: Array) -> _Peaks:
         bend += _CLEARANCE * (jnp.abs(bend) + growth)
         return slope - price * pull, bend - stiffness, growth + stiffness
 
+    # Find where F stops being concave. It is mostly at the top end, so that is tried first.
     def halve(state: Any) -> Any:
         steps, low, high = state
         middle = jnp.where(steps == 0, high, (low + high) / 2)
