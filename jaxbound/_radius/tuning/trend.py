@@ -14,14 +14,13 @@ import numpy as np
 from jax.scipy.special import ndtri
 from jaxtyping import Array
 
+from jaxbound._core import saddle
 from jaxbound._core.numerics.divergence import deviance
 from jaxbound._core.numerics.rough import rough_deviance
-from jaxbound._radius.tuning import saddle
 from jaxbound._radius.tuning.problem import Problem
 
 Trend = Callable[[Problem], Array]
 _Given = tuple[saddle.Points, Array]
-_Score = Callable[[saddle.Tilted, saddle.Tilted], Array]
 
 _POINTS, _NEWTON_STEPS, _MOST_LAM = 192, 40, 8.0
 # Below this mean every count is summed. Above it the sum is as good as an integral.
@@ -50,80 +49,66 @@ def _points(problem: Problem) -> saddle.Points:
 
 def chernoff(problem: Problem) -> Array:
     """Return the cover's limit, with endless cells and no box."""
-    return _quantile(problem, _signed_root, jnp.sqrt(1e-6 - 2 * problem.log_delta))
+    target = jnp.sqrt(1e-6 - 2 * problem.log_delta)
+    return _mean_at_root(saddle.signed_root, (_points(problem), target))
 
 
 def truth(problem: Problem) -> Array:
     """Return the quantile of S by Skovgaard's formula, for Poisson counts given their sum."""
-    return _quantile(problem, _normal_score, -ndtri(jnp.minimum(problem.delta, 1 - 1e-9)))
-
-
-def _signed_root(now: saddle.Tilted, base: saddle.Tilted) -> Array:
-    """Return the z for which Chernoff's bound at `now.mean` is exp(−z²/2)."""
-    return jnp.where(now.lam < 0, -1.0, 1.0) * jnp.sqrt(jnp.maximum(2 * now.rate(base), 1e-20))
+    target = -ndtri(jnp.minimum(problem.delta, 1 - 1e-9))
+    return _mean_at_root(_normal_score, (_points(problem), target))
 
 
 def _normal_score(now: saddle.Tilted, base: saddle.Tilted) -> Array:
     """Return the z with P{S > now.mean} ≈ 1 − Φ(z). At λ = 0 it is 0/0, and is taken as 0."""
     scaled = now.lam * jnp.sqrt(now.variance * now.sum_variance / base.sum_variance)
-    root, is_tiny = _signed_root(now, base), jnp.abs(scaled) < 1e-4
+    root, is_tiny = saddle.signed_root(now, base), jnp.abs(scaled) < 1e-4
     return jnp.where(is_tiny, scaled, root + jnp.log(jnp.where(is_tiny, 1.0, scaled / root)) / root)
 
 
-def _quantile(problem: Problem, score: _Score, target: Array) -> Array:
-    """Return the tilted mean of S at which the score is `target`, and the sum's mean is N."""
-    return _mean_at_root(score, (_points(problem), target))
-
-
-def _state(score: _Score, tilt: Array, given: _Given) -> Array:
+def _state(score: saddle.Score, tilt: Array, given: _Given) -> Array:
     """Return two numbers that are 0 at the root, and then the tilted mean of S."""
     points, target = given
     both = jax.vmap(saddle.tilted, (None, 0, 0))(points, *(tilt[:, None] * np.eye(1, 2)))
-    now, base = (saddle.Tilted(*(each[at] for each in both)) for at in range(2))
+    now, base = both.at(0), both.at(1)
     return jnp.stack([score(now, base) - target, now.surplus, now.mean])
 
 
-def _linearised(score: _Score, tilt: Array, given: _Given) -> tuple[Array, Array]:
+def _linearised(score: saddle.Score, tilt: Array, given: _Given) -> tuple[Array, Array]:
     """Return how the tilt and the mean move, if the first two of `_state` are to be raised."""
     (a, b), (c, d), by_tilt = jax.jacfwd(_state, 1)(score, tilt, given)
     inverse = jnp.array([[d, -b], [-c, a]]) / (a * d - b * c)
     return inverse, jnp.sum(by_tilt[:, None] * inverse, axis=0)
 
 
+def _guarded(now: saddle.Tilted, lam: Array) -> Array:
+    step = jnp.where(now.lam == 0, 0.5 / jnp.sqrt(now.variance), lam - now.lam)
+    # Steps of two sizes cannot lead back to λ = 0.
+    return jnp.minimum(now.lam + jnp.clip(step, -0.47, 0.5), _MOST_LAM)
+
+
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _root(score: _Score, given: _Given) -> Array:
-    """Return λ and β, by Newton's method."""
-    points, target = given
-
-    def newton(step: Array, so_far: Any) -> tuple[saddle.Tilted, saddle.Tilted]:
-        """The step before the first finds the law with no tilt."""
-        now, base = so_far
-        miss = jnp.where(step == 0, 0.5, target - score(now, base))
-        slope = jnp.maximum(now.lam * now.variance / _signed_root(now, base), now.variance**0.5)
-        # Steps of two sizes cannot lead back to λ = 0, where the score says nothing.
-        lam = jnp.minimum(now.lam + jnp.clip(miss / slope, -0.47, 0.5), _MOST_LAM)
-        now = saddle.tilted(points, *jnp.where(step < 0, 0.0, jnp.stack(saddle.moved(now, lam))))
-        return now, jax.tree.map(functools.partial(jnp.where, step < 0), now, base)
-
-    blank = saddle.Tilted(*jnp.zeros(len(saddle.Tilted._fields)))
-    found, _ = jax.lax.fori_loop(-1, _NEWTON_STEPS, newton, (blank, blank))
+def _root(score: saddle.Score, given: _Given) -> Array:
+    """Return λ and β."""
+    found, _ = saddle.solve(*given, _NEWTON_STEPS, _guarded, score=score)
     return jnp.stack([found.lam, found.beta])
 
 
 @_root.defjvp
-def _implicit_root(score: _Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
+def _implicit_root(score: saddle.Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
     tilt = _root(score, *primals)
     change = jax.jvp(functools.partial(_state, score, tilt), primals, tangents)[1]
     return tilt, -_linearised(score, tilt, *primals)[0] @ change[:2]
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _mean_at_root(score: _Score, given: _Given) -> Array:
+def _mean_at_root(score: saddle.Score, given: _Given) -> Array:
+    """Return the tilted mean of S at which the score is the target, and the sum's mean is N."""
     return _state(score, _root(score, given), given)[2]
 
 
 @_mean_at_root.defjvp
-def _by_multipliers(score: _Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
+def _by_multipliers(score: saddle.Score, primals: Any, tangents: Any) -> tuple[Array, Array]:
     """Lagrange's multipliers stand in for the root's slopes, and leave much less to compile."""
     tilt = _root(score, *primals)
     state, change = jax.jvp(functools.partial(_state, score, tilt), primals, tangents)

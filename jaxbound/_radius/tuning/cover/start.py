@@ -11,8 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from jaxbound._core.descent import logit, soft_and_hard_maximum
+from jaxbound._core import saddle
+from jaxbound._core.descent import logit
 from jaxbound._core.numerics.rough import rough_deviance
+from jaxbound._core.search import repeat
 from jaxbound._radius.tuning.box import (
     BoxParams,
     NearBox,
@@ -28,40 +30,34 @@ _QUADRATURE_POINTS = 32
 
 
 def _poisson_optimum(problem: Problem) -> tuple[Array, Array]:
-    """Return λ and β·√N/λ for unlimited cells and no box, by Newton's method.
+    """Return λ and β·√N/λ for unlimited cells and no box.
 
     There the counts act as independent Poissons, tilted by exp(λ·φ + β·n). At the optimum
-    their means sum to N, and their divergence from the untilted law is ln(1/δ).
+    their means sum to N, and their divergence from the untilted law is ln(1/δ). The
+    constants of `start` are fitted to these few steps, and `saddle.solve` would start some worse.
     """
     level, root_n, mean = -problem.log_delta, jnp.sqrt(problem.n), problem.mean
     many = 1e6 * problem.n
     poissons = problem._replace(n=many, rest=many - mean, headroom=many - mean)
     points = check_points(rough_box(poissons, 2 * (level + 5)), problem, _QUADRATURE_POINTS)
-    phi, gaps = rough_deviance(points, mean[:, None]), points / root_n
     padded = jnp.concatenate([points[:, :1] - 1, points, points[:, -1:] + 1], axis=1)
     weights = (padded[:, 2:] - padded[:, :-2]) / jnp.sqrt(math.tau * (mean[:, None] + points) + 1)
-    log_poisson = jax.nn.log_softmax(jnp.log(weights) - phi, axis=1)
-    powers = jnp.stack([phi, gaps, phi * phi, phi * gaps, gaps * gaps])
+    phi = rough_deviance(points, mean[:, None])
+    parts = points / root_n, phi, jnp.log(weights) - phi
+    gaps, phi, logs = (jnp.where(problem.live[:, None], each, 0.0) for each in parts)
+    given = saddle.Points(gaps, phi, jax.nn.log_softmax(logs, axis=1))
 
-    def newton(_: int, guess: tuple[Array, Array]) -> tuple[Array, Array]:
+    def newton(guess: tuple[Array, Array]) -> tuple[Array, Array]:
         lam, tilt = guess
-        tilted = log_poisson + lam * (phi + tilt * gaps)
-        log_mgfs = soft_and_hard_maximum(tilted, axis=1)[0]
-        a, b, aa, ab, bb = jnp.sum(powers * jnp.exp(tilted - log_mgfs[:, None])[None], axis=2)
-        moments = jnp.stack([log_mgfs, a, b, aa - a * a, ab - a * b, bb - b * b])
-        log_mgf, mean_phi, mean_gap, var_phi, cross, var_gap = jax.vmap(problem.total)(moments)
-        var_gap += 1e-9
-
-        slope = cross / var_gap
-        divergence = lam * (mean_phi - slope * mean_gap) - log_mgf
-        step = (level - divergence) / (lam * jnp.maximum(var_phi - slope * cross, 1e-12))
+        now = saddle.tilted(given, lam, lam * tilt)
+        step = (level - (lam * now.mean - now.log_moment)) / (lam * now.variance)
         new = jnp.clip(lam + step, lam / 2, jnp.minimum(2 * lam, (lam + 0.97) / 2))
-        pull = jnp.clip(mean_gap / var_gap, -root_n, root_n) + (new - lam) * slope
+        pull = jnp.clip(now.surplus / now.sum_variance, -root_n, root_n) + (new - lam) * now.slope
         return new, (lam * tilt - pull) / new
 
     odds = jnp.sqrt(4 * (level + 1e-3) / problem.k)
     rare_tilt = problem.total(mean * jnp.minimum(jnp.log(mean) + 1, 0.0)) / root_n
-    return jax.lax.fori_loop(0, _NEWTON_STEPS, newton, (odds / (1 + odds), rare_tilt))
+    return repeat(newton, (odds / (1 + odds), rare_tilt), _NEWTON_STEPS, jnp)
 
 
 def _spread_nodes(box: NearBox, problem: Problem, lam: Array, cells: int) -> tuple[Array, Array]:

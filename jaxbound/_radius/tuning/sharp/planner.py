@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from jaxbound._core import saddle
 from jaxbound._core.descent import logit
 from jaxbound._core.limits import (
     LATTICE_POINTS,
@@ -18,7 +19,6 @@ from jaxbound._core.limits import (
     MAX_STRAYS,
 )
 from jaxbound._core.numerics.rough import rough_deviance
-from jaxbound._radius.tuning import saddle
 from jaxbound._radius.tuning.box import Box, initial_box_params, place_box
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.plan import Plan, from_the_end, in_lump, squared_blur, with_lump
@@ -118,9 +118,8 @@ def _frequencies(block: int, resolving: Array, damped: Array, points: Array) -> 
     blocks = jnp.fmin(jnp.ceil(damped / block), jnp.round(resolving / block + 0.2))
     most = jnp.minimum(jnp.floor(MAX_FFT_POINTS / (points * block)), MAX_FREQUENCIES // block)
     computed = jnp.minimum(jnp.fmax(blocks, 1.0), most) * block
-    return jnp.where(computed >= damped, MAX_FREQUENCIES, computed).astype(int), computed.astype(
-        int
-    )
+    frequencies = jnp.where(computed >= damped, MAX_FREQUENCIES, computed)
+    return frequencies.astype(int), computed.astype(int)
 
 
 def _box(problem: Problem, share: Array) -> Array:
@@ -182,19 +181,26 @@ def _tilt(
 ) -> tuple[saddle.Tilted, Array, Array, Array, Array]:
     """Return the tilt, a short period with small aliases, a guess at t, `top` and `markov`."""
     most = jnp.where(gamma[0] > 0, 0.998 / gamma[1], _MOST_LAM)
-    base = saddle.tilted(points, jnp.zeros(()), jnp.zeros(()), gamma)
     depth = level - jnp.log(spare)
     levels = jnp.stack([jnp.maximum(level - 1, level / 2), 2 * depth])
-    both = jax.vmap(lambda each: saddle.saddle(points, base, each, most, _NEWTON_STEPS, gamma))(
-        levels
-    )
+
+    def solve(level: Array) -> tuple[saddle.Tilted, saddle.Tilted]:
+        def guarded(now: saddle.Tilted, lam: Array) -> Array:
+            odds = jnp.sqrt(2 * level / now.variance)
+            first = 0.9 * jnp.minimum(most, 1.0) * odds / (1 + odds)
+            lam = jnp.clip(lam, now.lam / 2, jnp.minimum(1.6 * now.lam, (now.lam + most) / 2))
+            return jnp.where(now.lam > 0, lam, first)
+
+        return saddle.solve(points, jnp.sqrt(2 * level), _NEWTON_STEPS, guarded, gamma)
+
+    both, bases = jax.vmap(solve)(levels)
+    near, far, base = both.at(0), both.at(1), bases.at(0)
 
     def log_moment_of(tilt: saddle.Tilted) -> Array:
         widening = (math.tau * tilt.sum_variance + 1) / (math.tau * base.sum_variance + 1)
         return tilt.log_moment - base.least_log_moment - jnp.log(widening) / 2
 
     log_moments = log_moment_of(both)
-    near, far = (jax.tree.map(lambda leaf, at=at: leaf[at], both) for at in range(2))
     chernoff = (log_moments[0] + level) / near.lam
     markov = jnp.minimum(near.log_excess / near.lam, chernoff / 2)
     t = chernoff - markov

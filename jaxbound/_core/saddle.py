@@ -1,14 +1,17 @@
 """The saddle point of independent Poisson counts, tilted by exp(λ·φ + β·n), from a few points.
 
-Nothing here is trusted. It places the plan of `sharp`, and gives the radii their gradients.
+Nothing here is trusted. It starts the cover, places the plan of `sharp`, and gives the radii their
+gradients.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, Float
 
 # The shape and scale of a gamma variable that is added to S.
 Gamma = tuple[Any, Any]
@@ -50,6 +53,10 @@ class Tilted(NamedTuple):
     sum_variance: Array
     slope: Array
 
+    def at(self, place: int) -> "Tilted":
+        """Pick one of a batch."""
+        return Tilted(*(each[place] for each in self))
+
     @property
     def least_log_moment(self) -> Array:
         """Return about what `log_moment` is at the best β, where the surplus is 0."""
@@ -63,6 +70,10 @@ class Tilted(NamedTuple):
     def log_excess(self) -> Array:
         """Return about how many nats Chernoff's bound is above the tail."""
         return jnp.log1p(self.lam * jnp.sqrt(math.tau * self.variance))
+
+
+# From a tilt, and the law with none, to a normal deviate that rises with λ.
+Score = Callable[[Tilted, Tilted], Array]
 
 
 def tilted(points: Points, lam: Array, beta: Array, gamma: Gamma = _NONE) -> Tilted:
@@ -94,21 +105,34 @@ def moved(now: Tilted, lam: Array) -> tuple[Array, Array]:
     return lam, now.beta - pull - (lam - now.lam) * now.slope
 
 
-def saddle(
-    points: Points, base: Tilted, level: Array, most: ArrayLike, steps: int, gamma: Gamma = _NONE
-) -> Tilted:
-    """Tilt so that the counts' means sum to N, and Chernoff's bound is exp(−level).
+def signed_root(now: Tilted, base: Tilted) -> Array:
+    """Return the z for which Chernoff's bound at `now.mean` is exp(−z²/2)."""
+    return jnp.where(now.lam < 0, -1.0, 1.0) * jnp.sqrt(jnp.maximum(2 * now.rate(base), 1e-20))
 
-    `base` has no tilt, and λ stays below `most`.
+
+def solve(
+    points: Points,
+    target: Array,
+    steps: int,
+    guarded: Callable[[Tilted, Array], Array],
+    gamma: Gamma = _NONE,
+    score: Score = signed_root,
+) -> tuple[Tilted, Tilted]:
+    """Take Newton's steps to the tilt at which the score is `target`, and the sum's mean is N.
+
+    Also return the law with no tilt. `guarded` turns the last tilt and Newton's λ into the λ to try
+    next. It must also choose the first, since the score says nothing at λ = 0.
     """
-    odds = jnp.sqrt(2 * level / base.variance)
-    first = 0.9 * jnp.minimum(most, 1.0) * odds / (1 + odds)
 
-    def newton(_: int, now: Tilted) -> Tilted:
-        # The root of the rate is nearer to linear in λ.
-        root = jnp.sqrt(jnp.maximum(now.rate(base), 1e-12))
-        lam = now.lam + 2 * root * (jnp.sqrt(level) - root) / (now.lam * now.variance)
-        lam = jnp.clip(lam, now.lam / 2, jnp.minimum(1.6 * now.lam, (now.lam + most) / 2))
-        return tilted(points, *moved(now, jnp.where(now.lam > 0, lam, first)), gamma)
+    def newton(step: Array, so_far: tuple[Tilted, Tilted]) -> tuple[Tilted, Tilted]:
+        now, base = so_far
+        # Near λ = 0 this is 0/0, and tends to the spread of S.
+        slope = now.lam * now.variance / signed_root(now, base)
+        slope = jnp.maximum(slope, jnp.sqrt(now.variance) / 4)
+        lam = guarded(now, now.lam + (target - score(now, base)) / slope)
+        # The step before the first finds the law with no tilt, so that `tilted` is compiled once.
+        now = tilted(points, *jnp.where(step < 0, 0.0, jnp.stack(moved(now, lam))), gamma)
+        return now, jax.tree.map(functools.partial(jnp.where, step < 0), now, base)
 
-    return jax.lax.fori_loop(0, steps, newton, base)
+    blank = Tilted(*jnp.zeros(len(Tilted._fields), target.dtype))
+    return jax.lax.fori_loop(-1, steps, newton, (blank, blank))
