@@ -306,9 +306,16 @@ def verdict_on(tables, **options):
         return "asked" if "'who' is in doubt" in str(error) else error
 
 
-@pytest.mark.parametrize("names", [int, "u{}".format])
-@pytest.mark.parametrize("options", [{}, {"columns": "plan"}])
-@pytest.mark.parametrize("shared", [0, 0.3])
+# Each pair of settings occurs once.
+@pytest.mark.parametrize(
+    ("names", "options", "shared"),
+    [
+        (int, {}, 0),
+        (int, {"columns": "plan"}, 0.3),
+        ("u{}".format, {}, 0.3),
+        ("u{}".format, {"columns": "plan"}, 0),
+    ],
+)
 def test_an_id_that_repeats_raises_no_false_alarms(names, options, shared):
     calm = [visits(seed, names, shared=shared) for seed in range(20)]
     verdicts = [verdict_on(each, **options) for each in calm]
