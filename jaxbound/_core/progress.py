@@ -50,8 +50,10 @@ def progress_bar(activity: str, *columns: Any) -> Iterator[Progress]:
 
 def rate_bar(wanted: bool | Progress) -> contextlib.AbstractContextManager[Progress]:
     """Show rows a second and the time left, unless the caller has a function or wants nothing."""
-    if callable(wanted) or not wanted:
-        return contextlib.nullcontext(wanted or _unheard)
+    if callable(wanted):
+        return contextlib.nullcontext(wanted)
+    if not wanted:
+        return contextlib.nullcontext(_unheard)
     from rich import progress
     from rich.text import Text
 

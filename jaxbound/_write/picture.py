@@ -41,8 +41,11 @@ def _add_fonts(figure: Any) -> set[str]:
     families: list[str] = []
     for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name):
         # Matplotlib's last resort has a box for every letter.
-        if left and "Last Resort" not in font.name and (fewer := lacking(left, font.fname)) != left:
-            left, families = fewer, [*families, font.name]
-    for text in texts if families else ():
+        if not left or "Last Resort" in font.name:
+            continue
+        if (fewer := lacking(left, font.fname)) != left:
+            left = fewer
+            families.append(font.name)
+    for text in texts:
         text.set_fontfamily([*text.get_fontfamily(), *families])
     return left

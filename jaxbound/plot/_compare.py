@@ -14,12 +14,8 @@ from jaxbound.plot import _style, _testing
 from jaxbound.plot._fit import contributions
 from jaxbound.results import CompareResult, TablesResult
 
-# With more symbols, their names would not fit, so they are ranked by pooled count.
-_MOST_NAMED = 40
 _MOST_COLUMNS, _MOST_PANELS, _MOST_IN_A_PANEL = 30, 3, 12
-_CROWD, _LONGEST_NAME = 1000, 30
-# Past this ratio of shares, a linear axis would hide a rare symbol's change.
-_WIDE_RANGE = 20
+_LONGEST_NAME = 30
 _SIDES = ("A", _style.GREEN), ("B", _style.PINK)
 _GREY = "0.55"
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
@@ -54,7 +50,7 @@ def compare_summary(
         'ALARM: p ≤ 0.05, so the samples are not from one pmf'
     """
     _style.require_one_problem(result.p_value)
-    delta = _testing.one_delta(delta)
+    delta = _style.one_delta(delta)
     figure = _tables(result, delta) if isinstance(result, TablesResult) else _pair(result, delta)
     named = {
         side: f"{side}, {shortened(name, _LONGEST_NAME)}"
@@ -66,9 +62,9 @@ def compare_summary(
 
 
 def _pair(result: CompareResult, delta: float) -> Figure:
-    figure = Figure(figsize=(13, 7), layout="constrained")
+    figure = _style.new_figure(13, 7)
     left, right = figure.subplots(1, 2, width_ratios=[5, 3])
-    if len(result.symbols) <= _MOST_NAMED:
+    if len(result.symbols) <= _style.MOST_NAMED:
         _shares(result, left, np.arange(len(result.symbols)))
     else:
         _ranked_shares(result, left)
@@ -90,11 +86,10 @@ def _shares(result: CompareResult, ax: Axes, shown: Any) -> None:
     shares, rows = _both(result)[:, shown], np.arange(len(shown))
     for offset, side, (label, colour) in zip((-0.2, 0.2), shares, _SIDES, strict=True):
         ax.barh(rows + offset, side, 0.4, color=colour, label=label)
-    labels = [shortened(result.symbols[place], _testing.LONGEST_LABEL) for place in shown]
-    ax.set_yticks(rows, labels, parse_math=False)
+    _style.name_rows(ax, [result.symbols[place] for place in shown])
     ax.set(xlabel="share of its sample", ylim=(len(shown) - 0.4, -0.6))
-    positive = shares[shares > 0]
-    if positive.size and positive.max() > _WIDE_RANGE * positive.min():
+    # A linear axis would hide a rare symbol's change.
+    if _style.is_wide(shares):
         ax.set(xscale="log", xlabel="share of its sample (logarithmic)")
     ax.xaxis.set_major_formatter(_PERCENT)
 
@@ -102,7 +97,8 @@ def _shares(result: CompareResult, ax: Axes, shown: Any) -> None:
 def _ranked_shares(result: CompareResult, ax: Axes) -> None:
     order = np.argsort(-(result.a + result.b), kind="stable")
     shares, ranks = _both(result)[:, order], np.arange(1, order.size + 1)
-    many: Any = {"markersize": 2.5 if order.size > _CROWD else 4, "rasterized": order.size > _CROWD}
+    is_crowd = order.size > _style.CROWD
+    many: Any = {"markersize": 2.5 if is_crowd else 4, "rasterized": is_crowd}
     for side, marker, (label, colour) in zip(shares, "oD", _SIDES, strict=True):
         ax.plot(ranks, side, marker, color=colour, label=label, markeredgewidth=0, **many)
     movers = np.argsort(order)[result.order[:_MOST_IN_A_PANEL]]
@@ -119,7 +115,7 @@ def _ranked_shares(result: CompareResult, ax: Axes) -> None:
 def _tables(result: TablesResult, delta: float) -> Figure:
     titles = result.ranked[:_MOST_COLUMNS]
     upper = 1.3 + 0.25 * max(len(titles), 4)
-    figure = Figure(figsize=(13, upper + 5.2), layout="constrained")
+    figure = _style.new_figure(13, upper + 5.2)
     grid = figure.add_gridspec(2, 1, height_ratios=[upper, 4.2])
     above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     _columns(result, titles, delta, *above.subplots(1, 2, sharey=True))
@@ -127,13 +123,15 @@ def _tables(result: TablesResult, delta: float) -> Figure:
     for title, ax in zip(titles, panels, strict=False):
         column = result.columns[title]
         _shares(column, ax, np.sort(column.order[:_MOST_IN_A_PANEL]))
-        is_cut = len(column.symbols) > _MOST_IN_A_PANEL
-        some = f", {_MOST_IN_A_PANEL} of {len(column.symbols):,} symbols"
-        label = shortened(title, _testing.LONGEST_LABEL) + some * is_cut
-        ax.set_title(label + " (alarm)" * bool(column.alarm), parse_math=False, size="medium")
+        label = _style.short(title)
+        if len(column.symbols) > _MOST_IN_A_PANEL:
+            label += f", {_MOST_IN_A_PANEL} of {len(column.symbols):,} symbols"
+        if column.alarm:
+            label += " (alarm)"
+        ax.set_title(label, parse_math=False, size="medium")
     legend = panels[0].get_legend_handles_labels()
     below.legend(*legend, loc="outside lower center", ncols=2, frameon=False)
-    names = listed([shortened(title, _testing.LONGEST_LABEL) for title in result.alarms], 4)
+    names = listed([_style.short(title) for title in result.alarms], 4)
     facts = f"{len(result.columns):,} columns tested, {len(result.passed_over):,} passed over"
     facts += f", {_testing.proved(result)} after Holm's correction"
     verdict = _testing.verdict(result, delta, f"{names} changed")
@@ -157,8 +155,7 @@ def _columns(
         left.set_xscale("symlog", linthresh=2)
         left.xaxis.set_major_formatter("{x:g}")
     left.set(xlabel="−log₁₀ of the adjusted p-value", xlim=(0, None), ylim=(rows.size - 0.4, -0.6))
-    labels = [shortened(title, _testing.LONGEST_LABEL) for title in titles]
-    left.set_yticks(rows, labels, parse_math=False)
+    _style.name_rows(left, titles)
     right.plot(seen, rows, "o", color=_style.BLACK, label="seen")
     right.plot([], [], color=_GREY, linewidth=3, label=f"proved, all at once (δ = {delta})")
     right.set(xlabel="total variation", xlim=(0, None))

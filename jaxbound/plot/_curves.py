@@ -92,7 +92,8 @@ def draw(
     lines, shade = [], min(0.2, 0.5 / len(series))
     looks = _looks(pd.DataFrame([whole[apart].iloc[0] for _, whole in series]))
     # Names have no order, so at each of them the series stand side by side.
-    shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.6 / len(series) * bool(ticks)
+    gap = 0.6 / len(series) if ticks else 0.0
+    shifts = gap * (np.arange(len(series)) - (len(series) - 1) / 2)
     for (_, whole), (colour, (dashes, marker)), shift in zip(series, looks, shifts, strict=True):
         for place, part in whole.groupby("panel"):
             spread = part.groupby("place")["value"].agg(["min", "median", "max"])

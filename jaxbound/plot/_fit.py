@@ -7,16 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxbound._core.numerics import Counts, Flags, Floats
-from jaxbound._core.text import STATISTIC_TITLES, shortened, title_for_two
+from jaxbound._core.text import STATISTIC_TITLES, title_for_two
 from jaxbound._testing.band import count_band
 from jaxbound.plot import _style, _testing, _ticks
-from jaxbound.plot._testing import LONGEST_LABEL
 from jaxbound.results import CompareResult, FitResult
 
-# With more symbols, their names would not fit, so they are ranked by expected count.
-_MOST_NAMED = 40
-# More marks than this are drawn smaller, and as pixels in a vector file.
-_CROWD = 1000
 _BAND = "#BBDDF2"
 
 
@@ -56,7 +51,7 @@ def fit_summary(result: FitResult, delta: float = 0.05) -> Figure:
         'No alarm: p > 0.05'
     """
     sample = _sample(result, delta)
-    figure = Figure(figsize=(13, 7.5), layout="constrained")
+    figure = _style.new_figure(13, 7.5)
     grid = figure.add_gridspec(1, 2, width_ratios=[5, 3])
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     counts, gaps = left.subplots(2, 1, sharex=True, height_ratios=[3, 2])
@@ -146,9 +141,8 @@ def contributions(result: FitResult | CompareResult, ax: Axes, most: int = 12) -
     ):
         if rows.any():
             ax.barh(np.flatnonzero(rows), lengths[rows], color=colour, label=label)
-    labels = [shortened(result.symbols[place], LONGEST_LABEL) for place in shown]
-    ax.set_yticks(range(shown.size), labels, parse_math=False)
-    unit = " (nats)" * (name in ("kl", "probability"))
+    _style.name_rows(ax, [result.symbols[place] for place in shown])
+    unit = " (nats)" if name in ("kl", "probability") else ""
     ax.set(xlabel=f"part of {title}{unit}", ylabel="symbol", xlim=(0, None))
     _style.legend_above(ax, columns=1)
     return ax
@@ -156,11 +150,10 @@ def contributions(result: FitResult | CompareResult, ax: Axes, most: int = 12) -
 
 def _sample(result: FitResult, delta: float) -> _Sample:
     _style.require_one_problem(result.kl)
-    risk = _testing.one_delta(delta)
+    risk = _style.one_delta(delta)
     lo, hi = count_band(result.expected, int(result.n), risk)
-    if len(result.symbols) <= _MOST_NAMED:
-        names = [shortened(name, LONGEST_LABEL) for name in result.symbols]
-        order = np.arange(len(names))
+    if len(result.symbols) <= _style.MOST_NAMED:
+        names, order = list(result.symbols), np.arange(len(result.symbols))
     else:
         names, order = [], np.argsort(-result.expected, kind="stable")
     seen, expected = result.observed[order], result.expected[order]
@@ -180,29 +173,27 @@ def _draw(sample: _Sample, ax: Axes, relative: bool) -> None:
     else:
         heights = seen
     _steps(ax, bottom, top, expected, sample)
-    size = 6 if sample.names else 3.5 if places.size <= _CROWD else 2.5
-    for which, marker, colour, scale, label in (
-        (~sample.outside, "o", _style.BLACK, 1, "observed"),
-        (sample.outside & ~sample.impossible, "D", _style.RED, 1.3, "observed, outside the band"),
-        (sample.impossible, "X", _style.RED, 1.6, "observed, but impossible"),
+    is_crowd = places.size > _style.CROWD
+    size = 2.5 if is_crowd else 3.5
+    if sample.names:
+        size = 6
+    odd_size, strayed = max(size, 4), sample.outside & ~sample.impossible
+    for which, marker, colour, its_size, label in (
+        (~sample.outside, "o", _style.BLACK, size, "observed"),
+        (strayed, "D", _style.RED, 1.3 * odd_size, "observed, outside the band"),
+        (sample.impossible, "X", _style.RED, 1.6 * odd_size, "observed, but impossible"),
     ):
         if which.any():
-            look: Any = {
-                "color": colour,
-                "markersize": scale * (size if scale == 1 else max(size, 4)),
-            }
-            many: Any = {"markeredgewidth": 0, "rasterized": places.size > _CROWD}
-            ax.plot(places[which], heights[which], marker, label=label, **look, **many)
+            (marks,) = ax.plot(places[which], heights[which], marker, color=colour, label=label)
+            marks.set(markersize=its_size, markeredgewidth=0, rasterized=is_crowd)
     if relative:
         _scale_gaps(ax, heights)
     else:
         _scale_counts(ax, np.maximum(seen, top))
-    ax.set_xlim(0.5, places.size + 0.5)
     if sample.names:
-        ax.set_xlabel("symbol")
-        _ticks.label(ax.xaxis, list(zip(places.tolist(), sample.names, strict=True)))
+        _ticks.name_columns(ax, sample.names)
     else:
-        ax.set_xlabel("symbols, ranked by expected count")
+        ax.set(xlabel="symbols, ranked by expected count", xlim=(0.5, places.size + 0.5))
         if sample.expected[0] > 20 * np.median(sample.expected):
             ax.set(xscale="log", xlim=(0.8, 1.1 * places.size))
 
@@ -214,7 +205,8 @@ def _steps(ax: Axes, bottom: Floats, top: Floats, expected: Floats, sample: _Sam
     edges, (bottom, top, expected) = np.append(starts, top.size) + 0.5, columns[:, starts]
     label = f"proved band for all counts at once (δ = {sample.delta})"
     ends = np.repeat(edges, 2)[1:-1], np.repeat(bottom, 2), np.repeat(top, 2)
-    ax.fill_between(*ends, color=_BAND, linewidth=0, label=label, rasterized=starts.size > _CROWD)
+    is_crowd = starts.size > _style.CROWD
+    ax.fill_between(*ends, color=_BAND, linewidth=0, label=label, rasterized=is_crowd)
     dashes = np.stack([edges[:-1], edges[1:], edges[1:] * np.nan], axis=1).ravel()
     ax.plot(dashes, np.repeat(expected, 3), color=_style.BLUE, label="expected")
 
@@ -249,5 +241,5 @@ def _verdict(result: FitResult, delta: float) -> str:
     if result.impossible and result.alarm:
         first, *others = result.impossible
         more = f" and {len(others):,} more, which were" if others else ", which was"
-        return f"ALARM: the pmf rules out “{shortened(first, LONGEST_LABEL)}”{more} seen"
+        return f"ALARM: the pmf rules out “{_style.short(first)}”{more} seen"
     return _testing.verdict(result, delta, "the counts do not fit the pmf")

@@ -84,13 +84,8 @@ def _mark_least(
     """Star the cells that tie for the least value, and write it above their block."""
     cells = least[["column", "row"]].drop_duplicates().to_numpy()
     cells = cells[:: -(-len(cells) // _MOST_STARS)]
-    star: Any = {
-        "color": _style.RED,
-        "markeredgecolor": "white",
-        "markersize": 14,
-        "clip_on": False,
-    }
-    ax.plot(*cells.T, "*", scalex=False, scaley=False, zorder=3, **star)
+    (stars,) = ax.plot(*cells.T, "*", scalex=False, scaley=False, zorder=3, clip_on=False)
+    stars.set(color=_style.RED, markeredgecolor="white", markersize=14)
     text = f"★ least: {rounded_up(least['shown'].min(), digits=4)}"
     if method:
         text = f"{method}\n{text}"

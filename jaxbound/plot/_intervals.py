@@ -11,8 +11,6 @@ from jaxbound._core.text import rounded_down, rounded_up, shortened
 from jaxbound.plot import _style, _ticks
 from jaxbound.results import ProportionsResult, QuantityResult
 
-_LONGEST_LABEL, _MOST_NAMED = 20, 40
-
 
 def interval_summary(
     result: QuantityResult | ProportionsResult, delta: float, name: str | None = None
@@ -40,10 +38,9 @@ def interval_summary(
     if not isinstance(result, QuantityResult | ProportionsResult):
         raise InputError(f"this draws an interval's result, not a {type(result).__name__}")
     _style.require_one_problem(result.status)
-    is_one = isinstance(result, QuantityResult)
-    figure = Figure(figsize=(9, 3.6 if is_one else 5.5), layout="constrained")
     if isinstance(result, QuantityResult):
-        name = shortened(name or "the quantity", 2 * _LONGEST_LABEL)
+        figure = _style.new_figure(9, 3.6)
+        name = shortened(name or "the quantity", 2 * _style.LONGEST_LABEL)
         claim = f"{rounded_down(float(result.lower))} ≤ {name} ≤ {rounded_up(float(result.upper))}"
         whole, near = figure.subplots(2, 1)
         _quantity(result, whole, "from 0")
@@ -51,9 +48,8 @@ def interval_summary(
         whole.set_xlim(left=-0.02 * whole.get_xlim()[1])
         near.set_xlabel(name if name == "total variation" else f"{name} (nats)", parse_math=False)
     else:
-        claim = (
-            f"all {len(result.symbols):,} probabilities are in their intervals (N = {result.n:,})"
-        )
+        figure, k = _style.new_figure(9, 5.5), len(result.symbols)
+        claim = f"all {k:,} probabilities are in their intervals (N = {result.n:,})"
         _proportions(result, figure.subplots())
     _style.legend_above(figure.axes[0], columns=2)
     figure.suptitle(f"With a probability of at least 1 − {delta}:\n{claim}", parse_math=False)
@@ -74,16 +70,14 @@ def _quantity(result: QuantityResult, ax: Axes, label: str) -> None:
 
 
 def _proportions(result: ProportionsResult, ax: Axes) -> None:
-    named = len(result.symbols) <= _MOST_NAMED
+    named = len(result.symbols) <= _style.MOST_NAMED
     order = np.arange(len(result.symbols)) if named else np.argsort(-result.observed, kind="stable")
     places = np.arange(1, order.size + 1)
     lower, estimate, upper = result.lower[order], result.estimate[order], result.upper[order]
     look: Any = {"color": _style.SKY, "label": "proved intervals", "rasterized": not named}
     if named:
         ax.vlines(places, lower, upper, linewidth=min(14, 300 / order.size), **look)
-        names = [shortened(symbol, _LONGEST_LABEL) for symbol in result.symbols]
-        _ticks.label(ax.xaxis, list(zip(places.tolist(), names, strict=True)))
-        ax.set(xlabel="symbol", xlim=(0.5, order.size + 0.5))
+        _ticks.name_columns(ax, result.symbols)
     else:
         ax.fill_between(places, lower, upper, step="mid", linewidth=0, **look)
         ax.set(xlabel="symbols, ranked by count", xscale="log")

@@ -40,11 +40,11 @@ def varying(drawn: pd.DataFrame, besides: tuple[str, ...]) -> list[str]:
 
 
 def describe(row: pd.Series, axes: Iterable[str], longest: int = LONGEST_LABEL) -> str:
-    return ", ".join(
-        (f"{SYMBOLS[axis]} = " if axis in SYMBOLS else "k = " * (axis == "k"))
-        + written(row[axis], longest)
-        for axis in axes
-    )
+    parts = []
+    for axis in axes:
+        value = written(row[axis], longest)
+        parts.append(value if axis in TEXT_AXES else f"{SYMBOLS.get(axis, axis)} = {value}")
+    return ", ".join(parts)
 
 
 def written(value: Any, longest: int = LONGEST_LABEL, digits: int = 6) -> str:

@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike, Floats
-from jaxbound._core.text import shortened
 from jaxbound._data import as_floats
-from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP
+from jaxbound.plot._style import AXIS_TITLES, COLOUR_MAP, short
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 _TICKS = (0.2, 0.4, 0.6, 0.8)
@@ -64,7 +63,7 @@ def simplex_frame(ax: Axes, names: Sequence[str] = ("w₁", "w₂", "w₃")) -> 
             x, y = at + 0.05 * outwards
             ax.text(x, y, str(tick), ha="center", va="center", size="small")
         x, y = (start + end) / 2 + 0.12 * outwards
-        label = f"{shortened(name, 20)} (probability)"
+        label = f"{short(name)} (probability)"
         ax.text(x, y, label, ha="center", va="center", rotation=turn, parse_math=False)
     ax.set(aspect="equal", xlim=(-0.04, 1.04), ylim=(-0.16, 0.9))
     ax.set_axis_off()

@@ -10,16 +10,8 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike
 from jaxbound._data import checked_method
 from jaxbound._radius.methods import methods_of
-from jaxbound.plot._style import (
-    AXIS_TITLES,
-    BLACK,
-    COLOUR_MAP,
-    GRID,
-    RED,
-    finite_rows,
-    label_plainly,
-    line_of,
-)
+from jaxbound.plot import _style
+from jaxbound.plot._style import AXIS_TITLES, BLACK, RED
 
 # The levels of a landscape crowd near its least value, where the descent ends.
 _EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])
@@ -50,11 +42,11 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
             ax.plot(n, n * part["xi"], color=BLACK, label=f"the truth ({name})")
             ax.fill_between(n, n * part["lower"], n * part["xi"], color=BLACK, alpha=0.25)
         else:
-            colour, dashes = line_of(name)
+            colour, dashes = _style.line_of(name)
             ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=name)
     ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
-    label_plainly(ax.yaxis)
-    ax.grid(color=GRID, which="both")
+    _style.label_plainly(ax.yaxis)
+    ax.grid(color=_style.GRID, which="both")
     ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
     return ax
 
@@ -86,7 +78,7 @@ def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Ax
     table = kept.assign(t=heights).pivot_table("t", "varpi", "rho", "max")
     levels = least + (most - least) * _EXCESS_LEVELS
     grid = table.columns, table.index, table
-    image = ax.contourf(*grid, levels, cmap=COLOUR_MAP, norm=BoundaryNorm(levels, 256))
+    image = ax.contourf(*grid, levels, cmap=_style.COLOUR_MAP, norm=BoundaryNorm(levels, 256))
     ax.figure.colorbar(image, ax=ax, label=AXIS_TITLES["n_xi"], ticks=levels, format="%.4g")
     if path is not None:
         steps = np.asarray(path)
@@ -100,7 +92,7 @@ def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Ax
 
 def _along(rows: pd.DataFrame, *axes: str) -> pd.DataFrame:
     """Keep the rows with a finite radius. They may differ only along these axes."""
-    kept = finite_rows(rows)
+    kept = _style.finite_rows(rows)
     for axis in SWEEP_AXES:
         if axis not in axes and kept["asked" if axis == "method" else axis].nunique() > 1:
             raise InputError(f"this picture shows one value of {axis}; keep only its rows")

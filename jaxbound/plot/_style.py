@@ -1,6 +1,7 @@
 """What every picture shares: a look that colour-blind readers can read, and its checks."""
 
 import math
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -8,10 +9,13 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike
+from jaxbound._core.text import shortened
+from jaxbound._data import checked_delta
 
 # Okabe and Ito's palette, less its yellow.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
@@ -21,6 +25,11 @@ COLOUR_MAP = "viridis"
 GRID = "0.9"
 # An axis that spans this factor is drawn in the logarithm.
 _WIDE_RANGE = 20
+LONGEST_LABEL = 20
+# With more symbols, their names would not fit, so they are ranked.
+MOST_NAMED = 40
+# More marks than this are drawn smaller, and as pixels in a vector file.
+CROWD = 1000
 
 AXIS_TITLES = {
     "n": "N (draws)",
@@ -80,6 +89,16 @@ def style() -> AbstractContextManager[None]:
     return mpl.rc_context(settings)
 
 
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def one_delta(delta: float) -> float:
+    if (risk := checked_delta(delta)).ndim:
+        raise InputError("a plot shows one delta; give a single number")
+    return float(risk)
+
+
 def require_one_problem(answer: Any) -> None:
     """`answer` is a field with one number for each problem."""
     if np.ndim(answer):
@@ -123,6 +142,15 @@ def label_between_decades(axis: Any, positive: Any) -> None:
 def label_plainly(axis: Any) -> None:
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:e}"[0] in "235" else "")
+
+
+def short(name: str) -> str:
+    return shortened(name, LONGEST_LABEL)
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Put users' names at the heights 0, 1 and so on."""
+    ax.set_yticks(range(len(names)), [short(name) for name in names], parse_math=False)
 
 
 def legend_above(ax: Axes, columns: int) -> None:

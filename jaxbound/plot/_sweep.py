@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxbound.plot import _curves, _heat_map, _rows
+from jaxbound.plot._style import new_figure
 
 _MOST_COLUMNS = 4
 
@@ -56,7 +57,7 @@ def _of_curves(rows: pd.DataFrame, x: str, values: list[str]) -> Figure:
     is_tangled = {"k", "method"} <= set(together) and _curves.is_crowded(drawn, together)
     if len(pooled) < len(all_pooled) or is_tangled:
         return _by_method(rows, x, values, apart, pooled)
-    figure = _figure(2.5 + 5 * len(values), 5)
+    figure = new_figure(2.5 + 5 * len(values), 5)
     for value, ax in zip(values, figure.subplots(1, len(values), squeeze=False)[0], strict=True):
         _curves.curves(rows, ax, x, value, legend=value == values[-1])
     return figure
@@ -69,7 +70,7 @@ def _by_method(
     methods = _rows.drawable(rows, "xi")["method"].unique()
     bands = math.ceil(len(methods) / _MOST_COLUMNS)
     columns, height = math.ceil(len(methods) / bands), bands * len(values)
-    figure = _figure(3.5 + 3 * columns, 1.2 + 3.2 * height)
+    figure = new_figure(3.5 + 3 * columns, 1.2 + 3.2 * height)
     for block, value in enumerate(values):
         panels: list[Axes] = []
         for place, method in enumerate(methods):
@@ -87,13 +88,12 @@ def _by_method(
 def _of_heat_maps(rows: pd.DataFrame, x: str, y: str, values: list[str]) -> Figure:
     blocks = len(_heat_map.blocks(_rows.drawable(rows, "xi", x, y), x, y))
     if blocks == 1:
-        figure, shape = _figure(2.5 + 5 * len(values), 5.4), (1, len(values))
+        figure, shape = new_figure(2.5 + 5 * len(values), 5.4), (1, len(values))
     else:
-        figure, shape = _figure(4 + 2.2 * blocks, 0.5 + 4.2 * len(values)), (len(values), 1)
+        figure, shape = (
+            new_figure(4 + 2.2 * blocks, 0.5 + 4.2 * len(values)),
+            (len(values), 1),
+        )
     for value, ax in zip(values, figure.subplots(*shape, squeeze=False).flat, strict=True):
         _heat_map.heat_map(rows, ax, x, y, value)
     return figure
-
-
-def _figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")

@@ -2,21 +2,11 @@
 
 from typing import Any
 
-from jaxbound._core.errors import InputError
 from jaxbound._core.text import exp_range, rounded_down, rounded_up
-from jaxbound._data import checked_delta
-
-LONGEST_LABEL = 20
-
-
-def one_delta(delta: float) -> float:
-    if (risk := checked_delta(delta)).ndim:
-        raise InputError("a plot shows one delta; give a single number")
-    return float(risk)
 
 
 def verdict(result: Any, delta: float, meaning: str) -> str:
-    """`meaning` is what an alarm shows."""
+    """Say what the test found. `meaning` is what an alarm would show."""
     if result.p_value <= delta and result.alarm:
         return f"ALARM: p ≤ {delta}, so {meaning}"
     if result.p_value <= delta:
@@ -30,9 +20,8 @@ def verdict(result: Any, delta: float, meaning: str) -> str:
 
 def proved(result: Any) -> str:
     lower, upper = exp_range(float(result.log_p_lower), float(result.log_p_value), digits=3)
-    return "and it is proved that " + (
-        f"p = {upper}" if lower == upper else f"{lower} ≤ p ≤ {upper}"
-    )
+    claim = f"p = {upper}" if lower == upper else f"{lower} ≤ p ≤ {upper}"
+    return f"and it is proved that {claim}"
 
 
 def size_of_change(result: Any, delta: float) -> str:

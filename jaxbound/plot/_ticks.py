@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
+from matplotlib.axes import Axes
 
 from jaxbound._core.numerics import Counts, Floats
 from jaxbound.plot import _style
@@ -26,7 +27,9 @@ def numbered(column: pd.Series, most: int = MOST_TICKS) -> tuple[Counts, Ticks]:
         return places, [(at, written(distinct[at])) for at in range(0, len(distinct), stride)]
     values = distinct.dropna().to_numpy(float)
     ticks = _at_round_numbers(values, most) or _at_values(values, most)
-    return places, ticks + [(values.size, "default")] * distinct.hasnans
+    if distinct.hasnans:
+        ticks.append((values.size, "default"))
+    return places, ticks
 
 
 def label(axis: Any, ticks: Ticks) -> None:
@@ -36,6 +39,12 @@ def label(axis: Any, ticks: Ticks) -> None:
         slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         turned = slanted if len(labels) <= 24 else {"rotation": 90, "size": "small"}
     axis.set_ticks(places, labels, parse_math=False, **turned)
+
+
+def name_columns(ax: Axes, names: Sequence[str]) -> None:
+    """Put users' symbols at the places 1, 2 and so on."""
+    label(ax.xaxis, list(enumerate(map(_style.short, names), start=1)))
+    ax.set(xlabel="symbol", xlim=(0.5, len(names) + 0.5))
 
 
 def fewest_digits(values: Sequence[float] | Floats, least: int) -> int:

@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike, Floats
-from jaxbound._core.text import shortened
 from jaxbound._data import as_floats
-from jaxbound.plot import _style, _testing
+from jaxbound.plot import _style
 from jaxbound.results import SequentialResult
 
 _MOST_BARS = 12
@@ -41,14 +40,14 @@ def timeline(n: ArrayLike, log_e_value: ArrayLike, ax: Axes, delta: float = 0.05
     draws, evidence = as_floats(n, "n"), as_floats(log_e_value, "log_e_value")
     if draws.ndim != 1 or draws.shape != evidence.shape:
         raise InputError("a timeline shows one stream; give one n and one ln E for each look")
-    level, finite = -math.log(risk := _testing.one_delta(delta)), np.isfinite(evidence)
+    risk = _style.one_delta(delta)
+    level, finite = -math.log(risk), np.isfinite(evidence)
     ax.plot(draws[finite], evidence[finite], color=_style.BLUE, linewidth=1, label="evidence")
     ax.axhline(level, color=_style.BLACK, linestyle="--", label=f"threshold for δ = {risk:g}")
     if (alarms := np.maximum(evidence, 0) >= level).any():
         first = draws[alarms].min()
-        ax.axvline(
-            first, color=_style.RED, linestyle=":", label=f"first alarm, at N = {first:,.0f}"
-        )
+        label = f"first alarm, at N = {first:,.0f}"
+        ax.axvline(first, color=_style.RED, linestyle=":", label=label)
     if _style.is_wide(draws):
         ax.set_xscale("log")
     ax.set(xlabel=_style.AXIS_TITLES["n"], ylabel="ln E (nats)")
@@ -61,7 +60,7 @@ def watch_summary(
     n: Floats, log_e_value: Floats, last: SequentialResult, delta: float, verdict: str
 ) -> Figure:
     """Draw what `jaxbound watch --plot` writes: the timeline, and what had moved by its end."""
-    figure = Figure(figsize=(12, 5), layout="constrained")
+    figure = _style.new_figure(12, 5)
     left, right = figure.subplots(1, 2, width_ratios=[2, 1])
     timeline(n, log_e_value, left, delta)
     shown = last.order[:_MOST_BARS][::-1]
@@ -72,8 +71,7 @@ def watch_summary(
         bars = right.barh(np.arange(shown.size) + offset, counts[shown], 0.4, color=colour)
         bars.set_label(label)
         right.bar_label(bars, fmt=_count, padding=2, size="small")
-    labels = [shortened(last.symbols[place], _testing.LONGEST_LABEL) for place in shown]
-    right.set_yticks(range(shown.size), labels, parse_math=False)
+    _style.name_rows(right, [last.symbols[place] for place in shown])
     right.set(xlabel="count at the end", ylabel="symbol, from the one that moved most")
     right.margins(x=0.2)
     right.locator_params("x", nbins=4)

@@ -12,7 +12,13 @@ from scipy import stats
 from jaxbound import paper
 from jaxbound._core.numerics import Floats, precision
 from jaxbound._core.text import rounded_up, shortened
-from jaxbound.plot._style import AXIS_TITLES, colour_of, legend_above, require_one_problem
+from jaxbound.plot._style import (
+    AXIS_TITLES,
+    colour_of,
+    legend_above,
+    new_figure,
+    require_one_problem,
+)
 from jaxbound.results import SharpStage, TuneResult
 
 _MOST_PANELS = 12
@@ -43,7 +49,7 @@ def summary(result: TuneResult) -> Figure:
     columns = min(symbols.size, 3)
     rows = math.ceil(symbols.size / columns)
 
-    figure = Figure(figsize=(10, 4.1 + 2 * rows), layout="constrained")
+    figure = new_figure(10, 4.1 + 2 * rows)
     grid = figure.add_gridspec(2, 1, height_ratios=[3.5, 0.6 + 2 * rows])
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     tuned = [name for name, stage in result.stages.items() if stage.history.size]
@@ -79,10 +85,10 @@ def descent(result: TuneResult, stage: str, ax: Axes) -> Axes:
     """
     require_one_problem(result.xi)
     n, xi, history = int(result.n), float(result.stages[stage].xi), result.stages[stage].history
-    is_sharp = isinstance(result.stages[stage], SharpStage)
-    marker, label, steps = (
-        ("o", "plan", "attempt") if is_sharp else ("", "estimate", "step of descent")
-    )
+    if isinstance(result.stages[stage], SharpStage):
+        marker, label, steps = "o", "plan", "attempt"
+    else:
+        marker, label, steps = "", "estimate", "step of descent"
     ax.plot(n * history, marker=marker, color=colour_of(stage), label=label)
     ax.locator_params(axis="x", integer=True)
     ax.axhline(n * xi, color="0.2", linestyle="--", label=f"proved: {rounded_up(xi, n)}")
