@@ -15,7 +15,7 @@ import jaxbound as jb
 def ax():
     figure = Figure()
     yield figure.add_subplot()
-    figure.savefig(io.BytesIO(), format="png")
+    figure.savefig(io.BytesIO(), format="png", dpi=20)
 
 
 def test_the_simplex_puts_certain_symbols_at_its_corners(ax):

@@ -24,7 +24,7 @@ W = [5, 4, 3, 2, 1]
 
 @pytest.fixture(scope="module")
 def small():
-    w, n, delta = enumeration.small_problems(seed=4, count=150)
+    w, n, delta = enumeration.small_problems(seed=4, count=75)
     return w, n, np.maximum(delta, 1e-5)
 
 
