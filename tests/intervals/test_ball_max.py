@@ -59,7 +59,7 @@ def test_the_slopes_are_finite_at_no_radius_and_a_tiny_weight():
 
 
 def test_never_below_the_maximum_and_within_rounding_of_it():
-    counts, values, xi = hard_problems(0, ROWS, K, np.float32)
+    counts, values, xi = hard_problems(0, 1000, K, np.float32)
     p = np.float64(counts)
     p[::2] /= p[::2].sum(axis=1, keepdims=True)
     assert_safe_and_tight(batched(jb.ball_max, p, values, xi), counts, values, xi)

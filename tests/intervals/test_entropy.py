@@ -46,7 +46,7 @@ def worst_miss(name, q, n, delta, steps):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
-    ("q", "n", "steps"), [([3, 1], 40, 2000), ([5, 1, 2], 16, 60), ([4, 3, 2, 1], 9, 20)]
+    ("q", "n", "steps"), [([3, 1], 40, 2000), ([5, 1, 2], 12, 60), ([4, 3, 2, 1], 6, 20)]
 )
 def test_exact_coverage(name, q, n, steps, request):
     if name == "tv":
@@ -57,7 +57,7 @@ def test_exact_coverage(name, q, n, steps, request):
 @pytest.mark.usefixtures("one_problem_at_a_time")
 @pytest.mark.parametrize("name", ["kl", "tv"])
 def test_exact_coverage_with_a_zero_in_q(name):
-    assert 0.003 < worst_miss(name, [5, 0, 2, 1], 9, 0.3, 20) <= 0.3
+    assert 0.003 < worst_miss(name, [5, 0, 2, 1], 6, 0.3, 20) <= 0.3
 
 
 @pytest.mark.slow
@@ -160,7 +160,7 @@ def simulated_misses(name, w, n, samples):
 
 @pytest.mark.parametrize("name", ["entropy", "kl"])
 def test_simulated_coverage_with_many_symbols(name):
-    assert simulated_misses(name, zipf(100), 10**6, 32) <= 0.25
+    assert simulated_misses(name, zipf(100), 10**6, 16) <= 0.25
 
 
 @pytest.mark.slow

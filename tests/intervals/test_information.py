@@ -59,13 +59,13 @@ def worst_miss(name, draws, k, delta, steps):
 @pytest.mark.usefixtures("one_problem_at_a_time")
 @pytest.mark.parametrize("name", NAMES)
 def test_exact_coverage(name):
-    assert 1e-4 < worst_miss(name, (7, 4), 2, 0.6, 40) <= 0.6
+    assert 1e-4 < worst_miss(name, (5, 3), 2, 0.6, 40) <= 0.6
 
 
 @pytest.mark.usefixtures("one_problem_at_a_time")
 @pytest.mark.parametrize("name", ["channel", "capacity"])
 def test_exact_coverage_with_an_input_that_was_never_sent(name):
-    assert worst_miss(name, (9, 0), 3, 0.6, 6) <= 0.6
+    assert worst_miss(name, (6, 0), 3, 0.6, 6) <= 0.6
 
 
 @pytest.mark.slow

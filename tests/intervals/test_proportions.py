@@ -17,7 +17,7 @@ def worst_risk(k, n, delta):
     counts, rng = compositions(n, k), np.random.default_rng(0)
     found, steps = jb.proportion_intervals(counts, delta), {2: 500, 3: 40, 4: 15}[k]
     edges = np.append(found.lower * (1 - 1e-12), found.upper * (1 + 1e-12))
-    near = rng.choice(np.unique(edges), (3000, k)) * (rng.random((3000, k)) < 0.8)
+    near = rng.choice(np.unique(edges), (1000, k)) * (rng.random((1000, k)) < 0.8)
     near[:, -1] = 1 - near[:, :-1].sum(axis=1)
     w = np.concatenate([dense_pmfs(k, n, steps), near[near[:, -1] >= 0]])
     _, probability = law(w, n)

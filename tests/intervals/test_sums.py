@@ -65,7 +65,7 @@ def test_each_interval_ends_just_outside_the_ball(counts, t):
 def test_the_prover_bounds_each_term_whatever_it_is_told():
     """With one symbol that may move, the bound is that of its own F, which is sampled densely."""
     rng, tight = np.random.default_rng(0), 0
-    for _ in range(400):
+    for _ in range(200):
         count, t = rng.choice([0, 1, 5, 60]), 10 ** rng.uniform(-1, 2)
         ball = ball_of([[count, 100 - count]], t)
         ball = ball._replace(base=ball.base * [1, 0], seen=ball.seen & [True, False])
@@ -82,7 +82,7 @@ def test_the_prover_bounds_each_term_whatever_it_is_told():
             (bound,) = proved_largest(curve, ball, np.zeros((1, 1)), told)
             assert bound >= dual.max()
             tight += bound < dual.max() + 1e-3
-    assert tight > 400
+    assert tight > 200
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,11 @@ def best_inputs(w, steps=3000):
             inputs = inputs + np.sign(gain - gain[..., ::-1]) * 2.0**-halving
         return inputs
     for _ in range(steps):
-        inputs = inputs * np.exp(gains(inputs)) + 1e-100
+        gain = gains(inputs)
+        # The capacity lies between the mean gain and the largest.
+        if np.all(gain.max(axis=-1) - np.sum(inputs * gain, axis=-1) < 1e-13):
+            break
+        inputs = inputs * np.exp(gain) + 1e-100
         inputs /= inputs.sum(axis=-1, keepdims=True)
     return inputs
 
