@@ -4,11 +4,10 @@ docs/guides/tables.md has the rules.
 """
 
 import collections
-import decimal
 import functools
 import itertools
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +16,13 @@ from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.numerics import Flags, Floats, Texts
 from jaxbound._core.text import listed
 from jaxbound._data import likeness, names, observed
+from jaxbound._data.matching import spelled_as
 from jaxbound._data.observed import FEW, Joint, Observed
 
 _MOST_WORDS, _WORDS = 10, "(text)"
-_TRUTHS = {"false": 0, "true": 1}
 APART = "the two sides share none of the values that repeat"
-# A spreadsheet saves 0.1 + 0.2 as 0.3, and Python as 0.30000000000000004.
-_SAVED_DIGITS = decimal.Context(prec=15)
 # Beyond the outer bins' edges, each further edge has this part of the rows, down to so many.
 _BINS, _TAIL_PART, _FEWEST_IN_A_TAIL = 10, 1 / 4, 8
-_SHORTEST_SERIAL = 8
 # A value stands out if it is seen so many times, and so many times as often as its neighbours.
 _FEWEST_TO_STAND_OUT, _TIMES_AS_OFTEN, _MOST_SPIKES = 16, 5, 8
 # Pooled values of one form are a symbol if they are this part of the rows.
@@ -62,7 +58,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     A column that was `chosen` has its rare values pooled only if they are too many.
     """
     sides = [side.where(side.counts > 0) for side in sides]
-    sides = observed.without_suffix(observed.without_placeholders(sides))
+    sides = observed.as_bare_numbers(sides)
     joint, gaps = Joint.of(sides), [side.where(side.gaps()) for side in sides]
     forms = joint.forms() if not joint.is_measured else np.full(joint.k, observed.NUMBERS, object)
     dates, pooled = forms == observed.DATES, functools.partial(_pooled, sides, joint, forms)
@@ -155,7 +151,7 @@ def _is_rising_serial(sides: list[Observed], joint: Joint) -> bool:
         return False
     runs = []
     for side, places in zip(sides, joint.places, strict=True):
-        if side.rows is None or places.min() < 0 or side.counts.sum() < _SHORTEST_SERIAL:
+        if side.rows is None or places.min() < 0 or side.counts.sum() < observed.SHORTEST_RUN:
             return False
         runs.append(joint.numbers[places[side.rows()]])
     earlier, later = sorted(runs, key=np.min)
@@ -203,7 +199,7 @@ def _labels(edges: Floats) -> list[str]:
 
 def _by_value(sides: list[Observed]) -> Column:
     texts = [side.texts() for side in sides]
-    symbol_of = _symbols([{*each} for each in texts])
+    symbol_of = _symbols(*(sorted({*each}) for each in texts))
     symbols = sorted({*symbol_of.values()})
     if on_a_line := names.places_of(symbols):
         symbols = [symbol for _, symbol in sorted(zip(on_a_line, symbols, strict=True))]
@@ -218,33 +214,16 @@ def _by_value(sides: list[Observed]) -> Column:
     return Column(tuple(symbols), counts, note=note, is_apart=is_apart and not twins, twins=twins)
 
 
-def _symbols(sides: list[set[str]]) -> dict[str, str]:
-    """Map each text to the shortest that has its value, unless one table has two of those."""
-    texts = sorted(sides[0] | sides[1], key=lambda text: (len(text), text))
-    values: dict[str, Hashable] = {text: names.value_of(text) for text in texts}
-    for text, value in values.items():
-        if isinstance(value, decimal.Decimal) and value != value.to_integral_value():
-            values[text] = _SAVED_DIGITS.plus(value)
-    words = [text for text, value in values.items() if isinstance(value, str)]
-    if {word.casefold() for word in words} <= _TRUTHS.keys():
-        values |= {word: _TRUTHS[word.casefold()] for word in words}
-    # A tally spells True and 1 as whichever its table had first.
-    values |= {word: int(word == "True") for word in words if word in ("True", "False")}
-    hexes = [text for text in texts if text[:2] == "0x"]
-    if hexes and (bits := [text for text in texts if text[:2] != "0x"]):
-        readings = names.states(hexes), names.states(bits)
-        if readings[0] and readings[1] and readings[1].sure:
-            values = dict(zip(hexes + bits, readings[0].numbers + readings[1].numbers, strict=True))
-    # As with the versions 2.1 and 2.10, a table that writes both means two things by them.
-    written = [{(values[text], names.spelling_of(text)) for text in side} for side in sides]
-    times = [collections.Counter(value for value, _ in each) for each in written]
-    first: dict[Hashable, str] = {}
-    return {
-        text: first.setdefault(names.spelling_of(text), text)
-        if max(each[values[text]] for each in times) > 1
-        else first.setdefault((values[text],), re.sub(r"^(-?\d+)\.0$", r"\1", text))
-        for text in texts
-    }
+def _symbols(ours: list[str], theirs: list[str]) -> dict[str, str]:
+    """Map each text to its symbol, which is the shorter of its spellings in the two tables."""
+    symbol_of = {text: text for text in ours}
+    for text, ours_too in zip(theirs, spelled_as(theirs, ours, surely=True), strict=True):
+        symbol_of[text] = symbol_of[ours_too] = min(text, ours_too, key=lambda s: (len(s), s))
+    # A column of floats writes the whole numbers so.
+    plain = {symbol: re.sub(r"^(-?\d+)\.0$", r"\1", symbol) for symbol in symbol_of.values()}
+    if len({*plain.values()}) < len(plain):
+        return symbol_of
+    return {text: plain[symbol] for text, symbol in symbol_of.items()}
 
 
 def _on_one_side(symbols: Sequence[str], counts: Floats) -> list[list[str]]:

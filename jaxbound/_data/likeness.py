@@ -24,7 +24,7 @@ def outline(symbol: str) -> str:
     symbol = symbol.replace("−", "-").strip()
     if _NUMBER.fullmatch(symbol):
         is_whole = symbol.lstrip("+-").isdecimal()
-        return symbol.lstrip("+") if is_whole else f"{float(symbol):.7g}"
+        return re.sub(r"^\+?(-?)0*(?=\d)", r"\1", symbol) if is_whole else f"{float(symbol):.7g}"
     parted = unicodedata.normalize("NFKD", symbol).casefold()
     letters = "".join(c for c in parted if c.isalnum() or unicodedata.category(c) == "Mc")
     # 1.10 and 11.0 have the same digits.

@@ -1,6 +1,7 @@
 """Line up counts with a pmf, or with values, by the names of their symbols or by position."""
 
-from collections.abc import Sequence
+import collections
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -102,7 +103,9 @@ def exactly_aligned(side: SymbolValues, other: SymbolValues) -> tuple[SymbolValu
     return spread(side, ours, other.symbols), other
 
 
-def spelled_as(ours: Sequence[str], theirs: Sequence[str], surely: bool = False) -> list[str]:
+def spelled_as(
+    ours: Sequence[str], theirs: Sequence[str], surely: bool = False, by_state: bool = True
+) -> list[str]:
     """Spell our symbols as the other side does: by their text, their value, or their state.
 
     With `surely`, 10 and 11 are not taken for bit strings.
@@ -111,15 +114,22 @@ def spelled_as(ours: Sequence[str], theirs: Sequence[str], surely: bool = False)
     if known.issuperset(ours):
         return list(ours)
     by_spelling = {names.spelling_of(symbol): symbol for symbol in theirs}
-    by_value = dict(zip(names.values_of(theirs, ours), theirs, strict=True))
-    found = [
-        by_spelling.get(names.spelling_of(symbol), by_value.get(value, symbol))
-        for symbol, value in zip(ours, names.values_of(ours, theirs), strict=True)
-    ]
-    readings = found, _by_state(ours, theirs, surely) or found
+    mine, other = _by_value(ours, theirs), _by_value(theirs, ours)
+    by_value = {names.spelling_of(mine[value]): other[value] for value in mine.keys() & other}
+    spellings = by_value | by_spelling
+    found = [spellings.get(names.spelling_of(symbol), symbol) for symbol in ours]
+    readings = found, (by_state and _by_state(ours, theirs, surely)) or found
     if readings[0] != readings[1] and all(map(known.issuperset, readings)):
         raise InputError(f"{listed(ours)} may be bits or numbers; spell both sides alike")
     return max(readings, key=lambda reading: sum(name in known for name in reading))
+
+
+def _by_value(symbols: Sequence[str], others: Sequence[str]) -> dict[Hashable, str]:
+    """A side that has two texts of one value, as the versions 2.1 and 2.10, means two things."""
+    distinct = [*dict.fromkeys(first_spellings(symbols))]
+    values = names.values_of(distinct, others)
+    times = collections.Counter(values)
+    return {value: s for value, s in zip(values, distinct, strict=True) if times[value] == 1}
 
 
 def _by_state(ours: Sequence[str], theirs: Sequence[str], surely: bool) -> list[str] | None:

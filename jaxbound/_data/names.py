@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,18 @@ _AND_UP = re.compile(r"(\d{1,18}) ?(?:\+|or more)|(?:>=|≥) ?(\d{1,18})")
 _INTERVAL = re.compile(r"\((-inf|-?\d[\d.e+-]*), ?[^,]+\]|\[(-inf|-?\d[\d.e+-]*), ?[^,]+\)")
 _BITS, _PREFIXED = re.compile(r"[01]+( [01]+)*"), re.compile(r"0[xX][\da-fA-F]+|0b[01]+", re.ASCII)
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?")
-_CODON = re.compile("[ACGTU]{3}")
 _TRUTHS = {"false": Decimal(0), "true": Decimal(1)}
-SPELLINGS_OF_MISSING = {"", "nan", "NaN", "NA", "<NA>", "NaT", "None", "null", "NULL"}
+# A spreadsheet saves 0.1 + 0.2 as 0.3, and Python as 0.30000000000000004.
+SAVED_DIGITS = 15
+# What programs write for a missing value.
+GAPS = {"", "nan", "NaN", "NAN", "-nan", "NA", "<NA>", "NaT", "None", "null", "NULL", "Null"}
+GAPS |= {"N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NV", "\\N", "(null)", "<null>", "(blank)"}
+# A title like these tells a column of values from one of numbered symbols.
+VALUE_TITLE = re.compile(
+    r"(?<![a-z])(counts?|freq(uency|uencies)?|weights?|prob(s|ability|abilities)?|percent(age)?s?"
+    r"|pct|shares?|proportions?|observed|expected|occurrences)(?![a-z])|%|^[npw]$",
+    re.IGNORECASE,
+)
 
 
 class Symbol(str):
@@ -76,7 +85,10 @@ def value_of(symbol: str) -> Hashable:
     if _DECIMAL.fullmatch(symbol):
         wide = float(symbol)
         is_narrow = 1e-37 < abs(wide) < 2**23 and abs(float(np.float32(wide)) / wide - 1) < 1e-15
-        return Decimal(str(np.float32(wide)) if is_narrow else symbol)
+        value = Decimal(str(np.float32(wide)) if is_narrow else symbol)
+        return value if value == value.to_integral_value() else Context(SAVED_DIGITS).plus(value)
+    if symbol in ("True", "False"):
+        return _TRUTHS[symbol.lower()]
     return day[1] if (day := _MIDNIGHT.fullmatch(symbol)) else spelling_of(symbol)
 
 
@@ -89,12 +101,10 @@ def first_of_equals(symbols: Iterable[str]) -> dict[str, str]:
 
 def values_of(symbols: Sequence[str], others: Sequence[str]) -> list[Hashable]:
     """Words such as `true` and `NA` stay words, unless the symbols around them say otherwise."""
-    words = {s.casefold() for s in symbols if not is_missing(s) and s not in SPELLINGS_OF_MISSING}
+    words = {s.casefold() for s in symbols if not is_missing(s) and s not in GAPS}
     truths = _TRUTHS if words <= _TRUTHS.keys() else {}
-    if all(map(_CODON.fullmatch, symbols)):
-        return [symbol.replace("U", "T") for symbol in symbols]
     spelled_out = any(map(is_missing, others)) and not any(map(is_missing, symbols))
-    gaps = SPELLINGS_OF_MISSING - {s for s in others if not is_missing(s)} if spelled_out else ()
+    gaps = GAPS - {s for s in others if not is_missing(s)} if spelled_out else ()
     return [None if s in gaps else truths.get(s.casefold(), value_of(s)) for s in symbols]
 
 

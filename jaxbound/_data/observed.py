@@ -8,18 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts
-from jaxbound._data.names import SPELLINGS_OF_MISSING
+from jaxbound._data.names import GAPS, SAVED_DIGITS
 
 # With more distinct values, numbers are measurements.
 FEW = 32
-GAPS = SPELLINGS_OF_MISSING | {"N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NV", "\\N", "NAN", "-nan"}
-GAPS |= {"Null", "(null)", "<null>", "(blank)"}
 # Among numbers these are missing too. Among words they may mean something, as - does beside +.
-_PLACEHOLDER = re.compile(r"[-–—]+|[?.]|n/?a|nan|nil|null|none|missing|#[\w/]+[!?]", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[-–—]+|[?.]|#[\w/]+[!?]")
 DATES, NUMBERS, OTHERS = "(dates)", "(numbers)", "(others)"
-_NEARLY_ALL, _HARDLY_ANY, _SHORTEST_RUN = 0.9, 0.01, 8
-# A float cannot tell longer whole numbers apart, so they are words.
-_MOST_DIGITS = 15
+_NEARLY_ALL, _HARDLY_ANY, SHORTEST_RUN = 0.9, 0.01, 8
 _WORD = r"[^\W\d_]{3,9}"
 _DATE = re.compile(
     r"(\d{4}-\d\d(-\d\d?)?|\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[-.]\d\d?[-.]\d{4}|\d\d?/\d\d?/\d\d(\d\d)?"
@@ -27,7 +23,8 @@ _DATE = re.compile(
     r"(,?[ T:]\d\d?:\d\d[\d:.,]*( ?[AaPp][Mm])?( ?(Z|[+-]\d[\d:]*))?( [A-Z]{3})?)?"
 )
 CODE = re.compile(r"0\d+")
-_WITH_SUFFIX = re.compile(r"[+-]?\d[\d.]*(\D+)")
+# A number with a sign before it or a unit after it, as in $5 or 313 ms.
+_WITH_UNIT = re.compile(r"(-?)([^\w\s.+-]?) ?([+-]?\d[\d.]*)(\D*)")
 
 
 class Observed(NamedTuple):
@@ -61,7 +58,7 @@ class Observed(NamedTuple):
         if self.is_text:
             return np.fromiter(map(_number, self.values), float, self.values.size)
         numbers = self.values.astype(float)
-        is_long = (self.values.dtype.kind != "f") & (np.abs(numbers) >= 10**_MOST_DIGITS)
+        is_long = (self.values.dtype.kind != "f") & (np.abs(numbers) >= 10**SAVED_DIGITS)
         return np.where(is_long, np.nan, numbers)
 
     def texts(self) -> list[str]:
@@ -69,8 +66,8 @@ class Observed(NamedTuple):
 
 
 def _number(text: str) -> float:
-    # Python would read 2024_01 as one number.
-    if "_" in text or (len(text) > _MOST_DIGITS and text.isdecimal()):
+    # Python would read 2024_01 as one number, and a float cannot tell long whole numbers apart.
+    if "_" in text or (len(text) > SAVED_DIGITS and text.isdecimal()):
         return np.nan
     try:
         return float(text)
@@ -79,10 +76,10 @@ def _number(text: str) -> float:
 
 
 def _as_saved(numbers: Floats) -> Floats:
-    """Round to 15 digits. A spreadsheet saves 0.1 + 0.2 as 0.3, and Python does not."""
-    is_plain = (np.abs(numbers) > 1e-8) & (np.abs(numbers) < 10**_MOST_DIGITS)
+    """Round to the digits that a spreadsheet saves."""
+    is_plain = (np.abs(numbers) > 1e-8) & (np.abs(numbers) < 10**SAVED_DIGITS)
     plain = np.where(is_plain, numbers, 1.0)
-    scale = 10 ** (_MOST_DIGITS - 1 - np.floor(np.log10(np.abs(plain))))
+    scale = 10 ** (SAVED_DIGITS - 1 - np.floor(np.log10(np.abs(plain))))
     return np.where(is_plain, np.rint(plain * scale) / scale, numbers)
 
 
@@ -90,7 +87,8 @@ def form_of(word: str) -> str:
     """Name the kind of a word, for a symbol that stands for many."""
     if is_date(word):
         return DATES
-    return f"(numbers in {found[1].strip()})" if (found := _WITH_SUFFIX.fullmatch(word)) else OTHERS
+    unit = (found[2] + found[4]).strip() if (found := _WITH_UNIT.fullmatch(word)) else ""
+    return f"(numbers in {unit})" if unit else OTHERS
 
 
 def is_date(text: str) -> bool:
@@ -98,42 +96,33 @@ def is_date(text: str) -> bool:
     return _DATE.fullmatch(text) is not None
 
 
-def without_placeholders(sides: list[Observed]) -> list[Observed]:
-    """Blank the marks that stand for a missing number, if the column has no other words."""
-    words, has_numbers = set(), not all(side.is_text for side in sides)
+def as_bare_numbers(sides: list[Observed]) -> list[Observed]:
+    """Blank the marks for a missing number, and drop the one unit of many, as in `313 ms` or `$5`.
+
+    A column that has any other words is left as it is.
+    """
+    bare, units, numbers = {}, set(), sum(side.values.size for side in sides if not side.is_text)
     for text in (text for side in sides if side.is_text for text in side.values):
         if text in GAPS:
             continue
         if not math.isnan(_number(text)):
-            has_numbers = True
+            numbers += 1
         elif _PLACEHOLDER.fullmatch(text):
-            words.add(text)
+            bare[text] = ""
+        elif found := _WITH_UNIT.fullmatch(text):
+            bare[text] = found[1] + found[3]
+            units.add((found[2] + found[4]).strip())
         else:
             return sides
-    if not (words and has_numbers):
+    if units and (len(units) > 1 or len({*sides[0].texts(), *sides[1].texts()}) <= FEW):
+        return sides
+    if not (bare and (numbers or units)):
         return sides
     return [
-        side._replace(values=np.where(np.isin(side.values, [*words]), "", side.values))
+        side._replace(values=np.array([bare.get(text, text) for text in side.values], object))
         if side.is_text
         else side
         for side in sides
-    ]
-
-
-def without_suffix(sides: list[Observed]) -> list[Observed]:
-    """Read many values such as `313 ms` as numbers, if the same text follows in every one."""
-    suffixes, seen = set(), set()
-    for text in (text for side in sides for text in side.texts() if text not in GAPS):
-        if not (found := _WITH_SUFFIX.fullmatch(text)):
-            return sides
-        suffixes.add(found[1])
-        seen.add(text)
-    if len(suffixes) != 1 or len(seen) <= FEW:
-        return sides
-    (suffix,) = suffixes
-    bare = ([text.removesuffix(suffix) or text for text in side.texts()] for side in sides)
-    return [
-        s._replace(values=np.array(texts, object)) for s, texts in zip(sides, bare, strict=True)
     ]
 
 
@@ -216,7 +205,7 @@ class Joint(NamedTuple):
         """Whether nearly all of the rare values are consecutive numbers, and few others repeat."""
         rare = self.numbers[self.are_rare[: self.numbers.size] & (np.abs(self.numbers) < 2**53)]
         steps = int(np.sum(np.diff(rare) == 1))
-        return rare.size >= _SHORTEST_RUN and steps + 2 >= _NEARLY_ALL * self.k
+        return rare.size >= SHORTEST_RUN and steps + 2 >= _NEARLY_ALL * self.k
 
     def forms(self) -> Texts:
         return np.array([NUMBERS] * self.numbers.size + [*map(form_of, self.words)], object)

@@ -1,122 +1,188 @@
-"""Tell a table's header from its titles and from its first row of values."""
+"""The one rule for the header: it is the first full row, if that is unlike the rows below it."""
 
 import re
+from collections.abc import Collection
+from typing import NamedTuple
 
-from jaxbound._core.errors import InputError, log
-from jaxbound._data.observed import GAPS, is_date
-from jaxbound._read.entries import TOTAL
-from jaxbound._read.grid import MORE_CELLS, Table
-from jaxbound._read.layout import Layout
-from jaxbound._read.values import is_numeral, may_be_value
+import numpy as np
 
-VALUE_TITLE = re.compile(
-    r"(?<![a-z])(counts?|freq(uency|uencies)?|weights?|prob(s|ability|abilities)?|percent(age)?s?"
-    r"|pct|shares?|proportions?|observed|expected|occurrences)(?![a-z])|%|^[npw]$",
-    re.IGNORECASE,
-)
-SYMBOL_TITLE = re.compile(
-    r"symbols?|labels?|category|class|outcome|digit|letter|word|token|name|key|code|status|face|bin",
-    re.IGNORECASE,
-)
-ID_TITLE = re.compile(r"(?i:(.*[\W_])?(id|uuid|index|timestamp))|.*[a-z]I[dD]")
-_FEWEST_TO_JUDGE, _MOST_HEADERS = 4, 3
-YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
+from jaxbound._core.numerics import Texts
+from jaxbound._data.matching import spelled_as
+from jaxbound._data.names import GAPS
+from jaxbound._read.numerals import counts_up, is_numeral
+from jaxbound._read.separators import MOST_TITLES
+from jaxbound._read.table import LineError, Table
+
+_MOST_ROWS, _MOST_COLUMNS = 1000, 100
+# Numbers, dates, times and amounts all begin so. In a typing error, l or O may stand for a digit.
+_VALUE, _MISTYPED = re.compile(r"\W*\d"), re.compile(r"[\WlO]*\d")
+_YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
 
-def counts_up(cells: list[str]) -> bool:
-    """Say whether a column numbers its rows, from 0 or from 1."""
-    first, cells = cells[0], cells[:-1] if TOTAL.fullmatch(cells[-1]) else cells
-    return first in ("0", "1") and all(cell == str(i) for i, cell in enumerate(cells, int(first)))
+class HeaderError(LineError):
+    """The first row, whose cells are `titles`, may be a header or not."""
+
+    titles: list[str]
 
 
-def is_dense(numbers: list[int]) -> bool:
-    """Say whether whole numbers look like symbols, with few repeats and few gaps."""
-    return len({*numbers}) > max(0.8 * len(numbers), (max(numbers) - min(numbers)) / 2)
+class Top(NamedTuple):
+    """The first row of a table among those of its file. R's header lacks its first cell."""
+
+    row: int
+    is_header: bool
+    is_short: bool = False
 
 
-def row_with(table: Table, layout: Layout) -> int | None:
-    """Find the first row that has a title which was asked for. A small number is not one."""
-    wanted = {t.casefold() for t in layout.picked if not (t.isdecimal() and len(t) < 3)}
-    rows = table.cells[: 0 if layout.header is False else 100]
-    return next((i for i, row in enumerate(rows) if wanted & {c.casefold() for c in row}), None)
+class _Likeness(NamedTuple):
+    """How many cells of a row are like those below them, or unlike them in one of two ways.
 
-
-def find_header(table: Table, layout: Layout) -> int | None:
-    """Return the place of the header among the rows of a table of numbers, if it has one."""
-    if (named := row_with(table, layout)) is not None or layout.header is False:
-        return named
-    rows = table.cells[:100].tolist()
-    above = next((i for i, row in enumerate(rows) if any(map(is_numeral, row))), len(rows))
-    first = rows[min(above, len(rows) - 1)]
-    headings = [i for i, row in enumerate(rows[: above + 3]) if _spans(row, first)]
-    for i in reversed(headings):
-        # A title may hold a year, and then only an unmistakable header can come after it.
-        beyond_doubt = above < 2 and any(map(SYMBOL_TITLE.fullmatch, rows[i]))
-        if any(map(VALUE_TITLE.search, rows[i])) and (i < above or beyond_doubt):
-            return i
-    # pandas writes `,0` above a Series without a name.
-    if above < len(rows) and (first[0].casefold() in ("symbol", "symbols") or first == ["", "0"]):
-        return above
-    for i in headings:
-        # A gap parts a title from the rows of text below it.
-        if i == above - 1 or (i < above and table.lines[i + 1] == table.lines[i] + 1):
-            return i
-    if layout.header:
-        return min(above, len(rows) - 1)
-    if len(rows) > 1 and table.width == 2 and rows[0][1].isdecimal():
-        _doubt_first_row(table.lines[0], *rows)
-    return None
-
-
-def _doubt_first_row(line: int, first: list[str], *rows: list[str]) -> None:
-    """A header or a title with a number in it looks like a symbol and its count."""
-    (label, value), numbered = first, len(rows) > 1 and all(is_numeral(row[0]) for row in rows)
-    heads = SYMBOL_TITLE.fullmatch(label) or label.casefold() in ("table", "figure", "sheet")
-    if heads or (numbered and not may_be_value(label)):
-        doubt = "may be a header or a symbol and its value; pass --header or --no-header"
-        raise InputError(f"line {line} ({label!r:.40}, {value:.20}) {doubt}")
-    if YEAR.fullmatch(value) and not any(YEAR.fullmatch(row[1]) for row in rows):
-        log.warning("%r is read as a symbol, with %s; pass --header if that is a year", *first)
-
-
-def _spans(row: list[str], values: list[str]) -> bool:
-    """Say whether a row is text, with a title for these columns, but perhaps for the first."""
-    enough = sum(map(bool, row)) >= max(sum(map(bool, values)) - 1, 2)
-    return (enough if len(row) > 2 else not may_be_value(row[-1])) and not any(map(is_numeral, row))
-
-
-def refuse_a_second_header(table: Table, wanted: set[int]) -> None:
-    """Ask about a row under the header that has words wherever all the later rows have values.
-
-    One word may be a stray, so it counts only in a column whose place is `wanted`.
+    Attributes:
+        words: Words above numbers, dates or times.
+        new: Texts that never come again, in columns whose other texts repeat.
     """
-    if table.titles is None or len(table.cells) < _FEWEST_TO_JUDGE + _MOST_HEADERS:
-        return
-    later = ([c for c in column if c not in GAPS] for column in table.cells[_MOST_HEADERS:100].T)
-    of_values = [bool(cells) and all(map(is_value, cells)) for cells in later]
-    first = table.cells[0, of_values].tolist()
-    words = [cell for cell in first if not (may_be_value(cell) or cell in GAPS)]
-    matters = len(words) > 1 or wanted & {*table.places[of_values].tolist()}
-    if words and matters and not any(map(is_value, first)):
-        doubt = f"line {table.lines[0]} ({words[0]!r:.40}) is unlike the rows below it"
-        raise InputError(f"{doubt}; delete it if it is more of the header, or else move it down")
+
+    like: int
+    words: int
+    new: int
 
 
-def is_value(cell: str) -> bool:
-    """A number, a date or a time is no title."""
-    return is_numeral(cell) or is_date(cell) or bool(re.match(r"\d\d?:\d\d", cell))
+class Head:
+    """The first rows of a file. With the symbols that are `known`, they are raw observations."""
+
+    def __init__(self, table: Table, known: Collection[str] | None) -> None:
+        self._table, self._known, self._is_raw = table, known or (), known is not None
+        filled = table.cells != ""
+        self._left = int(filled.any(axis=0).argmax())
+        self._reach = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+        self._usual = np.sort(self._reach)[len(table) // 2]
+        self._cells: Texts = table.cells[:, self._left : self._left + _MOST_COLUMNS]
+
+    def top(self, header: bool | None, titles: set[str], lines: list[str]) -> Top:
+        """`titles` are those that were asked for, and `lines` has the text of each row."""
+        row = self._below_titles()
+        if row and header is not False and self._is_from_r(row - 1, lines, header):
+            return Top(row - 1, True, True)
+        is_parted = row == 0 or self._follows_a_gap(row)
+        if header is None and not self._has(row, titles):
+            # A header that was named may stand below anything, unless it is a row of data.
+            named = (i for i in range(min(len(self._table), 100)) if self._has(i, titles))
+            row = next((i for i in named if not self._likeness(i).like), row)
+        if header is None:
+            header = self._has(row, titles) or self._is_header(row)
+        if header and self._is_raw:
+            self._refuse_a_second_header(row + 1)
+        # Above a table with no header, a short row may be data that lacks a cell.
+        return Top(row if header or is_parted else 0, header)
+
+    def _below_titles(self) -> int:
+        """Pass over rows that are short, or that an empty line parts from a header."""
+        top = int(np.argmax(self._reach >= self._usual))
+        for row in range(top + 1, min(top + MOST_TITLES, len(self._table) - 1)):
+            if self._likeness(row - 1).like and not self._cells[row - 1, 0].startswith("#"):
+                break
+            if self._follows_a_gap(row) and not self._likeness(row).like:
+                top = row
+        return top
+
+    def _follows_a_gap(self, row: int) -> bool:
+        return bool(self._table.lines[row] > self._table.lines[row - 1] + 1)
+
+    def _has(self, row: int, titles: set[str]) -> bool:
+        return any(cell.casefold() in titles for cell in self._table.cells[row])
+
+    def _is_from_r(self, row: int, lines: list[str], header: bool | None) -> bool:
+        """R writes no title over the names of its rows, which are all different."""
+        names, separator = self._cells[row + 1 :, 0].tolist(), self._table.separator
+        is_short = self._reach[row] == self._usual - 1 and not self._follows_a_gap(row + 1)
+        if not is_short or len({*names}) < len(names) or any(map(is_numeral, self._cells[row])):
+            return False
+        if self._likeness(row + 1).words and not self._likeness(row + 1).like:
+            return False
+        if all(line.startswith('"') for line in lines[row:]):
+            return bool(self._likeness(row + 1).like or not self._likeness(row + 1).new > 1)
+        # Without quotes, a title or a comma in a number makes the same shape.
+        if self._usual - self._left == 2:
+            is_square = len(names) == 2 and all(map(is_numeral, names))
+            return not is_square and (bool(header) or self._cells[row, 0] == "x")
+        may_be_thousands = all(re.search(r"\d \d{3}$", line) for line in lines[row + 1 :])
+        is_spaced = separator == " " and counts_up(names) and not may_be_thousands
+        return bool(header) or separator == "\t" or is_spaced
+
+    def _likeness(self, row: int) -> _Likeness:
+        like = words = new = 0
+        for cell, *below in self._cells[row : row + _MOST_ROWS].T.tolist():
+            below = [each for each in below if each not in GAPS]
+            distinct, values = {*below}, sum(bool(_VALUE.match(each)) for each in below[:100])
+            if cell in GAPS and cell not in self._known:
+                continue
+            if is_numeral(cell):
+                like += bool(below) or row == len(self._table) - 1
+            elif self._is_known(cell):
+                like += 1
+            elif 2 * values >= len(below[:100]) + (cell in distinct) > 0 and not _MISTYPED.match(
+                cell
+            ):
+                words += 1
+            elif self._is_raw and (cell in distinct or _has_the_form_of(cell, below[:100])):
+                like += 1
+            else:
+                new += 0 < 2 * len(distinct) <= len(below)
+        return _Likeness(like, words, new)
+
+    def _is_known(self, cell: str) -> bool:
+        known = self._known
+        return bool(known) and (cell in known or spelled_as([cell], [*known])[0] in known)
+
+    def _is_header(self, row: int) -> bool:
+        cells, below = self._cells[row].tolist(), self._cells[row + 1 :]
+        like, words, new = self._likeness(row)
+        corner, *others = [cell for place, cell in enumerate(cells) if cell or not place]
+        # pandas leaves the corner empty, and numbers the columns that have no titles.
+        has_index = not corner and below.size > 0 and all(below[:, 0])
+        numbers = [cell for cell in others if is_numeral(cell)]
+        if (has_index or (words and others[1:])) and len(numbers) == like and counts_up(numbers):
+            return True
+        if has_index and not self._is_raw and others[1:]:
+            return True
+        is_again = (below == cells).all(axis=1)
+        if not like and (words or (new and others) or has_index):
+            if others or not is_again.any():
+                return True
+        elif (like and not words and not self._may_be_header(cells, below, is_again)) or not (
+            like or self._is_raw
+        ):
+            return False
+        doubt = "may be a header or not; pass --header, --no-header, or --column with a title"
+        error = HeaderError(self._table.lines[row], f"({corner!r:.40}) {doubt}")
+        error.titles = cells
+        raise error
+
+    def _may_be_header(self, cells: list[str], below: Texts, is_again: np.ndarray) -> bool:
+        """A row that is like the others may still hold a year, or be a header that comes again."""
+        if not self._is_raw:
+            has_year = len(cells) > 1 and not is_numeral(cells[0]) and _YEAR.fullmatch(cells[1])
+            return bool(has_year) and not any(map(_YEAR.fullmatch, below[:, 1]))
+        if cells == ["0"] and not (is_again.any() or self._is_known("0")):
+            # pandas writes that above a Series with no name.
+            return bool(self._known) or not any(map(_VALUE.match, below[:, 0]))
+        if any(_VALUE.match(cell) or self._is_known(cell) for cell in cells):
+            return False
+        if len(cells) == 1:
+            return bool(self._known)
+        return 0 < is_again.sum() == (below == cells).any(axis=1).sum() < len(below) / 10
+
+    def _refuse_a_second_header(self, row: int) -> None:
+        if row + 1 >= len(self._table):
+            return
+        like, words, new = self._likeness(row)
+        is_lone_stray = new and self._known and self._cells.shape[1] == 1
+        if not like and (words or new > 1 or is_lone_stray):
+            first = next(cell for cell in self._cells[row, ::-1] if cell)
+            remedy = "delete it if it is more of the header, or else move it down"
+            raise self._table.fault(row, f"({first!r:.40}) is unlike the rows below it; {remedy}")
 
 
-def below(table: Table, header: int | None) -> Table:
-    """Drop what is above the header, and the columns that only that filled."""
-    if header is None:
-        return table
-    table = table.rows(slice(header, None)).filled()
-    titles, table = table.cells[0].tolist(), table.rows(slice(1, None))
-    if not table.cells.size:
-        raise InputError("it is empty: there are no rows below the header")
-    if titles[-1]:
-        return table._replace(titles=titles)
-    if len(titles) > 2 and counts_up(table.column(0)) and not any(map(is_numeral, table.column(1))):
-        return table._replace(titles=["", *titles[:-1]])
-    raise InputError(MORE_CELLS.format(table.lines[table.cells[:, -1] != ""][0]))
+def _has_the_form_of(cell: str, others: list[str]) -> bool:
+    """Say whether a cell differs from one of the others only in its digits, as ids and dates do."""
+    form = re.sub(r"\d+", "0", cell)
+    return "0" in form and any(form == re.sub(r"\d+", "0", other) for other in others)

@@ -2,54 +2,52 @@
 
 from typing import Any, NamedTuple
 
-from jaxbound._core.errors import ColumnError, InputError
-from jaxbound._core.text import listed
+from jaxbound._core.errors import InputError
 
 _CHOICES = {"decimal": (".", ","), "missing": ("keep", "drop"), "totals": ("keep", "drop")}
+FLAGS = "column", "symbol_column", "decimal", "header", "missing", "totals"
 
 
 class Layout(NamedTuple):
+    """The `FLAGS` about tables. `beside` is a column of the same file that has other values."""
+
     column: str | None = None
     symbol_column: str | None = None
     decimal: str | None = None
     header: bool | None = None
     missing: str | None = None
     totals: str | None = None
+    beside: str | None = None
 
     @staticmethod
     def of(*options: Any) -> "Layout":
         for name, (one, other) in _CHOICES.items():
             if (choice := getattr(Layout(*options), name)) not in (None, one, other):
                 raise InputError(f"{name} must be {one!r} or {other!r}, not {choice!r}")
-        typed = zip((str, str, str, bool, str, str), options, strict=True)
-        return Layout._make(None if option is None else kind(option) for kind, option in typed)
+        kinds = str, str, str, bool, str, str
+        typed: Any = [x if x is None else kind(x) for kind, x in zip(kinds, options, strict=True)]
+        return Layout(*typed)
 
     @property
     def picked(self) -> list[str]:
-        return [name for name in (self.column, self.symbol_column) if name is not None]
+        """The columns that were asked for. A --symbol-column of 0 asks for none."""
+        names = self.column, None if self.symbol_column == "0" else self.symbol_column
+        return [name for name in names if name is not None]
 
 
-def place_of_column(name: str, titles: list[str] | None, width: int) -> int:
-    """Find a column by its title, or else by its number from 1."""
-    for spelled in (str, str.casefold):
-        places = [i for i, title in enumerate(titles or ()) if spelled(title) == spelled(name)]
-        if len(places) > 1:
-            raise InputError(f"two columns are called {name!r}; pick one by its number")
-        if places:
-            return places[0]
-    if name.isdecimal() and 1 <= float(name) <= width:
-        return int(name) - 1
-    every = [(titles[i] if titles else "") or str(i + 1) for i in range(width)]
-    raise ColumnError(f"there is no column {name!r}; the columns are {listed(every, 10)}")
+def titles_among(picked: Any) -> set[str]:
+    """Return the names that can only be titles, in lower case. A small number is a place."""
+    return {name.casefold() for name in picked if not (name.isdecimal() and len(name) < 3)}
 
 
 class Reading(NamedTuple):
     """The values of a source, where in it they were, and how many columns it has.
 
-    The `titles` are those of a table's values and of its symbols.
+    Attributes:
+        may_be_raw: Whether it was read as counts, but looks like a log of observations.
     """
 
     values: Any
     how: str = ""
     width: int = 0
-    titles: tuple[str, str] = ("", "")
+    may_be_raw: bool = False

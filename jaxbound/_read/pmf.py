@@ -1,9 +1,8 @@
-"""The one reader of a PMF or COUNTS argument: a name, an inline list, a stack's row or a file."""
+"""A PMF or COUNTS argument: a name, an inline list, a stack's row or a file."""
 
-import contextlib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,55 +10,34 @@ import numpy as np
 from jaxbound._core.errors import ColumnError, InputError
 from jaxbound._data.names import name_of
 from jaxbound._data.symbols import Ranked, Unnamed, refuse_repeats
-from jaxbound._read import json, named, values
+from jaxbound._read import json, named, observations
+from jaxbound._read import source as sources
+from jaxbound._read.counts import counts_of, weights_of
 from jaxbound._read.layout import Layout, Reading
+from jaxbound._read.numerals import is_numeral, parse_values
+from jaxbound._read.reader import Wanted, read_table
+from jaxbound._read.source import SHEET, Source
 from jaxbound._read.stacks import ROW_OF_STACK, Stack, open_stack
-from jaxbound._read.text_file import ENCODINGS, SHEET, Source, opened
-
-_MAX_BYTES, _MAX_SAMPLE_BYTES = 2**25, 2**28
 
 
 def read(source: Source, layout: Layout, known: Collection[str] | None = None) -> Reading:
     """With the symbols that are `known`, even none, a file holds raw observations."""
     name = os.fspath(source)
-    if known is None and not is_text_file(source):
+    if known is not None:
+        return observations.read_tally(source, layout, known)
+    if not is_text_file(source):
         weights = _not_from_text(name, layout)
         _refuse_columns(f"{name!r:.60}", layout)
         return Reading(weights)
-    if name.lower().endswith(".npy"):
-        raise InputError(f"{name!r} is an array; load it, and pass it to jaxbound.tally")
-    raw = known is not None
-    with opened_table(source, layout, raw) as (text, form, separator, layout):
-        if is_json(name, text, raw, separator):
-            _refuse_columns("JSON", layout)
-            if not raw:
-                return Reading(json.parse_json(text, layout), "JSON")
-            text, separator, layout = json.as_lines(text), "\t", layout._replace(header=False)
-        # Only a table is worth the wait for pandas.
-        from jaxbound._read import samples, table
-
-        given = text, separator, layout
-        found = table.parse_table(*given) if known is None else samples.parse_samples(*given, known)
-    return found._replace(how=found.how + f" ({form})" * bool(form))
-
-
-@contextlib.contextmanager
-def opened_table(
-    source: Source, layout: Layout, raw: bool, picked: Sequence[str] = ()
-) -> Iterator[Any]:
-    """Give the text, its form, and the separator and the layout as far as that form fixes them."""
-    most, only = (_MAX_SAMPLE_BYTES, picked or layout.picked) if raw else (_MAX_BYTES, [])
-    with opened(source, most, only) as (text, form):
-        if (table := json.records_as_table(text)) is not None:
-            text, form = table, "JSON"
-        layout = layout._replace(header=True) if form in ("Parquet", "JSON") else layout
-        yield text, form, "" if form in ENCODINGS.values() else "\t", layout
-
-
-def is_json(name: str, text: str, raw: bool, separator: str) -> bool:
-    """A text that has been given a separator is a table by now."""
-    is_named = re.search(r"\.json(\.gz)?$", name, re.IGNORECASE)
-    return not separator and (bool(is_named) or json.looks_like_json(text, raw))
+    with sources.named(source):
+        table = read_table(source, Wanted.values(layout))
+        if table.form != json.FORM or table.titles:
+            return counts_of(table, layout)
+        _refuse_columns(json.FORM, layout)
+        # A key is no slip, so it is a symbol unless a flag says otherwise.
+        layout = layout._replace(missing=layout.missing or "keep", totals=layout.totals or "keep")
+        value, symbol = (1, 0) if table.width == 2 else (0, None)
+        return Reading(weights_of(table, value, symbol, layout), json.FORM)
 
 
 def names_of(known: Any) -> set[str]:
@@ -105,14 +83,14 @@ def _not_from_text(source: str, layout: Layout) -> dict[str, float]:
         refuse_repeats(symbols, "the list")
     if any("=" in field for field in fields) or "" in (symbols or ()):
         raise InputError(f"{source!r:.60} is not a file; in a list, name every value or none")
-    if not any(values.is_numeral(field) or field.lower() == "nan" for field in fields):
+    if not any(is_numeral(field) or field.lower() == "nan" for field in fields):
         names = ", ".join(family.usage for family in named.FAMILIES.values())
         raise InputError(f"{source!r} is not a file, a list of numbers or a pmf's name ({names})")
     placed = {f"value {rank} of the list": field for rank, field in enumerate(fields, start=1)}
     for place, field in placed.items():
         if re.fullmatch(r"0\d+|.*\d\s+\d.*", field):
             raise InputError(f"{place} is {field!r}; use commas, and group no digits")
-    weights = values.parse_values(placed, layout.decimal)
+    weights = parse_values(placed, layout.decimal)
     return dict(zip(symbols, weights, strict=True)) if symbols else Unnamed.of(weights)
 
 

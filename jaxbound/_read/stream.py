@@ -1,102 +1,100 @@
-"""Give a file or a pipe as lines of text, as soon as they arrive and in constant memory."""
+"""A file or a pipe as a run of tables, each as soon as its lines arrive, in constant memory."""
 
 import codecs
-import gzip
-import io
+import contextlib
+import functools
 import itertools
-import re
-import sys
-import zlib
-from collections.abc import Iterator
-from typing import Any
+import os
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_LINE
-from jaxbound._read.text_file import ENCODINGS, text_of_bytes
+from jaxbound._read import json, reader
+from jaxbound._read.cut import cut_until_fault
+from jaxbound._read.reader import Shape, Wanted
+from jaxbound._read.source import check_bytes, text_of, unpacked
+from jaxbound._read.table import LineError, Table
 
-TOO_LONG = f"it is longer than the limit of {MAX_LINE:,} characters; give each observation a line"
-_BYTES_AT_ONCE = 2**19
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
-# bzip2, xz and Zstandard.
-_PACKED = re.compile(rb"BZh\d1AY&SY|\xfd7zXZ|\(\xb5/\xfd")
-_CODECS = {form: codec for codec, form in ENCODINGS.items()}
-
-
-class UnreadableError(InputError):
-    """What follows the lines that were given cannot be read."""
+_BYTES_AT_ONCE, _MOST_WAITING = 2**20, 100
+_Result = TypeVar("_Result")
 
 
-class _Arriving:
-    """A file whose reads return what has come, and whose first bytes are looked at early."""
-
-    def __init__(self, file: Any) -> None:
-        self._file, self.ahead = file, file.read1(_BYTES_AT_ONCE)
-        if self.ahead == b"\x1f":
-            self.ahead += file.read1(_BYTES_AT_ONCE)
-
-    def read(self, size: int) -> bytes:
-        data, self.ahead = self.ahead[:size], self.ahead[size:]
-        return data or self._file.read1(size)
+def until_fault(step: Callable[[Table], _Result], table: Table) -> Iterator[_Result]:
+    """Give the result of the rows above a fault before raising it, since they may alarm first."""
+    try:
+        result = step(table)
+    except LineError as fault:
+        yield from until_fault(step, table.rows(table.lines < fault.line))
+        raise
+    yield result
 
 
-class Lines:
-    """The lines of a source, or of standard input for `-`, in a list for each read.
+def tables_of(
+    source: str, wanted: Wanted, has_begun: Callable[[Table], bool]
+) -> Iterator[tuple[Table, bool]]:
+    """Give each table, and whether it is the last. The first lines wait until one `has_begun`."""
+    with unpacked(source) as file:
+        pieces: Iterator[bytes] = iter(functools.partial(file.read1, _BYTES_AT_ONCE), b"")
+        start = next(pieces, b"")
+        pieces = itertools.chain([start], pieces)
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
+        opening = start.removeprefix(codecs.BOM_UTF8).lstrip()
+        if reader.is_typed(start) or (opening.startswith(b"[") and b"]\n[" not in opening):
+            # Such a file cannot be read in parts.
+            data = start + file.read(wanted.most_bytes)
+            check_bytes(len(data), wanted.most_bytes)
+            yield reader.table_of(data, source, wanted), True
+        else:
+            yield from _tables(_texts(pieces, os.path.isfile(source)), wanted, has_begun)
 
-    Attributes:
-        form: Its encoding, unless that is UTF-8.
-        is_cut: Whether the line last given had no end.
-    """
 
-    def __init__(self, source: str) -> None:
-        self._source, self._is_input = source, source.strip() == "-"
-        self.name = "standard input" if self._is_input else repr(source)
-        self.form, self.is_cut = "", False
+def _texts(pieces: Iterator[bytes], looks_ahead: bool) -> Iterator[tuple[str, str, bool]]:
+    """Give runs of whole lines, with their encoding and whether they are the last."""
+    data = b""
+    for piece in pieces:
+        # A file keeps its last piece back, so that its last rows are known for what they are.
+        held, data = (piece, data) if looks_ahead else (b"", data + piece)
+        if end := max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1:
+            yield *text_of(data[:end]), False
+        if len(data) - end > MAX_LINE:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE:,} bytes; shorten it")
+        data = data[end:] + held
+    yield *text_of(data), True
 
-    def __iter__(self) -> Iterator[list[str]]:
-        newlines, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
-        for text in self._texts():
-            *lines, rest = (rest + newlines.decode(text)).split("\n")
-            yield lines
-            if len(rest) > MAX_LINE:
-                raise UnreadableError(TOO_LONG)
-        self.is_cut = not newlines.decode("", final=True)
-        yield [rest] * bool(rest)
 
-    def _texts(self) -> Iterator[str]:
-        """ASCII reads alike in each encoding, so the first other bytes are the ones that tell."""
-        pieces, data = self._pieces(), b""
-        for piece in pieces:
-            odd = _NOT_ASCII.search(data := data + piece)
-            start = odd.start() if odd else len(data)
-            yield data[:start].decode()
-            data = data[start:]
-            if odd and (odd.end() - start < len(data) or len(data) > MAX_LINE):
-                break
-        if odd := _NOT_ASCII.match(data):
-            try:
-                # An even length cuts no unit of UTF-16.
-                _, self.form = text_of_bytes(data[: odd.end() + odd.end() % 2], None, (), 0)
-            except InputError:
-                raise UnreadableError("it is not text; save the file in UTF-8") from None
-            yield from codecs.iterdecode(
-                itertools.chain([data], pieces), _CODECS[self.form], "replace"
-            )
+def _tables(
+    texts: Iterator[tuple[str, str, bool]], wanted: Wanted, has_begun: Callable[[Table], bool]
+) -> Iterator[tuple[Table, bool]]:
+    shape: Shape | None = None
+    text, line, titles = "", 1, None
+    for more, form, is_last in texts:
+        text += more
+        if titles or (shape is None and json.is_json_lines(text, raw=True)):
+            table = json.table_of_lines(text, line, titles)
+            text, line, titles = "", line + text.count("\n"), table.titles
+            yield table, is_last
+            continue
+        if shape is None:
+            if not (
+                is_last or text.count("\n") > _MOST_WAITING or _is_ready(text, wanted, has_begun)
+            ):
+                continue
+            shape, text, line = reader.shape_of(text, wanted)
+        text = shape.tidied(text.rstrip("\n") + "\n" if is_last and text.endswith("\n") else text)
+        table, rest, fault = cut_until_fault(text, shape.separator, line, shape.types())
+        table = shape.placed(table).replace(form=form, is_cut=not text.endswith("\n"))
+        for rows in until_fault(shape.without_headers, table):
+            yield rows, is_last
+        if fault and (is_last or len(rest) > MAX_LINE):
+            raise fault
+        text, line = rest, line + text.count("\n") - rest.count("\n")
 
-    def _pieces(self) -> Iterator[bytes]:
-        if self._is_input and sys.stdin is None:
-            raise InputError(f"{self.name} is closed; name a file in place of -")
-        try:
-            with sys.stdin.buffer if self._is_input else open(self._source, "rb") as file:
-                raw: Any = _Arriving(file)
-                if raw.ahead.startswith((b"PK\3\4", b"PAR1\x15", b"\x93NUMPY")):
-                    raise InputError(f"{self.name} is not text; save its observations one a line")
-                if _PACKED.match(raw.ahead):
-                    raise InputError(f"{self.name} is compressed, but not by gzip; unpack it")
-                is_gzip = raw.ahead.startswith(b"\x1f\x8b")
-                read = gzip.GzipFile(fileobj=raw, mode="rb").read1 if is_gzip else raw.read
-                while data := read(_BYTES_AT_ONCE):
-                    yield data
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise UnreadableError(f"the gzip file is damaged ({error}); copy it again") from None
-        except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror or error}") from None
+
+def _is_ready(text: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -> bool:
+    """A title, a header and an observation look alike until a symbol of the pmf has come."""
+    with contextlib.suppress(InputError):
+        shape, _, _ = reader.shape_of(text, wanted)
+        return has_begun(shape.placed(shape.head))
+    return False

@@ -1,82 +1,144 @@
-"""A table of symbols and values. What could be misread is refused, with its line."""
+"""The table that every file becomes. Its cells are text, and each row knows its line."""
 
-import collections
-import re
+import dataclasses
+import functools
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._core.errors import InputError
-from jaxbound._core.limits import MAX_SYMBOLS
-from jaxbound._data.symbols import Unnamed
-from jaxbound._read import columns, printed, separators
-from jaxbound._read.entries import TOTAL, weights_of
-from jaxbound._read.grid import Table, table_of
-from jaxbound._read.header import SYMBOL_TITLE, VALUE_TITLE, below, find_header
-from jaxbound._read.layout import Layout, Reading
-from jaxbound._read.values import is_numeral, may_be_value
+from jaxbound._core.errors import ColumnError, InputError
+from jaxbound._core.numerics import Counts, Flags, Texts
+from jaxbound._core.text import listed
 
 
-def parse_table(text: str, given: str, layout: Layout) -> Reading:
-    text, declared = separators.without_preamble(printed.without_notes(text, layout), layout)
-    if text.count("\n") > 2**21 or len(re.findall(r"\w.*", text[: 2**23])) > 2 * MAX_SYMBOLS:
-        raise InputError(f"it has more than the limit of {MAX_SYMBOLS:,} symbols; is it --samples?")
-    separator = given or declared
-    table = None if separator else printed.printed_table(text, layout)
-    table = table or _cut(text, separator or separators.separator_of_values(text, layout), layout)
-    places = [f"line {line}" for line in table.lines]
-    if not layout.picked and _runs_across(table):
-        kept = columns.data_columns(table) if table.titles else range(table.width)
-        if np.ptp(table.places) >= table.width:
-            raise InputError(f"{places[0]} has an empty cell among its values; write a 0 in it")
-        rows = {f"{places[0]}, column {i + 1}": [table.title(i), table.cells[0, i]] for i in kept}
-        return Reading(weights_of(rows, 1, 0 if table.titles else None, layout), "its one row")
-    # Without a header, nothing says which cell a short row lacks.
-    if not table.titles and table.width > 2 and (short := (table.cells == "").any(axis=1)).any():
-        remedy = "part the columns by one separator, and quote symbols and numbers that hold it"
-        raise InputError(f"{places[short.argmax()]} has fewer cells than others; {remedy}")
-    value, symbol = columns.choose_columns(table, layout)
-    rows = dict(zip(places, table.cells.tolist(), strict=True))
-    weights = weights_of(rows, value, symbol, layout, table.title(value))
-    if isinstance(weights, Unnamed) and table.titles in (["", "count"], ["", "proportion"]):
-        weights.row_numbers = tuple(table.column(0))
-    if table.titles is printed.UNIQ_TITLES:
-        return Reading(collections.Counter(weights), "the counts of uniq -c", 2)
-    symbols = "" if symbol is None else f", with the symbols in {table.names([symbol])}"
-    titles = table.title(value), "" if symbol is None else table.title(symbol)
-    return Reading(weights, f"column {table.names([value])}{symbols}", table.width, titles)
+class LineError(InputError):
+    """A fault on one line. A stream's lines above it still count."""
+
+    def __init__(self, line: int, fault: str, unit: str = "line") -> None:
+        super().__init__(f"{unit} {line} {fault}")
+        self.line = int(line)
 
 
-def _cut(text: str, separator: str, layout: Layout) -> Table:
-    table = table_of(printed.with_title_for_row_names(text, separator, layout), separator)
-    # A comment starts with # and has no number. Among values, a space must follow the mark.
-    kept, among_values = [], False
-    for first, *others in (filter(None, row) for row in table.cells.tolist()):
-        has_number = any(map(is_numeral, [first, *others]))
-        could_be_data = among_values or may_be_value(first) or (first == "#" and others)
-        kept.append(has_number or not first.startswith("# " if could_be_data else "#"))
-        among_values |= has_number
-    if not any(kept):
-        raise InputError("it is empty: there are no rows of values")
-    return below(
-        table := _with_totals_in_line(table.rows(kept)).filled(), find_header(table, layout)
-    )
+def normalised(cell: str) -> str:
+    """Trim a cell and compose its accents. One of blanks alone was in quotes, and is a symbol."""
+    return unicodedata.normalize("NFC", cell.strip() or cell)
 
 
-def _with_totals_in_line(table: Table) -> Table:
-    """A report may label its total at the row's end, and leave the symbol's cell empty."""
-    cells = table.cells.copy()
-    if (alone := np.flatnonzero(cells[:, -1] != "")).size == 1 and table.width > 2:
-        row = cells[alone[0]]
-        if not row[0] and TOTAL.fullmatch(row[-1]):
-            row[0], row[-1] = row[-1], ""
-    return table._replace(cells=cells)
+class Column(NamedTuple):
+    """Cells that are kept once each: that of row i is texts[codes[i]]."""
+
+    codes: Counts
+    texts: Texts
+
+    @staticmethod
+    def of(texts: Sequence[str], codes: Any = slice(None)) -> "Column":
+        """Give equal texts one code. With no `codes`, the texts are the cells."""
+        places: dict[str, int] = {}
+        merged = np.array([places.setdefault(text, len(places)) for text in texts], np.int32)
+        return Column(merged[codes], np.array([*places], object))
+
+    @property
+    def cells(self) -> list[str]:
+        return self.texts[self.codes].tolist()
+
+    def holds(self, text: str) -> Flags:
+        return (self.texts == text)[self.codes]
+
+    def counts(self) -> Counts:
+        return np.bincount(self.codes, minlength=self.texts.size)
+
+    def compact(self) -> "Column":
+        """Forget the texts that no row has."""
+        used = self.counts() > 0
+        if used.all():
+            return self
+        return Column((np.cumsum(used, dtype=np.int32) - 1)[self.codes], self.texts[used])
 
 
-def _runs_across(table: Table) -> bool:
-    """Say whether the values are along the only row."""
-    titles, (first, *others) = table.titles or [], table.cells[0]
-    # One letter, as in S,N, is likelier to be a symbol than a title.
-    heads_values = len(titles) == 2 and len(titles[1]) > 1 and VALUE_TITLE.search(titles[1])
-    runs_down = heads_values or any(map(SYMBOL_TITLE.fullmatch, titles[len(titles) > 2 :]))
-    numbers = is_numeral(first) and any(map(is_numeral, others))
-    return len(table.cells) == 1 and numbers and not runs_down
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """The rows below any header.
+
+    Attributes:
+        width: How many columns it should have. Any others hold cells that lie outside it.
+        form: Its format or its encoding, unless it is text in UTF-8.
+        unit: What `lines` numbers, for messages.
+        decimal: Its decimal mark, if its format has only one.
+        is_cut: Whether its last line has no end, and so may be half written.
+    """
+
+    columns: list[Column]
+    lines: Counts
+    width: int
+    titles: list[str] | None = None
+    form: str = ""
+    unit: str = "line"
+    decimal: str | None = None
+    separator: str = ""
+    is_cut: bool = False
+
+    @staticmethod
+    def of(rows: Sequence[Sequence[str]], lines: Any = None, **more: Any) -> "Table":
+        columns = [Column.of([*map(normalised, cells)]) for cells in zip(*rows, strict=True)]
+        lines = np.arange(1, len(rows) + 1) if lines is None else np.asarray(lines)
+        return Table(columns, lines, len(columns), **more)
+
+    def __len__(self) -> int:
+        return self.lines.size
+
+    def replace(self, **changes: Any) -> "Table":
+        return dataclasses.replace(self, **changes)
+
+    def rows(self, kept: Any) -> "Table":
+        columns = [Column(codes[kept], texts) for codes, texts in self.columns]
+        return self.replace(columns=columns, lines=self.lines[kept])
+
+    @functools.cached_property
+    def cells(self) -> Texts:
+        return np.stack([texts[codes] for codes, texts in self.columns], axis=1)
+
+    def title(self, place: int) -> str:
+        return self.titles[place] if self.titles else ""
+
+    def names(self, places: Iterable[int]) -> str:
+        return listed([self.title(i) or str(i + 1) for i in places], 10)
+
+    def find(self, name: str) -> int:
+        return place_of_column(name, self.titles, self.width)
+
+    def fault(self, row: Any, fault: str) -> LineError:
+        return LineError(self.lines[row], fault, self.unit)
+
+    def overflows(self) -> Flags:
+        """Say which rows have a cell outside the table, which may have pushed others aside."""
+        outside = [~column.holds("") for column in self.columns[self.width :]]
+        return np.any([np.zeros(len(self), bool), *outside], axis=0)
+
+    def whole(self) -> "Table":
+        if (overflows := self.overflows()).any():
+            raise self.overflow(overflows.argmax())
+        return self.replace(columns=self.columns[: self.width])
+
+    def overflow(self, row: Any) -> LineError:
+        than = "the header" if self.titles else "the others"
+        return self.fault(row, f"has more cells than {than}; quote what holds the separator")
+
+    def described(self, how: str) -> str:
+        return f"{how} ({self.form})" if self.form else how
+
+
+def place_of_column(name: str, titles: list[str] | None, width: int) -> int:
+    """Find a column by its title, or else by its number from 1."""
+    for spelled in (str, str.casefold):
+        wanted = spelled(normalised(name))
+        places = [i for i, title in enumerate(titles or ()) if spelled(title) == wanted]
+        if len(places) > 1:
+            raise InputError(f"two columns are called {name!r}; pick one by its number")
+        if places:
+            return places[0]
+    if name.isdecimal() and 1 <= float(name) <= width:
+        return int(name) - 1
+    every = [(titles[i] if titles else "") or str(i + 1) for i in range(width)]
+    raise ColumnError(f"there is no column {name!r}; the columns are {listed(every, 10)}")

@@ -12,9 +12,9 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts, Floats, Texts
 from jaxbound._data.weights import as_table, check_weights, sums_to
 from jaxbound._read.layout import Layout
+from jaxbound._read.numerals import is_numeral
 from jaxbound._read.pmf import is_name, is_text_file, read
 from jaxbound._read.stacks import ROW_OF_STACK, Stack, open_stack
-from jaxbound._read.values import is_numeral
 from jaxbound._sweep.faults import find_faults, first_fault
 
 _WEIGHTS_HASHED_AT_ONCE = 2**18

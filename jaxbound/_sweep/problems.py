@@ -17,8 +17,8 @@ from jaxbound._core.numerics import Counts, Texts
 from jaxbound._core.numerics.masks import refuse_masked
 from jaxbound._data.containers import as_narwhals, unpacked
 from jaxbound._radius.methods import Method, methods_of
-from jaxbound._read import problem_table
 from jaxbound._read.layout import Layout
+from jaxbound._read.problems import read_problem_table
 from jaxbound._sweep import columns, pmfs
 from jaxbound._sweep.chunk import Chunk, Span
 from jaxbound._sweep.columns import FIXABLE, NAMES, Column
@@ -167,7 +167,7 @@ def from_files(
     if table is None:
         found = from_arguments(given, arguments, paired, layout)
     else:
-        read = problem_table.read_problem_table(os.fspath(table))
+        read = read_problem_table(os.fspath(table))
         found = from_table(read, arguments, paired, os.path.dirname(table))
     sources = found.pmfs.sources if found.order is None else []
     # A mistyped name would otherwise tie the folder to a sweep that nobody wanted.

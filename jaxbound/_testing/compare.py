@@ -14,8 +14,8 @@ from jaxbound._core.errors import InputError, log
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._data.containers import as_narwhals
 from jaxbound._data.matching import matched_by, paired
-from jaxbound._data.names import is_missing
-from jaxbound._data.observed import FEW, GAPS, note_on_spellings
+from jaxbound._data.names import GAPS, is_missing
+from jaxbound._data.observed import FEW, note_on_spellings
 from jaxbound._data.pooling import pooled
 from jaxbound._data.symbols import ByColumn
 from jaxbound._data.tally import tally

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from jaxbound._core.errors import InputError, OutputError
+from jaxbound._read.source import SHEET
 from jaxbound._read.stacks import ROW_OF_STACK
-from jaxbound._read.text_file import SHEET
 
 DRAFTS = ".jaxbound-*.part"
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from jaxbound import _data
-from jaxbound._read.layout import Layout
+from jaxbound._read.layout import FLAGS, Layout
 from jaxbound._read.numbers import parse_draws, parse_number
 from jaxbound._read.pmf import read
 
@@ -18,7 +18,7 @@ def read_delta(text: str) -> float:
 
 
 def read_layout(args: argparse.Namespace) -> Layout:
-    return Layout(*(getattr(args, name) for name in Layout._fields))
+    return Layout(*(getattr(args, name) for name in FLAGS))
 
 
 def read_pmf(args: argparse.Namespace) -> dict[str, float]:

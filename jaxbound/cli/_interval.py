@@ -13,6 +13,7 @@ from jaxbound._data.matching import aligned, matched_by
 from jaxbound._data.tables import checked_table, with_inputs
 from jaxbound._data.weights import checked_unseen
 from jaxbound._intervals.results import QUANTITY_TITLES
+from jaxbound._read.channel import read_channel
 from jaxbound._read.pmf import is_name, read
 from jaxbound._write.picture import write_picture
 from jaxbound.cli import _options, _printing, _sides
@@ -70,12 +71,9 @@ def _of_a_divergence(args: argparse.Namespace, delta: float, looks: dict[str, An
 
 
 def _of_a_table(args: argparse.Namespace, delta: float, looks: dict[str, Any]) -> _Answer:
-    # Only a table is worth the wait for pandas.
-    from jaxbound._read.crosstab import read_crosstab
-
     if args.counts.strip() == "-" == (args.inputs or "").strip():
         raise InputError("standard input can be the table or the inputs, but not both; name a file")
-    seen = read_crosstab(args.counts, read_layout(args), args.samples)
+    seen = read_channel(args.counts, read_layout(args), args.samples)
     table = checked_table(seen.values, args.unseen, keep_sums=args.totals == "keep")
     counts, notes = table.values, _sides.as_read(seen)
     if args.inputs is None:

@@ -2,24 +2,17 @@
 
 import argparse
 import os
-import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jaxbound._core.errors import ColumnError, InputError, log
 from jaxbound._core.text import listed
-from jaxbound._data.observed import FEW
-from jaxbound._data.symbols import Unnamed
-from jaxbound._read.entries import restore_shared_rows
-from jaxbound._read.layout import Layout, Reading, place_of_column
+from jaxbound._read.counts import restore_shared_rows
+from jaxbound._read.layout import FLAGS, Layout, Reading
+from jaxbound._read.logs import Log, read_logs
 from jaxbound._read.pmf import is_name, is_text_file, read
-
-if TYPE_CHECKING:
-    from jaxbound._read.logs import Log
+from jaxbound._read.table import place_of_column
 
 IF_RAW = "if these are raw observations, pass --samples"
-# So many rows, with at most half as many values and no more than this, look like observations.
-_LEAST_ROWS, _MOST_VALUES = 10, 12
-_MANY_ROWS = 100
 
 
 def sources_and_columns(args: argparse.Namespace) -> tuple[list[str], list[str]]:
@@ -55,7 +48,7 @@ def is_one_file(sources: list[str]) -> bool:
 
 
 def _layout(args: argparse.Namespace) -> Layout:
-    return Layout(None, *(getattr(args, name) for name in Layout._fields[1:]))
+    return Layout(None, *(getattr(args, name) for name in FLAGS[1:]))
 
 
 def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]) -> list[Reading]:
@@ -71,72 +64,34 @@ def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]
     if not any(map(is_text_file, sources)):
         return [read(source, layout._replace(column=picks[0])) for source in sources]
     readings = []
-    for source, column in zip(sources, picks, strict=True):
+    for source, column, other in zip(sources, picks, picks[::-1], strict=True):
         if not is_text_file(source):
             readings.append(read(source, Layout(decimal=layout.decimal)))
             continue
+        beside = other if is_one_file(sources) else None
         try:
-            readings.append(read(source, layout._replace(column=column)))
+            readings.append(read(source, layout._replace(column=column, beside=beside)))
         except InputError as error:
             is_short = isinstance(error, ColumnError) and is_one_file(sources) and not columns
             remedy = " A B, for two of them" * is_short
             remedy += f"; {IF_RAW}" * (args.samples is None and "--samples" not in str(error))
             raise InputError(f"{error}{remedy}") from None
-        if args.samples is None:
-            _doubt_counts(source, readings[-1])
+        if args.samples is None and readings[-1].may_be_raw:
+            remedy = "pass --samples if they are, or --no-samples if they are counts"
+            raise InputError(f"{source!r}: its rows look like raw observations; {remedy}")
     restore_shared_rows(*(each.values for each in readings))
     if len(columns) == 2 and args.samples is None and not is_one_file(sources):
         log.warning("A is the column %r and B is %r, as counts; %s", *columns, IF_RAW)
     return readings
 
 
-def _is_titled_as_counts(reading: Reading) -> bool:
-    from jaxbound._read.header import SYMBOL_TITLE, VALUE_TITLE
-
-    title, symbols = reading.titles
-    return bool(VALUE_TITLE.search(title) or SYMBOL_TITLE.fullmatch(symbols))
-
-
-def looks_like_log(reading: Reading) -> bool:
-    """A column of whole numbers in a log would pass for counts."""
-    from jaxbound._read.header import ID_TITLE
-
-    (title, symbols), values = reading.titles, reading.values
-    if _is_titled_as_counts(reading):
-        return False
-    rows = len(values)
-    repeats = rows >= _LEAST_ROWS and len({*values.values()}) <= min(rows // 2, _MOST_VALUES)
-    if isinstance(values, Unnamed):
-        return repeats or bool(title and (rows > FEW or reading.width > 1) and rows >= _LEAST_ROWS)
-    is_timed = all(re.search(r"\d:\d\d", symbol) for symbol in values)
-    is_coded = title and repeats and min(values.values()) > 1
-    return bool(ID_TITLE.fullmatch(symbols) or is_timed or is_coded)
-
-
-def _doubt_counts(source: str, reading: Reading) -> None:
-    (title, _), rows = reading.titles, len(reading.values)
-    if looks_like_log(reading):
-        remedy = "pass --samples if they are, or --no-samples if they are counts"
-        raise InputError(f"{source!r}: its {rows:,} rows look like raw observations; {remedy}")
-    if _is_titled_as_counts(reading):
-        return
-    if isinstance(reading.values, Unnamed):
-        if rows > _MANY_ROWS:
-            log.warning("%r is read as the counts of %s symbols; %s", source, f"{rows:,}", IF_RAW)
-    elif title and reading.width > 2 and rows > FEW:
-        log.warning("%r is read as counts, in the column %r; %s", source, title, IF_RAW)
-
-
 def read_tables(
     args: argparse.Namespace, sources: list[str], columns: list[str], whole: bool
-) -> tuple[list[dict[str, Any]], dict[str, Any], list["Log"]]:
+) -> tuple[list[dict[str, Any]], dict[str, Any], list[Log]]:
     """Return both tables, the options that name their columns, and what was read.
 
     A lone column gets one title. Unless they are read `whole`, the tables may have only `columns`.
     """
-    # Only a table is worth the wait for pandas.
-    from jaxbound._read.logs import read_logs
-
     if args.symbol_column is not None:
         raise InputError("raw observations are their own symbols; pick their column with --column")
     for source in sources:
@@ -188,18 +143,18 @@ def with_the_rest(
     return tables if len(tables[0]) > len(columns) else None
 
 
-def _lone(titles: list[str], logs: list["Log"]) -> Any:
+def _lone(titles: list[str], logs: list[Log]) -> Any:
     tables = [{titles[0]: e.columns[title]} for title, e in zip(titles, logs, strict=True)]
     read = [e._replace(columns={t: e.columns[t]}) for t, e in zip(titles, logs, strict=True)]
     return tables, {"columns": titles[:1]}, read
 
 
-def _may_have(table: "Log", name: str) -> bool:
+def _may_have(table: Log, name: str) -> bool:
     titles = {title.casefold() for title in table.columns}
     return name == "1" or name.casefold() in titles or not (table.has_titles or name.isdecimal())
 
 
-def _by_position(logs: list["Log"]) -> list[dict[str, Any]]:
+def _by_position(logs: list[Log]) -> list[dict[str, Any]]:
     if len(widths := [len(each.columns) for each in logs]) != widths.count(widths[0]):
         has = f"A has {widths[0]} columns and B has {widths[1]}, with no header to match them by"
         raise InputError(f"{has}; give both a header, or pick one by its title with --column")
@@ -208,5 +163,5 @@ def _by_position(logs: list["Log"]) -> list[dict[str, Any]]:
     return [dict(zip(titles, each.columns.values(), strict=True)) for each in logs]
 
 
-def _title(table: "Log", name: str) -> str:
+def _title(table: Log, name: str) -> str:
     return [*table.columns][place_of_column(name, [*table.columns], len(table.columns))]

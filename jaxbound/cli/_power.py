@@ -8,7 +8,7 @@ import jaxbound
 from jaxbound._core.errors import InputError
 from jaxbound._core.progress import progress_bar
 from jaxbound._read.pmf import is_text_file, read
-from jaxbound.cli import _pair, _printing, _sides
+from jaxbound.cli import _printing, _sides
 from jaxbound.cli._arguments import read_delta, read_draws, read_layout, read_numbers
 
 _NOT_RAW = "--samples is for PMF alone, so give the alternative as counts or shares"
@@ -40,7 +40,7 @@ def _read_pmfs(args: argparse.Namespace) -> tuple[Any, Any, list[str]]:
     except InputError as error:
         cause = re.sub("(; pass|, or use) --alternative-samples.*", "", str(error))
         raise InputError(f"{cause}; {_NOT_RAW}" if may_be_raw else cause) from None
-    if may_be_raw and _pair.looks_like_log(other):
+    if may_be_raw and other.may_be_raw:
         raise InputError(f"{args.alternative!r} looks like raw observations; {_NOT_RAW}")
     sides = {"Pmf": pmf.how, "Alternative": other.how}
     notes = [f"{name} read from: {how}" for name, how in sides.items() if how]

@@ -7,9 +7,10 @@ import re
 
 from jaxbound._core.errors import ColumnError, InputError
 from jaxbound._core.text import listed, printable
-from jaxbound._read.entries import restore_shared_rows
+from jaxbound._read.counts import restore_shared_rows
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._read.pmf import is_name, is_text_file, names_of, read
+from jaxbound._read.source import WINDOWS
 from jaxbound.cli._arguments import read_layout
 
 _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header|samples)")
@@ -35,6 +36,8 @@ def _both_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     one_file = os.path.isfile(counts) and os.path.realpath(counts) == os.path.realpath(against)
     if one_file and own.column is None:
         raise InputError("the counts and the pmf are one file; pick the pmf with --against-column")
+    if one_file:
+        layout, own = layout._replace(beside=own.column), own._replace(beside=layout.column)
     if not is_text_file(counts) and not args.samples:
         return read(counts, Layout(decimal=layout.decimal)), _pmf(args, _or_else(own, layout))
 
@@ -82,7 +85,7 @@ def as_read(counts: Reading, pmf: Reading | None = None, matched: str = "") -> l
 def refuse_another_encoding(sides: list[Reading], impossible: list[str]) -> None:
     """Any bytes pass for Windows-1252, so a file in another code page gives symbols of nonsense."""
     odd = [symbol for symbol in impossible if not symbol.isascii()]
-    if odd and any("Windows-1252" in side.how for side in sides):
+    if odd and any(WINDOWS in side.how for side in sides):
         doubt = f"the pmf lacks {listed(odd)}, which may be from a file in another encoding"
         raise InputError(f"{doubt}; save both files in UTF-8")
 

@@ -41,7 +41,7 @@ class _Watch:
         checked_reference(checked, args.exact_reference)
         self.pmf, symbols = pmf, checked.symbols or tuple(pmf.values)
         named = pmf.values if len(symbols) == len(pmf.values) else dict.fromkeys(symbols, 1.0)
-        layout = Layout(args.column, header=args.header, missing=args.missing, totals=args.totals)
+        layout = Layout(args.column, None, args.decimal, args.header, args.missing, args.totals)
         self.draws = Draws(args.file, named, layout)
         # The last place is for a symbol that the pmf lacks.
         self.weights = np.append(checked.values, 0.0)
@@ -134,7 +134,7 @@ def _read_pmf(args: argparse.Namespace) -> Reading:
 
 
 def _refuse_a_doubtful_alarm(watch: _Watch, result: SequentialResult) -> None:
-    at, weights = f"{watch.draws.lines.name}: line {watch.line}", watch.weights[:-1]
+    at, weights = f"{watch.draws.name}: line {watch.line}", watch.weights[:-1]
     try:
         _sides.refuse_another_encoding([watch.pmf], list(result.impossible))
     except InputError as error:

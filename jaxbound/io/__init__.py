@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from jaxbound._read.layout import Layout
 from jaxbound._read.pmf import names_of, read
-from jaxbound._read.text_file import Source
+from jaxbound._read.source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,6 +60,8 @@ def load_samples(
     header: bool | None = None,
     known: Collection[Any] | None = None,
     missing: str | None = None,
+    decimal: str | None = None,
+    totals: str | None = None,
 ) -> collections.Counter[str]:
     """Tally a file of raw observations, one a line.
 
@@ -71,6 +73,8 @@ def load_samples(
         known: The symbols to expect, or a dict or Series that names them. They tell a first
             observation from a header.
         missing: "keep" counts the empty cells as one symbol, and "drop" passes over them.
+        decimal: "." or ",": the decimal mark of a number such as 1,234 that has two readings.
+        totals: "keep" or "drop" a last row that looks like a total or a note.
 
     Returns:
         How often each symbol was seen.
@@ -86,7 +90,7 @@ def load_samples(
         ...     jb.io.load_samples(file, known=["H", "T"])
         Counter({'T': 2, 'H': 1})
     """
-    layout = Layout.of(column, None, None, header, missing, None)
+    layout = Layout.of(column, None, decimal, header, missing, totals)
     return collections.Counter(read(source, layout, names_of(known)).values)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._data.tables import checked_table
-from jaxbound._read.crosstab import read_crosstab
+from jaxbound._read.channel import read_channel
 from jaxbound._read.layout import Layout
 from tests import command
 
@@ -86,7 +86,7 @@ PAIRS = [("a", "u")] * 9 + [("a", "v")] + [("b", "u")] * 2 + [("b", "v")] * 8
 def read(tmp_path, text, **options):
     (tmp_path / "table").write_text(text)
     raw = options.pop("raw", False)
-    return checked_table(read_crosstab(str(tmp_path / "table"), Layout(**options), raw).values, 0)
+    return checked_table(read_channel(str(tmp_path / "table"), Layout(**options), raw).values, 0)
 
 
 @pytest.mark.parametrize(

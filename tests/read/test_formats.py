@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._read import samples
+from jaxbound._read import reader
 from jaxbound.io import load_pmf, load_samples
 
 
@@ -108,7 +108,7 @@ def test_limits_hold_after_unpacking(read):
 @pytest.mark.parametrize("above", ["", "face\n"])
 @pytest.mark.parametrize("below", ["", "\n"])
 def test_the_limit_on_observations_is_exact(read, monkeypatch, above, below):
-    monkeypatch.setattr(samples, "MAX_OBSERVATIONS", 8)
+    monkeypatch.setattr(reader.Wanted.__new__, "__defaults__", (None, (), False, 2**28, 8))
     assert read(above + "\n".join("1" * 8) + below, load_samples) == {"1": 8}
     with pytest.raises(ValueError, match="limit"):
         read(above + "\n".join("1" * 9) + below, load_samples)

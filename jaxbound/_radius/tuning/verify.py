@@ -9,7 +9,7 @@ from typing import Any
 from jaxbound._certificates.results import Verdict
 from jaxbound._core.errors import InputError
 from jaxbound._execution.rows import Progress
-from jaxbound._read.text_file import opened
+from jaxbound._read.source import bytes_of, named, text_of
 from jaxbound.certificate import MAX_BYTES, Certificate
 
 
@@ -62,6 +62,6 @@ def _read(given: Any) -> Certificate:
     if isinstance(given, str) and re.match(r"\ufeff?\s*[\[{]", given) and not os.path.exists(given):
         return Certificate.from_json(given.removeprefix("\ufeff"))
     if isinstance(given, str | os.PathLike):
-        with opened(given, MAX_BYTES) as (text, _):
-            return Certificate.from_json(text)
+        with named(given):
+            return Certificate.from_json(text_of(bytes_of(given, MAX_BYTES))[0])
     raise InputError(f"verify takes a Certificate, its JSON or a path, not {type(given).__name__}")

@@ -1,0 +1,115 @@
+"""The one rule for rows that may be totals. They are asked about, unless a flag settles them."""
+
+import math
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from jaxbound._core.numerics import Flags, Floats, Texts
+from jaxbound._read.numerals import is_numeral, rough_number
+from jaxbound._read.table import Table
+
+# Below two rows a sum proves nothing, so there the name has to tell.
+LABEL = re.compile(r"\W*((grand |sub|sub-)?totals?\b.*|sum|all|overall)\W*", re.IGNORECASE)
+REMEDY = "pass --totals drop or --totals keep"
+# A mean or a note may follow the total.
+LAST_ROWS = 3
+
+
+def sums_among(values: Floats, fewest: int = 3) -> Flags:
+    """Mark a first or late row that is the sum of the others, and what follows a late one.
+
+    It must be the sum in every column, and of at least `fewest` rows.
+    """
+    marked, rows = np.zeros(len(values), bool), len(values)
+    with np.errstate(all="ignore"):
+        for row in range(max(rows - LAST_ROWS, fewest), rows):
+            marked[row:] |= _is_sum(values[row], values[:row])
+        marked[0] = rows > fewest and _is_sum(values[0], values[1:])
+    return marked
+
+
+def _is_sum(row: Floats, others: Floats) -> bool:
+    is_finite = np.isfinite(row).all()
+    return bool(is_finite and row.any() and np.allclose(row, np.nansum(others, 0), 1e-9, 0))
+
+
+def totals_among(labels: Texts, values: Floats) -> Flags:
+    """Mark the sums among rows of values. A list of words may hold "total", so that needs more."""
+    sizes = values.sum(axis=1).tolist()
+    whole, largest, above = sum(sizes), max(sizes), 0.0
+    # Shares that make a whole with it, such as ½, ¼, ⅛ and ⅛, leave no room for a total.
+    marked = sums_among(values) & (not math.isclose(whole, 1))
+    for row, (cells, size) in enumerate(zip(labels.tolist(), sizes, strict=True)):
+        if label := next(filter(LABEL.fullmatch, cells), None):
+            is_sum = math.isclose(2 * size, whole, rel_tol=0.01) or size == above
+            is_last = row == len(sizes) - 1 and size == largest
+            marked[row] |= label == "Total" or (0 < size < whole and (is_sum or is_last))
+        above += size
+    return marked
+
+
+def may_end_in_totals(sample: Texts, rows: int) -> list[int]:
+    """From a log's first and last rows, find the columns that are worth a closer look."""
+    edges, inner, places = sample[[0, *range(len(sample))[-LAST_ROWS:]]], sample[1:-1][:100], []
+    for place, cells in enumerate(edges.T.tolist()):
+        largest = max((abs(rough_number(cell)) for cell in cells if is_numeral(cell)), default=0)
+        usual = abs(np.nansum([*map(rough_number, inner[:, place])])) if largest else 0
+        is_large = largest > 0 and largest * len(inner) >= usual * rows / 10
+        if is_large or not cells[-1] or any(map(LABEL.fullmatch, cells)):
+            places.append(place)
+    return places
+
+
+def in_a_log(table: Table, known: Collection[str]) -> Flags:
+    """Mark a log's sums, its late rows that are called totals, and any notes below it."""
+    marked, rows = _notes(table, known), len(table)
+    sample = table.rows([*range(min(rows, 100)), *range(max(rows - LAST_ROWS, 100), rows)])
+    for place in may_end_in_totals(sample.cells, rows):
+        column = table.columns[place]
+        is_unknown = np.array([text not in known for text in column.texts])
+        is_alone = ((column.counts() == 1) & is_unknown)[column.codes]
+        for row in range(rows)[-LAST_ROWS:]:
+            label = column.texts[column.codes[row]]
+            if LABEL.fullmatch(label) and ("total" in label.lower() or row == rows - 1):
+                marked[row:] |= is_alone[row:] & is_alone[row]
+        numbers = np.array([*map(rough_number, column.texts)])[column.codes]
+        # Among a few small numbers, one is often the sum of the others by chance.
+        if np.count_nonzero(np.nan_to_num(numbers)) > 3:
+            sums = sums_among(numbers[:, None])
+            marked |= sums & is_alone & is_alone[sums.argmax()]
+    return marked
+
+
+def _notes(table: Table, known: Collection[str]) -> Flags:
+    """Mark the last rows, if they alone have one cell, or in a lone column start with a mark."""
+    first = table.columns[0]
+    if table.width == 1:
+        last = first.texts[first.codes[-1]]
+        is_marked = [is_remark(text) for text in first.texts] if is_remark(last) else []
+        is_odd = first.holds(last) & (sum(is_marked) == 1)
+    else:
+        is_odd = np.all([column.holds("") for column in table.columns[1:]], axis=0)
+    notes = int(is_odd.sum())
+    if not (0 < notes <= min(LAST_ROWS, len(table) / 2) and is_odd[-notes:].all()):
+        return np.zeros(len(table), bool)
+    texts = first.texts[first.codes[-notes:]]
+    are_new = (text not in known and first.holds(text).sum() == 1 for text in texts)
+    return is_odd & (all(are_new) and not any(map(is_numeral, texts)))
+
+
+def is_remark(text: str) -> bool:
+    """Say whether a text starts as a footer, a comment or JSON does, and is no number."""
+    return bool(re.match(r"[(\[{#/=`-].", text)) and not re.fullmatch(r"-\W?[\d.,e+-]+\S*", text)
+
+
+def settled(table: Table, marked: Flags, totals: str | None) -> Table:
+    """Drop the marked rows or keep them, as the flag says."""
+    if totals == "keep" or not marked.any():
+        return table
+    if totals == "drop":
+        return table.rows(~marked)
+    cells = [cell for cell in table.rows([marked.argmax()]).cells[0] if cell]
+    label = next((cell for cell in cells if not is_numeral(cell)), cells[-1])
+    raise table.fault(marked.argmax(), f"({label!r:.40}) may be a total or a note; {REMEDY}")
