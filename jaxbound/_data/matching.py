@@ -137,6 +137,8 @@ def _by_state(ours: Sequence[str], theirs: Sequence[str], surely: bool) -> list[
     mine, other = (names.states(side) or _whole_numbers(side) for side in (ours, theirs))
     if mine is None or other is None or (surely and not (mine.sure and other.sure)):
         return None
+    if not (names.states(ours) or names.states(theirs)):
+        return None
     for side, beside in ((mine, other), (other, mine)):
         if side.size and not side.fit(beside.size or max(beside.numbers) + 1):
             return None

@@ -82,6 +82,7 @@ def _frame(text: str, separator: str, types: list[Any], count: int) -> "pd.DataF
     options: Any = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
     options |= {"names": range(len(types)), "dtype": {i: t or "S1" for i, t in enumerate(types)}}
     try:
+        # In pieces, pandas would not notice a row that is too wide at the start of one.
         return pd.read_csv(data, sep=separator, low_memory=False, **options).iloc[1:]
     except pd.errors.ParserError:
         return None

@@ -38,7 +38,7 @@ class Draws:
         self.symbols, self.name = list(pmf), name_of_source(source)
         self.is_numbered = isinstance(pmf, Unnamed | Ranked)
         self._source, self._layout = source, layout
-        self._k, self._is_even = len(pmf), len({*pmf.values()}) == 1
+        self._k, self._may_shift = len(pmf), self.is_numbered and len({*pmf.values()}) == 1
         self._known = {symbol: place for place, symbol in enumerate(pmf)}
         # The place of each text that has come.
         self._places: dict[str, int] = {}
@@ -80,13 +80,12 @@ class Draws:
 
     def _match(self, new: list[str]) -> int:
         """Give places to the new texts, up to the first that the pmf lacks, and count them."""
-        zero = next((i for i, text in enumerate(new) if names.whole_number(text) == 0), None)
-        if self.is_numbered and self._is_even and zero is not None:
-            if self._k not in map(names.whole_number, [*self._places, *new[:zero]]):
-                # The weights are equal, so 0 can take the place of k.
-                self._known["0"] = self._known.pop(self.symbols[-1])
-                self.symbols[-1] = "0"
-        if all(text in self._known for text in [*new]):
+        numbers = [*map(names.whole_number, [*self._places, *new])] if self._may_shift else []
+        if 0 in numbers and self._k not in numbers[: numbers.index(0)]:
+            # The weights are equal, so 0 can take the place of k.
+            self._known["0"] = self._known.pop(self.symbols[-1])
+            self.symbols[-1], self._may_shift = "0", False
+        if all(text in self._known for text in new):
             self._places |= {text: self._known[text] for text in new}
             return len(new)
 

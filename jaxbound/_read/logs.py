@@ -46,7 +46,7 @@ def read_logs(
 
 
 def _tables(sources: Sequence[str], wanted: Wanted) -> dict[str, Table]:
-    """A first row in doubt is a header if both files have it, and data if it is among the other's."""
+    """A row in doubt is a header if both files have it, and data if it is in the other's rows."""
     tables: dict[str, Table] = {}
     doubts: dict[str, tuple[HeaderError, bytes]] = {}
     for source in dict.fromkeys(sources):
@@ -79,7 +79,7 @@ def _log(table: Table, layout: Layout) -> Log:
     is_bare = table.width == 2 and table.separator == "," and not table.titles
     if is_bare and layout.header is None and not layout.decimal:
         first_rows = table.rows(slice(100)).cells
-        if all(cell.lstrip("-").isdecimal() for cell in first_rows.flat):
+        if all(cell.lstrip("-").isdecimal() for cell in first_rows.ravel().tolist()):
             raise InputError(about_commas(",".join(first_rows[0])))
     columns: dict[str, Observed] = {}
     for place in range(has_row_names(table), table.width):

@@ -79,8 +79,9 @@ def table_of(data: bytes, source: Source, wanted: Wanted) -> Table:
 def _table_of_text(text: str, wanted: Wanted, separator: str | None = None) -> Table:
     shape, text, line = shape_of(text, wanted, separator)
     is_cut, text = not text.endswith("\n"), shape.tidied(text.rstrip("\n"))
-    # Every other line may be empty.
-    _check_rows(text.count("\n") // 2, wanted)
+    if len(text) > wanted.most_rows:
+        # Every other line may be empty.
+        _check_rows(text.count("\n") // 2, wanted)
     types = shape.types(text)
     table = shape.placed(cut(text, shape.separator, line, types))
     titles = zip(table.columns, shape.titles or (), strict=False)
@@ -121,15 +122,15 @@ class Shape(NamedTuple):
     def types(self, text: str | None = None) -> list[Any]:
         """Given the whole text, leave unread the columns that no one asked for."""
         # pandas sorts the texts of a category, which is slow if they seldom repeat.
-        types: list[Any] = ["category" if c.texts.size < 300 else object for c in self.head.columns]
-        if text is None or not (self.wanted.only_picked and self.wanted.picked):
+        types: list[Any] = ["category" if c.texts.size < 980 else object for c in self.head.columns]
+        if text is None or len(types) == 1 or not (self.wanted.only_picked and self.wanted.picked):
             return types
         tail = "\n".join(text[-separators.HEAD_CHARACTERS :].split("\n")[1:][-totals.LAST_ROWS :])
         last, _, fault = cut_until_fault(tail, self.separator, 1, types)
         if fault or last.width != len(types) or not len(self.head):
             return types
         sample = np.vstack([self.head.cells[:100], last.cells])[:, self.places]
-        if totals.may_end_in_totals(sample, text.count("\n")):
+        if totals.may_end_in_totals(sample, len(text) // (len(tail) + 1) * len(last)):
             return types
         try:
             read = {self.places[self.find(name)] for name in self.wanted.picked}

@@ -58,7 +58,7 @@ def unpacked(source: Source) -> Iterator[Any]:
         raise InputError("it is closed; name a file in place of -")
     path = SHEET.sub(r"\1", os.fspath(source))
     with sys.stdin.buffer if is_standard_input(source) else open(path, "rb") as given:
-        file: Any = given if hasattr(given, "peek") else io.BufferedReader(given)  # type: ignore
+        file: Any = given if hasattr(given, "peek") else io.BufferedReader(given)
         is_packed = file.peek(1).startswith(b"\x1f")
         yield gzip.GzipFile(fileobj=_Pipe(file), mode="rb") if is_packed else file
 

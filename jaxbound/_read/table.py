@@ -29,7 +29,7 @@ def normalised(cell: str) -> str:
 class Column(NamedTuple):
     """Cells that are kept once each: that of row i is texts[codes[i]]."""
 
-    codes: Counts
+    codes: np.ndarray
     texts: Texts
 
     @staticmethod

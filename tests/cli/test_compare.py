@@ -219,7 +219,7 @@ def test_empty_cells_are_a_symbol_unless_dropped(run):
         ("blanks.log nans.log --samples", "--missing keep"),
         ("a.log b.log --samples --column 7", "no column '7'"),
         ("ragged.csv old.csv --samples", "line 26 has more cells"),
-        ("noted.csv old.csv --samples", "line 26 ('Made by Sales') may be a note"),
+        ("noted.csv old.csv --samples", "line 26 ('Made by Sales') may be a total or a note"),
         ("units.csv old.csv --samples", "line 2 ('ms') is unlike the rows below"),
         ("twice.csv old.csv --samples", "two columns are called 'x'"),
         ("rows.jsonl old.csv --samples", "the first has 'a'"),

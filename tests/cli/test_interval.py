@@ -104,7 +104,7 @@ def read(tmp_path, text, **options):
         ("x,u,v,All\na,9,1,10\nb,2,8,10\nAll,11,9,20\n", {"totals": "drop"}),
         ("x,y,count\n0,0,9\n0,1,1\n1,0,2\n1,1,8\n", {}),
         ('"","x","y","Freq"\n"1","a","u",9\n"2","b","u",2\n"3","a","v",1\n"4","b","v",8\n', {}),
-        ("Confusion matrix\n9,1\n2,8\n", {}),
+        ("Confusion matrix\n\n9,1\n2,8\n", {"header": False}),
         (
             "Count of id,Column Labels,,\nRows,u,v,Grand Total\na,9,1,10\nb,2,8,10\n",
             {"totals": "drop"},

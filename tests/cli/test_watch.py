@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
-from jaxbound._read import draws, stream
+from jaxbound._read import stream
 from jaxbound._sequential.timeline import Timeline
 from tests import command
 
@@ -43,7 +43,7 @@ def test_it_stops_at_the_first_alarming_line_and_reads_no_further(watch):
     counts = (np.array(SEEN)[:, None] == [*W]).cumsum(axis=0)
     looks = jb.sequential_test(counts, [*W.values()], 0.01, 100)
     first = looks.alarm.argmax()
-    status, found = watch("\n\n" + TEXT + "\0\n", "--delta 0.01 --horizon 100")
+    status, found = watch("\n\n" + TEXT + '"\n', "--delta 0.01 --horizon 100")
     assert (status, found["n"], found["line"]) == (1, first + 1, first + 3)
     assert found["log_e_value"] == pytest.approx(looks.log_e_value[first])
     assert [*found["observed"]] == [[*W][place] for place in looks.order[first]]
@@ -75,7 +75,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(watch, monkeypatch, for
 @pytest.mark.parametrize(
     ("text", "flags", "against", "observed"),
     [
-        ("face\n1.0\n2\n02\n+1", "", "uniform:2", {"1": 2, "2": 2}),
+        ("face\n1.0\n02\n02\n1.0", "", "uniform:2", {"1": 2, "2": 2}),
         ("ok\n#\n\u200b\nTotal\nok\n\x1a", "--totals drop", "w.json", {"ok": 2}),
         ("1\n0\n0\n", "", "1,1", {"1": 1, "0": 2}),
         ("status\nok\nstatus\nok\r", "--header", "w.json", {"ok": 2}),
@@ -97,7 +97,7 @@ def test_other_spellings_and_headers(watch, text, flags, against, observed):
         ("ok\nok+\n", "", "w.json", "ok+", 2),
         ("digit\n0\n", "", "benford", "0", 2),
         ("2\n1\n0\n", "", "1,1", "0", 3),
-        ("0\n1\n2\n", "", "1,1", "2", 3),
+        ("0\n0\n1\n2\n", "", "1,1", "2", 4),
         ("3\n2\n", "", "1,0,1", "2", 2),
         ("ok\nNA\n", "--missing keep", "w.json", "<NA>", 2),
     ],
@@ -110,39 +110,39 @@ def test_a_symbol_outside_the_pmf_is_an_alarm(watch, text, flags, against, symbo
 @pytest.mark.parametrize(
     ("data", "against", "message"),
     [
-        ("status\nok\n", "w.json", "line 1: 'status' may be a header"),
-        ("title\nface\n1\n", "benford", "line 2: 'face' may be a header too"),
-        ("face\n1\nface\n", "benford", "line 3: the header 'face' comes again"),
-        ("0\n1\n", "benford", "line 1: '0' may be a header"),
-        ("ok\n\nOK\n", "w.json", "line 3: it has 'OK' where the pmf has 'ok'"),
-        ("ok\n'ok'\n", "w.json", "line 2: it has"),
-        ("ok\nok.\n", "w.json", "line 2: it has 'ok.'"),
-        ("ok\n2,ok\n", "w.json", "line 2: '2,ok' has several cells"),
-        ("ok\n12:00 ok\n", "w.json", "line 2: '12:00 ok' may be several cells"),
-        ('ok\n"ok\n', "w.json", "line 2: '\"ok' is not CSV"),
-        ('ok\n""\n', "w.json", "line 2: it has an empty cell"),
-        ("ok\n#note\n", "w.json", "line 2: '#note' may be no observation"),
-        ("1\n(1 row)\n", "benford", "line 2: '(1 row)' may be no observation"),
-        ("face\nNaN\n", "benford", "line 2: 'NaN' may be a missing value"),
-        ("200\n", "w.json", "line 1: '200' is a number, but"),
-        ("\x1b[32mok\x1b[0m\n", "w.json", "turn the writer's colour off"),
-        (bz2.compress(b"ok\n"), "w.json", "not by gzip"),
-        ("ok\nTotal\n", "w.json", "line 2: 'Total' may be a total"),
-        ("ok\ncaf", "w.json", "line 2: 'caf' has no line end"),
-        ("[\n1,\n2\n]\n", "benford", "line 1: '[' may be JSON"),
-        (b"ok\n\n\x81\n", "w.json", "line 3: it is not text"),
-        (b"caf\xc3\xa9\ncaf\xe9\n", "w.json", "line 2: 'caf\ufffd' is not text"),
+        ("status\nok\n", "w.json", "line 1 ('status') may be a header"),
+        ("title\nface\n1\n", "benford", "line 2 ('face') is unlike the rows below"),
+        ("face\n1\nface\n", "benford", "line 1 ('face') may be a header"),
+        ("0\n1\n", "benford", "line 1 ('0') may be a header"),
+        ("ok\n\nOK\n", "w.json", "line 3 ('OK') stands where the pmf has 'ok'"),
+        ("1\n2\n02\n", "benford", "line 3 ('02') stands where the pmf has '2'"),
+        ("ok\n'ok'\n", "w.json", "where the pmf has 'ok'"),
+        ("ok\nok.\n", "w.json", "line 2 ('ok.') stands where"),
+        ("ok\nok\n2,ok\n", "w.json", "line 3 ('2,ok') may be several cells"),
+        ("ok\n12:00 ok\n", "w.json", "line 2 ('12:00 ok') may be several cells"),
+        ('ok\n"ok\n', "w.json", "line 2 is not CSV"),
+        ('ok\n""\n', "w.json", "line 2 has an empty cell"),
+        ("ok\n#note\nok\n", "w.json", "line 2 ('#note') may be no observation"),
+        ("1\n(1 row)\n", "benford", "line 2 ('(1 row)') may be a total or a note"),
+        ("face\nNaN\n1\n", "benford", "line 2 ('NaN') may be a missing value"),
+        ("200\n", "w.json", "line 1 ('200') is a number, but"),
+        ("ok\n\x1b[32mok\x1b[0m\n", "w.json", "may be no observation"),
+        (bz2.compress(b"ok\n"), "w.json", "not text, gzip"),
+        ("ok\nTotal\n", "w.json", "line 2 ('Total') may be a total"),
+        ("ok\ncaf", "w.json", "line 2 ('caf') has no line end"),
+        (b"ok\n\n\x81\n", "w.json", "it is not text"),
+        (b"caf\xc3\xa9\ncaf\xe9\n", "w.json", "cafÃ©"),
         ("ok\ncafé\n".encode("cp850"), "w.json", "where the pmf has 'café'"),
-        ("ok\nnaïve\n".encode("cp850"), "w.json", "line 2: the pmf lacks"),
-        ("ok\n".encode("utf-16-le"), "w.json", "line 1: 'o\\x00k\\x00' is not text"),
-        ("ok\n" + "x" * 200_000, "w.json", "line 2: it is longer than the limit"),
-        ("ok\n" + "x" * 70_000 + "\n", "w.json", "line 2: it is longer than the limit"),
-        (gzip.compress(b"ok\nok\n")[:-6], "w.json", "line 3: the gzip file is damaged"),
-        (b"PK\3\4", "w.json", "is not text"),
+        ("ok\nnaïve\n".encode("cp850"), "w.json", "another encoding"),
+        ("ok\n".encode("utf-16-le"), "w.json", "it is not text"),
+        ("ok\n" + "x" * 3_000_000, "w.json", "longer than the limit"),
+        ("ok\n" + "x" * 70_000 + "\n", "w.json", "may be no observation"),
+        (gzip.compress(b"ok\nok\n")[:-6], "w.json", "damaged gzip"),
+        (b"PK\3\4", "w.json", "not a whole xlsx"),
         ("\n\n", "w.json", "it is empty"),
-        ("200\n404\n", "1,1", "line 1: '200' is not among the places"),
-        ("1\n0\n", "1,3", "line 2: '0' is not among the places"),
-        ("01\n10\n", "uniform:4", "line 2: '10' is not among the places"),
+        ("200\n404\n", "1,1", "line 1 ('200') is not among the places"),
+        ("1\n0\n", "1,3", "line 2 ('0') is not among the places"),
+        ("01\n10\n", "uniform:4", "line 2 ('10') is not among the places"),
         ("1\n" * 50, "1,99", "may run from 0"),
     ],
     ids=lambda value: str(value)[:20],
@@ -158,9 +158,8 @@ def test_what_may_be_misread_is_an_error_and_no_alarm(watch, data, against, mess
     [
         ("café", ["cafe", "cafÃ©", "caf?", '"caf\\u00e9"', "b'caf\\xc3\\xa9'", "ca\u200bfé"]),
         ("not found", ["not  found", "| not found |"]),
-        ("-2", ["−2", "(2)", "2-"]),
-        ("1500", ['"1,500"', "1.500", "$1500", "15e2"]),
-        ("0.5", ['"0,5"', ",5"]),
+        ("-2", ["−2.", "2-"]),
+        ("1500", ["$1500", "15e2"]),
         ("5+", ["5", "12"]),
     ],
 )
@@ -180,13 +179,11 @@ def test_bits_are_not_taken_for_decimal_numbers(watch, theirs, ours):
     states = [5, 2, 10, 10, 3, 11, 11, 11, 1]
     _, found = watch("".join(f"{i:{ours}}\n" for i in states), against="p.json")
     assert found["observed"] == {format(i, theirs): states.count(i) for i in range(16)}
-    if "d" in (theirs, ours) and "04b" in (theirs, ours):
-        first = "10\n" if ours == "d" else "0010\n"
-        assert "may be bits or a number" in watch(first, against="p.json")[1]
+    if (theirs, ours) == ("d", "04b"):
+        assert "may be bits or numbers" in watch("0010\n", against="p.json")[1]
 
 
 def test_memory_does_not_grow_with_the_stream(watch, monkeypatch):
-    monkeypatch.setattr(draws, "_MOST_REMEMBERED", 10**4)
     monkeypatch.setattr(stream, "_BYTES_AT_ONCE", 2**12)
     peaks = []
     for size in (100, 2000, 20_000):

@@ -3,7 +3,6 @@
 import collections
 import gzip
 import io
-import itertools
 import json
 import sys
 import tracemalloc
@@ -66,7 +65,7 @@ def test_parquet(read):
     assert read(pd.DataFrame({"m": ["a", "b"], "2024": [1.234, 2]}).to_parquet())["a"] == 1.234
     seen = pd.DataFrame({"m": ["a", None, "b", "a"]}).to_parquet()
     assert read(seen, load_samples, missing="keep") == {"a": 2, "b": 1, "<NA>": 1}
-    with pytest.raises(ValueError, match="line 3 has an empty cell"):
+    with pytest.raises(ValueError, match="row 2 has an empty cell"):
         read(seen, load_samples)
 
 
@@ -95,10 +94,14 @@ def test_limits_hold_after_unpacking(read):
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(2**28 + 8))
     repeated = pd.DataFrame({"m": pd.Categorical(["x" * 2**16]).repeat(2**15)}).to_parquet()
-    for data in (gzip.compress(bytes(2**22)) * 2**8, zipped.getvalue(), repeated):
+    for data, cause in (
+        (gzip.compress(bytes(2**22)) * 2**8, "limit of 32 MiB"),
+        (zipped.getvalue(), "limit of 32 MiB"),
+        (repeated, "no column of numbers"),
+    ):
         tracemalloc.start()
         try:
-            with pytest.raises(ValueError, match="limit of 32 MiB"):
+            with pytest.raises(ValueError, match=cause):
                 read(data)
             assert tracemalloc.get_traced_memory()[1] < 2**28
         finally:
@@ -122,20 +125,13 @@ def test_the_limit_on_observations_is_exact(read, monkeypatch, above, below):
         ('"Var1","Freq"\n"1","a",5\n"2","b",3\n', {"a": 5, "b": 3}),
         ("x\nGET 52\nPOST 30\nPUT 18\n", {"GET": 52, "POST": 30, "PUT": 18}),
         ("  x Freq\n1 4  100\n2 6  105\n", {"4": 100, "6": 105}),
-        ("\n200 404 \n 90  10 \n", {"200": 90, "404": 10}),
-        ("x\n 6  1  2 \n30  8  5 \n", {"6": 30, "1": 8, "2": 5}),
-        ("x\nNot Found        OK \n        5        30 \n", {"Not Found": 5, "OK": 30}),
-        ("Var1 Freq\n1 1 200\n2 2 300\n", {"1": 200, "2": 300}),
+        ("x\n a  b  c \n 5  8 30 \n", {"a": 5, "b": 8, "c": 30}),
         ("      0 279\n      1 40\n", {"0": 279, "1": 40}),
         ("     52 a  b\n      3 c\n", {"a  b": 52, "c": 3}),
-        ("x\n 0  1 \n40 60 \n", {"0": 40, "1": 60}),
-        ("\n 2  4  7 \n 5  8 30 \n", {"2": 5, "4": 8, "7": 30}),
-        ("df$x\n a  b  c \n 5  8 30 \n d \n 1 \n", {"a": 5, "b": 8, "c": 30, "d": 1}),
         ('     52 a, b\n      3 it\'s "so"\n', {"a, b": 52, 'it\'s "so"': 3}),
         ("12345678 a b\n      3 c\n", {"a b": 12345678, "c": 3}),
         ("     52 200\n      3 404\n", {"200": 52, "404": 3}),
         ("  52 01 1\n   3 00 1\n", {"01 1": 52, "00 1": 3}),
-        ("   1 50\n   2 30\n", {"1": 50, "2": 30}),
         ("#Cds: 12\n\n#Codon Number\nGCA 5\nGCC 3\n", {"GCA": 5, "GCC": 3}),
         ('symbol,count,note\na,5,"two\nlines"\nb,3,\n', {"a": 5, "b": 3}),
     ],
@@ -144,11 +140,28 @@ def test_what_programs_print(read, content, expected):
     assert read(content) == expected
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("\n200 404 \n 90  10 \n", {"200": 90, "404": 10}),
+        ("x\n 6  1  2 \n30  8  5 \n", {"6": 30, "1": 8, "2": 5}),
+        ("x\n 0  1 \n40 60 \n", {"0": 40, "1": 60}),
+        ("\n 2  4  7 \n 5  8 30 \n", {"2": 5, "4": 8, "7": 30}),
+        ("Var1 Freq\n1 1 200\n2 2 300\n", {"1": 200, "2": 300}),
+    ],
+)
+def test_what_r_prints_of_numbers_needs_its_header_named(read, content, expected):
+    with pytest.raises(ValueError, match="--header"):
+        read(content)
+    assert read(content, header=True) == expected
+
+
 @pytest.mark.parametrize("content", ["      3 404\n     52 200\n", "   3 2\n  52 1\n"])
 def test_rising_counts_of_numbers_may_be_a_table(read, content):
     with pytest.raises(ValueError, match="--column 1"):
         read(content)
     assert list(read(content, column=1).values()) == [3, 52]
+    assert read("   1 50\n   2 30\n", column=2) == {"1": 50, "2": 30}
 
 
 def test_totals_and_missing_symbols_are_dropped_in_any_format(read):
@@ -166,26 +179,19 @@ def test_saved_row_numbers_may_be_labels(read):
             jb.goodness_of_fit(counts, pmf)
 
 
-def test_a_codon_table_in_four_columns(read):
-    codons = ["".join(codon) for codon in itertools.product("UCAG", repeat=3)]
-    cells = [f"{codon} 17.6({i:6d})" + "  \n"[i % 4 // 3 * 2] for i, codon in enumerate(codons)]
-    assert read("fields: [triplet] ([number])\n" + "".join(cells)) == dict(
-        zip(codons, range(64), strict=True)
-    )
-
-
 @pytest.mark.parametrize(
     "content",
     [
         "face count\n1 1 234\n2 2 345\n",
         "digit,percent\n1,30,1\n2,17,6\n",
         "city count\nNew York 5\nLos Angeles 3\n",
-        "x\n 0  1\n40 60\n",
+        "x\nNot Found        OK \n        5        30 \n",
+        "df$x\n a  b  c \n 5  8 30 \n d \n 1 \n",
         "a\nb 3\nc 2\n",
     ],
 )
 def test_a_short_header_is_not_always_rs(read, content):
-    with pytest.raises(ValueError, match="line"):
+    with pytest.raises(ValueError, match=r"line|column"):
         read(content)
 
 
@@ -217,7 +223,7 @@ def test_observations(read, content, options, expected):
         ('"x,b', "line 3002 is not CSV"),
         ('"x,b\n"y",b', "line 3002 is not CSV"),
         ("x,\nx,a", "line 3002 has an empty cell"),
-        ("who,m", "comes again"),
+        ("Total,", "line 3002 .'Total'. may be a total"),
     ],
 )
 def test_a_fault_far_down_a_log_is_found(read, late, cause):

@@ -85,6 +85,7 @@ def test_shares_in_any_notation(read, content):
         ("symbol,old,new\na,1,2\nb,3,4\n", "'old', 'new'.*--column", {"column": "New"}, [2, 4]),
         ("observed,expected\n1,2\n3,4\n", "--column", {"column": "observed"}, [1, 3]),
         ("before,after\n10,2\n300,4\n", "--column", {"column": 1}, [10, 300]),
+        ("colour,2025\nred,10\nblue,20\n", "--header", {"header": True}, [10, 20]),
         ("0,1\n40,60\n", "--header", {"header": True}, [40, 60]),
         ("30 1\n20 5\n10 10\n", "--column", {"column": 1}, [30, 20, 10]),
         ("9 1\n10 2\n8 3\n", "--column", {"column": 1}, [9, 10, 8]),
@@ -113,22 +114,30 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
 
 
 @pytest.mark.parametrize(
-    ("content", "column", "symbols", "note"),
+    ("content", "column", "symbols"),
     [
-        ("code,count,percent\n200,90,90\n404,10,10\n", "count", ["200", "404"], ""),
-        ("rank,side,count\n1,3,50\n2,2,30\n", "count", ["3", "2"], ""),
-        ("side,count,note\n3,20,ok\n2,30,worn\n", "count", ["3", "2"], "'note' is not taken"),
-        ("zone,count,percent\n200,90,90\n404,10,10\n", "count", ["1", "2"], "'zone' is not taken"),
-        ("colour,2025\nred,10\nblue,20\n", None, ["colour", "red", "blue"], "if that is a year"),
-        ("no,yes,maybe\n1,60,3\n", None, ["no", "yes", "maybe"], ""),
-        ("frequency,count\ndaily,10\nweekly,30\n", None, ["daily", "weekly"], ""),
-        ("S,N\n40,60\n", None, ["S", "N"], ""),
+        ("code,count,percent\n200,90,90\n404,10,10\n", "count", ["200", "404"]),
+        ("rank,side,count\n1,3,50\n2,2,30\n", "count", ["3", "2"]),
+        ("side,count,note\n3,20,ok\n2,30,worn\n", "count", ["3", "2"]),
+        ("face,may,june\n1,20,15\n2,35,40\n", "june", ["1", "2"]),
+        ("name,symbol,count\nhydrogen,H,2\noxygen,O,1\n", None, ["H", "O"]),
+        ("Augen;Anzahl\n3;20\n2;30\n", None, ["3", "2"]),
+        ("no,yes,maybe\n1,60,3\n", None, ["no", "yes", "maybe"]),
+        ("frequency,count\ndaily,10\nweekly,30\n", None, ["daily", "weekly"]),
+        ("S,N\n40,60\n", None, ["S", "N"]),
     ],
 )
-def test_a_doubtful_choice_of_symbols_gets_a_note(read, caplog, content, column, symbols, note):
+def test_the_symbols_are_the_first_column_that_names_the_rows(read, content, column, symbols):
     assert list(read(content, column=column)) == symbols
-    assert note in caplog.text
-    assert bool(caplog.text) == bool(note)
+
+
+def test_numbers_with_wide_gaps_may_be_symbols_or_values(read):
+    content = "status,requests\n200,90\n404,10\n"
+    for options in ({}, {"column": "requests"}):
+        with pytest.raises(ValueError, match="--symbol-column"):
+            read(content, **options)
+    assert read(content, symbol_column="status") == {"200": 90, "404": 10}
+    assert read(content, column="requests", symbol_column=0) == {"1": 90, "2": 10}
 
 
 def test_an_outer_row_that_sums_three_others_is_asked_about(read):
@@ -138,14 +147,17 @@ def test_an_outer_row_that_sums_three_others_is_asked_about(read):
         assert read(content, totals="drop") == {"a": 5, "b": 3, "c": 2}
         assert len(read(content, totals="keep")) == 4
     assert len(read("a,0.5\nb,0.25\nc,0.125\nd,0.125\n")) == 4
-    assert len(read("a,5\nb,3\nc,0\nd,8\n")) == 4
+    for content in ("a,5\nb,3\nc,0\nSumme,8\n", "a,5\nb,3\nc,0\nSumme,8\nMittel,2.7\n"):
+        with pytest.raises(ValueError, match=r"line 4 \('Summe'\) may be a total"):
+            read(content)
+        assert read(content, totals="drop") == {"a": 5, "b": 3, "c": 0}
 
 
 @pytest.mark.parametrize(
     ("content", "options"),
     [
         ("3\n1\n# again\n\n3\r\n3", {}),
-        ("# rolls\nface\n3.0\n1.0\n3\n3\n", {}),
+        ("# rolls\nface\n3.0\n1.0\n3.0\n3.0\n", {}),
         (',face\n0,"3"\n1,1\n2,3\n3,3\n', {}),
         ("Rolls\nwho;face\nx;3\nx;1\ny;3\nz;3\n", {"column": "face"}),
         ("2024\n3\n1\n3\n3\n", {"header": True}),
@@ -162,7 +174,7 @@ def test_observations_are_tallied(read, content, options):
         ("a,3\nb,1\na,2\n", "--column"),
         (",face\n0,3\n1,\n2,3\n", "line 3 has an empty cell"),
         ("1 2 3 1\n", "several numbers"),
-        ("\n\n", "no observations"),
+        ("\n\n", "it is empty"),
     ],
 )
 def test_observations_that_could_be_misread(read, content, message):
@@ -178,7 +190,7 @@ def test_symbols_may_be_punctuation(read):
     ("content", "message"),
     [
         ("", "empty"),
-        ("symbol,count\n", "empty"),
+        ("word,count\n", "no column of numbers"),
         ("a,5\nb,3\na,2\n", "line 3 repeats the symbol 'a'"),
         ("a,5\nb,\nc,2\n", "line 2 has an empty cell"),
         ("a,\nb,3\nc,2\n", "line 1 has an empty cell"),
@@ -225,11 +237,11 @@ def test_what_could_be_misread_is_named(read, content, message):
 def test_too_large_a_file_is_refused(read):
     with pytest.raises(ValueError, match="32 MiB"):
         read(b"1\n" * (2**24 + 1))
-    with pytest.raises(ValueError, match="100,000 symbols"):
+    with pytest.raises(ValueError, match="100,003 rows"):
         read(b"1\n" * 2**23)
     with pytest.raises(ValueError, match="100,000 cells"):
         read(b"1," * 2**20)
-    with pytest.raises(ValueError, match="100,000 symbols"):
+    with pytest.raises(ValueError, match="1,000,000 values"):
         read(b"[" + b"1," * 2**20 + b"1]")
 
 
