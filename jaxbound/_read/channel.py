@@ -98,7 +98,7 @@ def _counts(table: Table, places: list[int], layout: Layout) -> Floats:
             cell = table.cells[row, place]
             if cell.endswith("%") or not (cell or layout.missing):
                 raise table.fault(row, "has no count; write one, or pass --missing drop for a 0")
-            cells[f"the count on {table.unit} {line}, in column {place + 1},"] = cell or "0"
+            cells[f"the count on {table.unit} {line} (column {place + 1})"] = cell or "0"
     return np.reshape(parse_values(cells, table.decimal or layout.decimal), (len(table), -1))
 
 
@@ -187,6 +187,9 @@ def _column_of_labels(table: Table, layout: Layout) -> int | None:
     if layout.symbol_column is not None:
         return None if layout.symbol_column == "0" else table.find(layout.symbol_column)
     titles, firsts = table.titles or ["0"], table.columns[0].cells
+    texts = [i for i, column in enumerate(table.columns) if not any(map(is_numeral, column.cells))]
+    if len(texts) == 1 and any(table.columns[texts[0]].cells):
+        return texts[0]
     # A crosstab has a word over its inputs, and may have row numbers before them.
     is_numbered = not titles[0] and table.width > 3 and counts_up(firsts)
     place = int(is_numbered and all(map(is_numeral, titles[2:])))

@@ -68,7 +68,7 @@ class Head:
             named = (i for i in range(min(len(self._table), 100)) if self._has(i, titles))
             row = next((i for i in named if not self._likeness(i).like), row)
         if header is None:
-            header = self._has(row, titles) or self._is_header(row)
+            header = self._has(row, titles) or self._is_header(row, titles - {"symbol"})
         if header and self._is_raw:
             self._refuse_a_second_header(row + 1)
         # Above a table with no header, a short row may be data that lacks a cell.
@@ -133,7 +133,7 @@ class Head:
         known = self._known
         return bool(known) and (cell in known or spelled_as([cell], [*known])[0] in known)
 
-    def _is_header(self, row: int) -> bool:
+    def _is_header(self, row: int, lacking: set[str]) -> bool:
         cells, below = self._cells[row].tolist(), self._cells[row + 1 :]
         like, words, new = self._likeness(row)
         corner, *others = [cell for place, cell in enumerate(cells) if cell or not place]
@@ -153,6 +153,8 @@ class Head:
         ):
             return False
         doubt = "may be a header or not; pass --header, --no-header, or --column with a title"
+        if lacking:
+            doubt = f"has no title {min(lacking)!r:.40}, and {doubt}"
         error = HeaderError(self._table.lines[row], f"({corner!r:.40}) {doubt}")
         error.titles = cells
         raise error
