@@ -31,7 +31,9 @@ def looks_like_json(text: str, raw: bool) -> bool:
 def is_json_lines(text: str, raw: bool = False) -> bool:
     """One object alone is a row only among `raw` observations. Notes above them are a fault."""
     row = r'\s*\{\s*".*\}[^\S\n]*'
-    return bool(re.match(rf"(.*\n){{0,3}}?{row}\n\s*\{{", text) or (raw and re.match(rf"{row}\s*\Z", text)))
+    return bool(
+        re.match(rf"(.*\n){{0,3}}?{row}\n\s*\{{", text) or (raw and re.match(rf"{row}\s*\Z", text))
+    )
 
 
 def loaded(text: str, most_values: int, first_line: int = 1) -> Any:

@@ -64,7 +64,6 @@ def _of_a_divergence(args: argparse.Namespace, delta: float, looks: dict[str, An
     (counts, q), notes = aligned(*sides), _sides.as_read(seen, pmf, matched_by(*sides))
     weights = zip(q.symbols or (), q.values, strict=True)
     if lacking := [str(name) for name, weight in weights if not weight]:
-        _sides.refuse_another_encoding([seen, pmf], lacking)
         notes.append(f"The pmf gives no weight to {listed(lacking)}.")
     options: Any = {"unseen": checked_unseen(counts, args.unseen), "normalize": True} | looks
     return jaxbound.divergence_interval(counts.values, q.values, delta, args.of, **options), notes

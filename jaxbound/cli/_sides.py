@@ -4,9 +4,11 @@ import argparse
 import contextlib
 import os
 import re
+from collections.abc import Iterable
 
 from jaxbound._core.errors import ColumnError, InputError
 from jaxbound._core.text import listed, printable
+from jaxbound._data.names import spelling_of
 from jaxbound._read.counts import restore_shared_rows
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._read.pmf import is_name, is_text_file, names_of, read
@@ -20,6 +22,7 @@ def read_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     """Return the counts and the pmf."""
     counts, pmf = _both_sides(args)
     restore_shared_rows(counts.values, pmf.values)
+    refuse_another_encoding(counts.values, pmf, counts.how)
     return counts, pmf
 
 
@@ -82,10 +85,11 @@ def as_read(counts: Reading, pmf: Reading | None = None, matched: str = "") -> l
     return lines + [f"Symbols matched by {matched}"] * bool(matched)
 
 
-def refuse_another_encoding(sides: list[Reading], impossible: list[str]) -> None:
+def refuse_another_encoding(symbols: Iterable[str], pmf: Reading, how: str = "") -> None:
     """Any bytes pass for Windows-1252, so a file in another code page gives symbols of nonsense."""
-    odd = [symbol for symbol in impossible if not symbol.isascii()]
-    if odd and any(WINDOWS in side.how for side in sides):
+    known = {*map(spelling_of, pmf.values)}
+    odd = [symbol for symbol in symbols if not (symbol.isascii() or symbol in known)]
+    if odd and names_of(pmf.values) and WINDOWS in pmf.how + how:
         doubt = f"the pmf lacks {listed(odd)}, which may be from a file in another encoding"
         raise InputError(f"{doubt}; save both files in UTF-8")
 

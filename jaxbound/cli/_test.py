@@ -30,17 +30,11 @@ def run_test(args: argparse.Namespace) -> int:
     _options.check_report(args, args.counts, args.against)
     counts, pmf = _sides.read_sides(args)
     result: FitResult | SequentialResult
-    try:
-        if looks:
-            result = jaxbound.sequential_test(counts.values, pmf.values, **options)
-        else:
-            with progress_bar("bracketing the p-value"):
-                result = jaxbound.goodness_of_fit(counts.values, pmf.values, **options)
-    except InputError:
-        # A wrong encoding may be the true cause.
-        _sides.refuse_another_encoding([counts, pmf], sorted({*counts.values} - {*pmf.values}))
-        raise
-    _sides.refuse_another_encoding([counts, pmf], list(result.impossible))
+    if looks:
+        result = jaxbound.sequential_test(counts.values, pmf.values, **options)
+    else:
+        with progress_bar("bracketing the p-value"):
+            result = jaxbound.goodness_of_fit(counts.values, pmf.values, **options)
     if args.plot is not None and isinstance(result, FitResult):
         write_picture(args.plot, jaxbound.plot.fit_summary(result, options["delta"]))
     title = _printing.against(args.counts, args.against)

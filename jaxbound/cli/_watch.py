@@ -135,10 +135,7 @@ def _read_pmf(args: argparse.Namespace) -> Reading:
 
 def _refuse_a_doubtful_alarm(watch: _Watch, result: SequentialResult) -> None:
     at, weights = f"{watch.draws.name}: line {watch.line}", watch.weights[:-1]
-    try:
-        _sides.refuse_another_encoding([watch.pmf], list(result.impossible))
-    except InputError as error:
-        raise InputError(f"{at}: {error}") from None
+    _sides.refuse_another_encoding(result.impossible, watch.pmf)
     is_bare = isinstance(watch.pmf.values, Unnamed) and weights.min() < weights.max()
     if result.alarm and is_bare and not watch.monitor.counts[-2:].any():
         doubt = f"the counts do not fit if the places run from 1, but no {weights.size} was seen"
