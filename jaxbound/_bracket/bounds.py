@@ -32,14 +32,13 @@ class Bounds(NamedTuple):
 
 def below_cap(bounds: Bounds, cap: float) -> Bounds:
     """Turn bounds for a statistic whose terms are cut at `cap` into bounds for the whole one."""
-    last = math.nextafter(cap, 0)
-    return (
-        bounds if cap == math.inf else bounds._replace(upper=lambda t: bounds.upper(min(t, last)))
-    )
+    if cap == math.inf:
+        return bounds
+    return bounds._replace(upper=lambda t: bounds.upper(min(t, math.nextafter(cap, 0))))
 
 
 def on_lattice(bounds: Bounds, statistic: Statistic) -> Bounds:
-    """Between two points of a lattice the tail is flat, so read each bound where it is best."""
+    """Read each bound where it is best between two points of a lattice, where the tail is flat."""
     if statistic.lattice is None:
         return bounds
     origin, step = statistic.lattice
@@ -75,5 +74,6 @@ class Work:
     def take(self, count: int, each: float, overhead: float = 0.0) -> int:
         """Pay for as many of `count` items as there is work for, and say how many."""
         taken = int(min(count, max(self.left - overhead, 0) / each))
-        self.left -= taken * each + overhead * (taken > 0)
+        if taken:
+            self.left -= taken * each + overhead
         return taken

@@ -60,7 +60,7 @@ class Coupling(NamedTuple):
 
 
 def coupled_law(model: Model) -> Multinomial | None:
-    """The coupling is proved only for the divergence of a multinomial from its own pmf."""
+    """Return the law if the coupling applies: to a multinomial's divergence from its own pmf."""
     law, statistic = model
     applies = type(statistic) is KlStatistic and statistic.reference is law
     return law if applies and type(law) is Multinomial else None
@@ -137,7 +137,9 @@ def _log_erfc_of_root(t: float, side: int) -> float:
     if t < _ERFC_UNDERFLOW:
         return math.log(math.erfc(math.sqrt(t)))
     # The partial sums of the asymptotic series lie on alternate sides.
-    series = 1 - 1 / (2 * t) + (side > 0) * 3 / (4 * t * t)
+    series = 1 - 1 / (2 * t)
+    if side > 0:
+        series += 3 / (4 * t * t)
     return math.log(series / math.sqrt(math.pi * t)) - t
 
 

@@ -79,12 +79,11 @@ def bounds_of(model: Model, near: Likeness) -> Bounds:
         if root <= 0 or spread > _MOST_SPREAD:
             return 0.0 if side > 0 else -math.inf
         precision, constant = 1 - side * spread, (1.8 * grain * typical + 3 * grain**2) * _UP
-        tail = half_noncentral(degrees, precision * shift)
-        log_tail = (tail.upper if side > 0 else tail.lower)(
-            precision * root**2 * (_DOWN if side > 0 else _UP)
-        )
-        if side < 0:
-            log_tail = log_subtract_down(log_tail, log_outside)
+        tail, t = half_noncentral(degrees, precision * shift), precision * root**2
+        if side > 0:
+            log_tail = tail.upper(t * _DOWN)
+        else:
+            log_tail = log_subtract_down(tail.lower(t * _UP), log_outside)
         return log_tail + side * (constant + degrees / 2 * abs(math.log(precision))) * _UP
 
     def lower(t: float) -> float:
@@ -128,7 +127,9 @@ def cost(model: Model, search: Search) -> float:
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     """Yield bounds, unless the coupling applies, which is the tighter. No work is counted."""
+    if coupled_law(model):
+        return
     # The guess at a given threshold's tail is better the second time.
-    for _ in range((1 + search.t_is_given) * (coupled_law(model) is None)):
+    for _ in range(2 if search.t_is_given else 1):
         if (near := likeness(model, search.level + search.spare_level())) is not None:
             yield bounds_of(model, near)

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 class OutcomeSearch(PValueSearch):
-    """`lower` and `upper` are still for the tails just above and just below the outcome.
+    """A p-value's search. `lower` and `upper` are for the tails just above and below the outcome.
 
     Attributes:
         log_p_lower, log_p_value: The bracket on the p-value.

@@ -87,7 +87,7 @@ def proved_windows(tree: Tree, law: CountLaw, ends: Counts) -> Windows | None:
 
 
 def _lesser_means(tree: Tree) -> tuple[Floats, Flags]:
-    """Of a node's count and the count of all others, the smaller is known the more finely."""
+    """Return the finer of each node's mean and that of all others, and whether it is the latter."""
     mean = np.maximum(np.minimum(tree.mean, tree.rest), margins.LEAST_PROBABILITY)
     return mean[:-1], (tree.rest < tree.mean)[:-1]
 

@@ -131,7 +131,8 @@ def solve(
         slope = jnp.maximum(slope, jnp.sqrt(now.variance) / 4)
         lam = guarded(now, now.lam + (target - score(now, base)) / slope)
         # The step before the first finds the law with no tilt, so that `tilted` is compiled once.
-        now = tilted(points, *jnp.where(step < 0, 0.0, jnp.stack(moved(now, lam))), gamma)
+        lam, beta = jnp.where(step < 0, 0.0, jnp.stack(moved(now, lam)))
+        now = tilted(points, lam, beta, gamma)
         return now, jax.tree.map(functools.partial(jnp.where, step < 0), now, base)
 
     blank = Tilted(*jnp.zeros(len(Tilted._fields), target.dtype))

@@ -26,7 +26,7 @@ class Looks(NamedTuple):
     horizon: float | None
 
     def epochs(self, k: float, level: float) -> Epochs:
-        """They depend on k, the level ln(1/δ) and the horizon, and on nothing else."""
+        """Return the epochs, which depend only on k, the level ln(1/δ) and the horizon."""
         return tuned_epochs(
             *map(float, rounded_problem(np.array(k), np.array(level))), self.horizon
         )
@@ -94,7 +94,7 @@ def checked_method(name: Any, question: str, looks: Looks | None) -> Method:
 
 
 def _radii(log_moments: Callable[..., Floats], rows: Floats) -> Floats:
-    """Each row has k, an epoch's start and its ln(1/δ_j), and then any weights."""
+    """Return ξ for rows of k, an epoch's start and its ln(1/δ_j), and then any weights."""
     (k, n, level), w = rows.T[:3], rows[:, 3:]
     with np.errstate(under="ignore"):
         moments = log_moments(np.maximum(k, 2), n, w if w.size else None)

@@ -38,7 +38,7 @@ def batch(method: Method, rows: Rows, options: Options) -> Fields:
 def radius_of_row(
     method: Method, options: Options, w: Floats, n: float, delta: float, cover: float | None = None
 ) -> Radius:
-    """`cover` is the cover's radius, if that is known already."""
+    """Bracket one row. `cover` is the cover's radius, if that is known already."""
     found = by_routes(method, options, KlStatistic.of(w, n), delta)
     if method is not AUTO or (found.status == Status.OK and cover is None):
         return found

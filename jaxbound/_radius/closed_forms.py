@@ -88,6 +88,6 @@ def log_tail(bound: Uniform, k: int, n: float, t: float) -> float:
 
 
 def least_log_tail(k: int, n: float, t: float) -> tuple[float, str]:
-    """Also name the method that proves it."""
+    """Return the least of those bounds, and the name of its method."""
     bounds = uniform_bounds().items()
     return min((log_tail(bound, k, n, t), name) for name, bound in bounds if bound.log_factor)

@@ -56,7 +56,7 @@ _Drift = Callable[[_Kinds, float], tuple[np.ndarray, Floats, Floats]]
 
 
 def tuned_mixture(weights: Floats, delta: float, horizon: float | None) -> Mixture:
-    """The weights are positive. Their order changes nothing, since data may have chosen it."""
+    """Tune to positive weights. Their order changes nothing, since data may have chosen it."""
     w = as_shares(weights)
     priors, shares = _tuned(np.sort(w).tobytes(), delta, horizon)
     return Mixture(w, priors.alpha(w), shares)

@@ -26,8 +26,8 @@ class Change(NamedTuple):
 
     @classmethod
     def rounded(cls, estimate: Floats, lower: Floats, upper: Floats) -> "Change":
-        """A row that lacks draws has an estimate of NaN, and gets the widest interval."""
-        lower, upper = (end + 0 * estimate for end in (lower, upper))
+        """Round outwards. A row with no draws has an estimate of NaN, and the widest interval."""
+        lower, upper = (np.where(np.isnan(estimate), np.nan, end) for end in (lower, upper))
         margin = margins.HARDENING_MARGIN
         return cls(estimate, np.fmax(lower - margin, 0.0), np.fmin(upper + margin, 1.0))
 

@@ -50,7 +50,7 @@ class Rung(NamedTuple):
         return np.add.reduceat(rows[:, self.order], self.starts, axis=1)
 
     def weights(self, w: Floats) -> Floats:
-        """Each sum is rounded once."""
+        """Return each group's weight, rounded once."""
         values, ends = w[self.order].tolist(), [*self.starts.tolist(), w.size]
         return np.array([math.fsum(values[a:b]) for a, b in itertools.pairwise(ends)])
 
@@ -61,7 +61,7 @@ class Rung(NamedTuple):
 
 
 def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
-    """Return none where the test is a plain one. The last is the symbols themselves."""
+    """Return the rungs, which end with the symbols themselves. A plain test has none."""
     if statistic not in (None, "ladder") or n == 0:
         return []
     total = math.fsum(w.tolist())

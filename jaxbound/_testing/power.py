@@ -235,7 +235,7 @@ def _rough_size(w: Floats, v: Floats, aim: float, delta: float) -> int:
 
 
 def _next_size(tried: dict[int, _Power], short: int, enough: int, aim: float, delta: float) -> int:
-    """The normal quantile of the power is about linear in √N."""
+    """Guess the next N to try. The normal quantile of the power is about linear in √N."""
 
     def point(n: int) -> tuple[float, float]:
         chance = tried[n].lower if n else delta
@@ -394,9 +394,8 @@ def _log_sure_alarm(model: Model, centres: Counts, t: float) -> float:
     tree = build_tree(law, smallest_first)
     for level in _LEVELS:
         if (windows := proved_windows(tree, law, place_windows(tree, law, level))) is not None:
-            near = np.clip(
-                centres + np.array([[-1], [0], [1]]), windows.lo[kinds], windows.hi[kinds]
-            )
+            beside = centres + np.array([[-1], [0], [1]])
+            near = np.clip(beside, windows.lo[kinds], windows.hi[kinds])
             least = math.fsum(law.copies * statistic.terms(kinds, near).min(axis=0))
             if statistic.moved(least, -1) > t:
                 return log_subtract_down(0.0, windows.log_outside)

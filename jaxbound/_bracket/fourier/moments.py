@@ -49,10 +49,8 @@ class Sweep:
         plan, count = self._plan, self._plan.frequencies
         factor = np.exp(chi_squared_logs(self._degrees, plan.lam, plan.period, np.arange(count)))
         decay = np.abs(factor) * (1 + margins.NORM_ERROR)
-        values, bounds = (
-            np.zeros(count, np.complex128),
-            decay * np.minimum(known, self._modes.min()),
-        )
+        values = np.zeros(count, np.complex128)
+        bounds = decay * np.minimum(known, self._modes.min())
         witnesses, made = list(plan.witnesses), {}
         # Those that no witness will try come first.
         start, end = 0, max(min((first for _, first in witnesses), default=count), 1)
@@ -99,8 +97,10 @@ class Sweep:
         # One leaf must lie outside the copies that are counted, to give its mode.
         power, kinds = int(self._tree.copies[node]), self._modes.size
         outside = (self._tree.copies > power * inside)[:kinds]
-        mode = self._modes[outside].min() if outside.any() else self._modes.min()
-        power -= not outside.any()
+        if outside.any():
+            mode = self._modes[outside].min()
+        else:
+            mode, power = self._modes.min(), power - 1
 
         def bound(j: Counts) -> Floats:
             return mode * np.minimum(part.norms(mass, turns, j, self._leaf_error), 1) ** power

@@ -107,7 +107,7 @@ def _is_smooth(model: Model) -> bool:
 
 
 def _depth(model: Model, level: float) -> float:
-    """The bound by smoothness pays about the root of the windows' risk."""
+    """Return the windows' level. The bound by smoothness pays about the root of their risk."""
     return 2 * level + _SMOOTH_SPARE if _is_smooth(model) else level
 
 
@@ -191,13 +191,12 @@ def make_plan(
         proving = _PROVING_COST * prepared.windows.entries(lumped_tree(model, last)[0].law)
         blur = search.resolution(prepared.aim.t, prepared.aim.hazard) / fineness
         plan, is_starved = _series(
-            model, prepared, (blur, spacing), spare, least, work.left - proving
+            model, prepared, blur, spacing, spare, least, work.left - proving
         )
         if plan is not None and plan.frequencies >= least:
             width = prepared.coupling.width(prepared.aim.t) + plan.period / plan.frequencies
-            plans.append(
-                (width, proving + _READING_COST * plan.frequencies, plan._replace(cap=cap))
-            )
+            its_cost = proving + _READING_COST * plan.frequencies
+            plans.append((width, its_cost, plan._replace(cap=cap)))
         if not is_starved:
             break
         part /= 3
@@ -208,14 +207,15 @@ def make_plan(
 def _series(
     model: Model,
     prepared: Prepared,
-    grain: tuple[float, float],
+    blur: float,
+    spacing: float,
     spare: float,
     least: int,
     left: float,
 ) -> tuple[FourierPlan | None, bool]:
     """Complete a plan, and say whether the work left ends before the moments can be skipped.
 
-    `grain` is the blur to aim for, and the step of the statistic's lattice or 0.
+    `blur` is the one to aim for, and `spacing` is the step of the statistic's lattice, or 0.
     """
     from jaxbound._bracket.fourier.convolution import Convolution
 
@@ -225,7 +225,7 @@ def _series(
     each = convolution.points + _READING_COST
     if not convolution.fits or left < _FEWEST_OF_USE * each:
         return None, True
-    (blur, spacing), coupled, depth = grain, coupling.width(aim.t), aim.level + spare
+    coupled, depth = coupling.width(aim.t), aim.level + spare
     step = _FREQUENCY_SHARE * max(blur - coupled, coupled / 2, 1e-100)
     worth = min(LEAST_WORTH_SKIPPING, left)
 
@@ -234,10 +234,12 @@ def _series(
         needed = max(period / step, LEAST_FREQUENCIES)
         count = min(math.ceil(max(needed, least)), most)
         # With a whole number of nodes to each step of a lattice, the polynomials are exact on it.
-        points = math.ceil(period / spacing) if spacing * _WORTH_A_LATTICE * needed > period else 0
-        exact = points and points * math.ceil(max(least, LEAST_FREQUENCIES) / points)
-        if is_exact := 0 < exact <= most:
-            period, count = points * spacing, exact
+        is_exact = False
+        if spacing * _WORTH_A_LATTICE * needed > period:
+            points = math.ceil(period / spacing)
+            exact = points * math.ceil(max(least, LEAST_FREQUENCIES) / points)
+            if is_exact := exact <= most:
+                period, count = points * spacing, exact
         chosen = tilt.lam, tilt.beta, far.lam, far.beta, period, count
         plan = FourierPlan(lumped, level, ends, *chosen)
         if not coupling.degrees and count * each <= worth:

@@ -29,7 +29,9 @@ def prove(model: Model, plan: FourierPlan, work: Work | None = None) -> Bounds |
     if not _in_range(plan, model.law.copies.size):
         return None
     bounds = _invert(cut(model, plan.cap), plan, work or Work(math.inf))
-    return bounds and on_lattice(below_cap(bounds, plan.cap), model.statistic)
+    if bounds is None:
+        return None
+    return on_lattice(below_cap(bounds, plan.cap), model.statistic)
 
 
 def _invert(model: Model, plan: FourierPlan, work: Work) -> Bounds | None:
@@ -60,7 +62,7 @@ def _invert(model: Model, plan: FourierPlan, work: Work) -> Bounds | None:
 
 
 def _in_range(plan: FourierPlan, kinds: int) -> bool:
-    """Each test is written as what must hold, so that NaN fails it."""
+    """Check the plan's numbers. Each test is written as what must hold, so that NaN fails it."""
     positive = (plan.coupling_level, plan.lam, plan.far_lam, plan.period)
     return (
         all(isinstance(each, int) for each in (plan.lumped, plan.frequencies))

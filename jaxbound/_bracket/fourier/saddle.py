@@ -1,4 +1,8 @@
-"""Search for good tilts. They keep the answer well above the FFT's rounding."""
+"""Search for good tilts. They keep the answer well above the FFT's rounding.
+
+A steep statistic's tilted mean jumps as λ grows, so λ and β are each found inside a bracket. The
+joint steps of `_core/saddle.py`, which suit a compiled loop, take longer here and can miss.
+"""
 
 import math
 from collections.abc import Callable

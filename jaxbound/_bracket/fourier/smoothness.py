@@ -50,11 +50,9 @@ def smooth_bounds(tilt: Tilt, far: Tilt, log_outside: float, period: float, coun
     # That is for the leaves' windows alone. Hölder's inequality bounds what the others cut off.
     share, (_, log_scale, log_error, _) = tilt.lam / far.lam, tilt.scale()
     logs = share * far.scale().log_moment, (1 - share) * log_outside, log_error, -log_scale
-    log_cut = (
-        sum(logs) + margins.LOG_MARGIN * (1 + sum(map(abs, logs)))
-        if logs[1] > -math.inf
-        else -math.inf
-    )
+    log_cut = -math.inf
+    if logs[1] > -math.inf:
+        log_cut = sum(logs) + margins.LOG_MARGIN * (1 + sum(map(abs, logs)))
     with np.errstate(under="ignore"):
         return np.exp(np.minimum(np.logaddexp(log_whole, log_cut), 0)) * (1 + margins.NORM_ERROR)
 

@@ -81,9 +81,8 @@ class Nodes:
         # At a stride of 1 these are never read, and need only be finite.
         self._is_wide, hull = self._stride > 1, (kind, count[:, :1], count[:, -1:])
         law_bend, term_bend = (np.where(self._is_wide, each.bend(*hull), 1.0) for each in model)
-        if not np.all(
-            np.isfinite(law_bend + term_bend) & (np.isinf(cap[:, None]) | ~self._is_wide)
-        ):
+        is_uncut = np.isinf(cap[:, None]) | ~self._is_wide
+        if not np.all(np.isfinite(law_bend + term_bend) & is_uncut):
             raise ArithmeticError("a leaf that is not smooth was given a stride")
         kink = statistic.kink(kind)
         rise = np.abs(self._terms[:, -1:] - self._terms[:, :1]) + 2 * _largest(self._rounding(1, 0))

@@ -114,9 +114,11 @@ class _OfGaps(NullStatistic):
 
     def __init__(self, law: NullLaw) -> None:
         super().__init__(law)
-        is_alone, total = isinstance(law, Multinomial), sum(row.n for row in law.rows)
-        self._first = law.rows[0].simplified() if is_alone else law.rows[0]
-        self._shares = [Fraction(total - row.n * (not is_alone), total) for row in law.rows]
+        if isinstance(law, Multinomial):
+            self._first, self._shares = law.simplified(), [Fraction(1)]
+        else:
+            self._first = law.rows[0]
+            self._shares = [1 - Fraction(row.n, self._first.total) for row in law.rows]
 
 
 class Pearson(_OfGaps):
@@ -202,7 +204,7 @@ class TotalVariation(_OfGaps):
 
     @property
     def parts(self) -> tuple[Statistic, ...]:
-        """A tilt would put the count of a symbol that has most of the draws far from both sides."""
+        """Split by sign if one symbol has most of the draws, since no one tilt suits both signs."""
         if self._side or 2 * self._law.mean[0] <= self._law.n:
             return (self,)
         return TotalVariation(self._law, 1), TotalVariation(self._law, -1)
@@ -222,9 +224,8 @@ class TotalVariation(_OfGaps):
     def own_ceiling(self, t: float) -> tuple[float, str]:
         """Some set of symbols has half the sum of the gaps. Serfling's bound holds for each."""
         n, k = self._law.n, self._law.k
-        gap = max(
-            t / self._factor / 2 * (1 - margins.STATISTIC_MARGIN) - n * margins.SIMPLIFYING_ERROR, 0
-        )
+        half = t / self._factor / 2 * (1 - margins.STATISTIC_MARGIN)
+        gap = max(half - n * margins.SIMPLIFYING_ERROR, 0)
         trials = min(float(n * self._shares[0] + 1), n)
         return log_up(k * math.log(2) - 2 * gap**2 / trials), "serfling"
 

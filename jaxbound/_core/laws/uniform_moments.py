@@ -88,5 +88,5 @@ def _log1p_above(y: Any, xp: Any) -> Any:
 
 
 def _log(x: Any, xp: Any) -> Any:
-    """For x ≥ 1."""
+    """Bound ln x from above for x ≥ 1, on a device whose logarithm is poor."""
     return xp.log(x) * device_margin(x, margins.DEVICE_LOG_STEPS)

@@ -45,7 +45,7 @@ class Hardened(NamedTuple, Generic[Candidate]):
 def harden_one(
     prove: Callable[[Candidate, Problem], Array], candidate: Candidate, problem: Problem
 ) -> Hardened[Candidate]:
-    """It is stacked twice, so that it too is read from a buffer."""
+    """Prove N·ξ for one candidate. It is stacked twice, so that it too is read from a buffer."""
     stacked = jax.tree.map(lambda leaf: jnp.stack([leaf, leaf]), candidate)
     return harden_best(prove, stacked, jnp.array([0.0, jnp.inf]), problem)
 

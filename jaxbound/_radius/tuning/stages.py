@@ -37,9 +37,10 @@ paper_tuned = paper
 
 
 def backed_by(floor: Any, fields: Fields, k: Any) -> Fields:
-    """The paper's proof has a hole, so its number stands only at or above a published one."""
+    """Raise the paper's radius to a published one where it is less, since its proof has a hole."""
     below = fields["xi"] < floor
-    fields["status"][below], fields["status"][k == 1] = str(Status.UNPROVED), str(Status.OK)
+    fields["status"][below] = str(Status.UNPROVED)
+    fields["status"][k == 1] = str(Status.OK)
     return fields | {"xi": np.where(below | (k == 1), floor, fields["xi"])}
 
 
@@ -130,7 +131,7 @@ def _padded_run(
     cells: int,
     kept: tuple[str, ...] | None,
 ) -> Fields:
-    """Impossible symbols cost no risk, so they can fill a row out to a width that is shared."""
+    """Run a kernel on rows that are filled out to a shared width with impossible symbols."""
     group, k = _hardware(options, rows).exact, rows.w.shape[1]
     width = group.width_for(k)
     padded = rows._replace(w=np.pad(rows.w, [(0, 0), (0, width - k)]))

@@ -28,7 +28,7 @@ _LARGE_MEAN = 48.0
 
 
 def _points(problem: Problem) -> saddle.Points:
-    """The points move with a large mean, since at fixed ones the ends would add noise."""
+    """Choose the counts to sum over. They move with a large mean, or the ends would add noise."""
     mean, index = problem.mean[:, None], jnp.arange(float(_POINTS))[None]
     # Counts that are far too unlikely to matter fade out, which lets λ pass 1. A large mean keeps
     # λ below 1, and its tilted counts reach further.

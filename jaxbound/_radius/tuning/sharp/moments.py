@@ -28,7 +28,7 @@ class Moments(NamedTuple):
 
 
 def moments(leaves: Leaves, plan: Plan, needed: Array, sizes: Sizes) -> Moments:
-    """They are NaN unless they are `needed`, and the plan's length is one that is compiled."""
+    """Compute the moments, or give NaN if they are not `needed` or no FFT has the plan's length."""
     found = Moments(jnp.zeros(MAX_FREQUENCIES, jnp.complex128), jnp.full((), jnp.nan))
     cost = (leaves.last - leaves.first + 1) * MAX_FREQUENCIES + plan.computed
     needed &= jnp.max(leaves.width) <= plan.length.astype(float)

@@ -52,7 +52,7 @@ class Aim(NamedTuple):
 
 
 def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) -> tuple[Plan, Aim]:
-    """`proved` is the N·ξ of an earlier attempt, if any. Too much work gives no frequencies."""
+    """Plan an attempt, after one that `proved` this N·ξ. Too much work gives no frequencies."""
     # A χ² of so many degrees gives a first t, and the part of δ that is worth `_SPARE` of it.
     level, likely = -problem.log_delta + 1e-6, problem.total(jnp.minimum(problem.mean, 1.0))
     degrees = jnp.maximum(likely - 1, 0.5)

@@ -45,12 +45,10 @@ def prove(plan: Plan, top: Array, problem: Problem, needed: Array, sizes: Sizes)
     is_exact = needed & (plan.length == 0) & (plan.lumped == 1)
     cost = jnp.where(is_exact, leaves.last - leaves.first + 1, 0)
     exact = leaves, problem, problem.log_delta + log_rho
-    for route, points, applies, its_own in (
-        (window, MAX_OUTCOMES, plan.is_listed, exact),
-        (lattice, 4 * MAX_STRAYS * LATTICE_POINTS, plan.step > 0, (*exact, plan.step)),
-    ):
-        its_cost = jnp.where(applies, cost, 0)
-        atom = where_needed(route.proved_threshold, sizes.tile(points), its_cost, atom, *its_own)
+    tile, its_cost = sizes.tile(MAX_OUTCOMES), jnp.where(plan.is_listed, cost, 0)
+    atom = where_needed(window.proved_threshold, tile, its_cost, atom, *exact)
+    tile, its_cost = sizes.tile(4 * MAX_STRAYS * LATTICE_POINTS), jnp.where(plan.step > 0, cost, 0)
+    atom = where_needed(lattice.proved_threshold, tile, its_cost, atom, *exact, plan.step)
 
     def invert(*given: Any) -> tuple[Array, Array, Array]:
         *parts, top = given
@@ -102,7 +100,7 @@ def search(w: Array, n: Array, delta: Array, sizes: Sizes) -> dict[str, Array]:
 
 
 def _beats_cover(found: Attempt, aim: planner.Aim, problem: Problem) -> Array:
-    """With few likely symbols, or near the trivial bound, a box alone can make a cover exact."""
+    """Guess that no cover can win. One may with few likely symbols, or near the trivial bound."""
     likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
     loses_less = found.gap + aim.coupling < jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
     return loses_less & (likely >= 5) & (found.proved < 0.8 * problem.trivial)

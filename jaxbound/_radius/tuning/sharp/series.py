@@ -24,9 +24,10 @@ _CAUTION = 1e-6
 
 
 class Series(NamedTuple):
-    """P{S > t + shift} ≤ δ if exp(log_scale − λt)·(Re Σ_j terms_j·e^(−2πijt/T) + error) is at most
+    """A Fourier series that bounds the tail. `lesser_terms` are the minorant's, and prove nothing.
 
-    ϱδ, plus the known aliases if t < T. `lesser_terms` are the minorant's, and prove nothing.
+    P{S > t + shift} ≤ δ if exp(log_scale − λt)·(Re Σ_j terms_j·e^(−2πijt/T) + error) is at most
+    ϱδ, plus the known aliases if t < T.
     """
 
     terms: Complex[Array, " frequencies"]
@@ -48,7 +49,7 @@ class Series(NamedTuple):
 
 
 def is_in_range(plan: Plan) -> Array:
-    """Each test is written as what must hold, so that NaN fails it."""
+    """Check the plan's numbers. Each test is written as what must hold, so that NaN fails it."""
     decay = plan.lam * plan.period / plan.frequencies.astype(float)
     sizes = jnp.stack([plan.lam, plan.period, plan.stretch, decay])
     holds = jnp.all((sizes >= 1 / _LARGEST) & (sizes <= _LARGEST)) & (decay >= _LEAST_DECAY)
@@ -62,7 +63,7 @@ def is_in_range(plan: Plan) -> Array:
 def series_of(
     found: moments.Moments, leaves: Leaves, log_rho: Array, plan: Plan, problem: Problem
 ) -> Series:
-    """Its error is infinite if the moments are too inexact to bound."""
+    """Make the series from the moments. Its error is infinite if they are too inexact to bound."""
     j, count = jnp.arange(float(MAX_FREQUENCIES)), plan.frequencies.astype(float)
     shape, scale = (plan.lumped - 1).astype(float) / 2, 1 + plan.stretch
     room = jnp.where(shape > 0, 1 - plan.lam * scale, 1.0)

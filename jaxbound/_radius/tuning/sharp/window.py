@@ -16,7 +16,7 @@ _HALVINGS = 36
 
 
 def outcomes(leaves: Leaves) -> Array:
-    """The lump's count is what the others leave, so it adds none."""
+    """Count the outcomes in the box. The lump's count is what the others leave, so it adds none."""
     return jnp.prod(jnp.where(jnp.arange(leaves.width.size) == leaves.last, 1.0, leaves.width))
 
 
