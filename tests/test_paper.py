@@ -9,6 +9,8 @@ from scipy import stats
 
 from jaxbound import paper
 
+cell_boundaries = jax.jit(paper.cell_boundaries)
+
 
 def algorithm_1(n, varpi):
     """The repaired pseudocode, line by line."""
@@ -76,7 +78,7 @@ def test_trajectory_runs_from_one_side_of_the_box_to_the_other():
 
 
 def test_extent_ratio_is_eq_51_and_rises_to_g0():
-    padded, count = paper.cell_boundaries(1000, 1e-4)
+    padded, count = cell_boundaries(1000, 1e-4)
     nu = np.asarray(padded[1:count])
     moved = np.asarray(paper.trajectory(0.2, 0.1, nu))
     eq_51 = np.max(np.diff(moved) ** 2 / moved[:-1] / (0.1**2 * np.diff(nu) ** 2 / nu[:-1]))
@@ -87,9 +89,10 @@ def test_extent_ratio_is_eq_51_and_rises_to_g0():
 
 
 def test_geometry_has_finite_gradients_at_zero():
-    nu, _ = paper.cell_boundaries(100, 0.01)
+    nu, _ = cell_boundaries(100, 0.01)
     for function in (paper.trajectory, paper.extent_ratio):
-        grads = jax.grad(lambda *args, f=function: f(*args).sum(), argnums=(0, 1, 2))(0.0, 0.1, nu)
+        slopes = jax.grad(lambda *args, f=function: f(*args).sum(), argnums=(0, 1, 2))
+        grads = jax.jit(slopes)(0.0, 0.1, nu)
         assert all(np.all(np.isfinite(grad)) for grad in grads)
 
 

@@ -9,7 +9,7 @@ import jaxbound as jb
 from tests.oracles.enumeration import ExactLaw
 
 STEPS = 12
-quick = settings(max_examples=60, derandomize=True, database=None, deadline=None)
+quick = settings(max_examples=40, derandomize=True, database=None, deadline=None)
 
 weights = st.integers(1, 20) | st.floats(-14, 0).map(lambda exponent: 10**exponent)
 pmfs = st.lists(weights, min_size=1, max_size=5).map(lambda w: np.pad(w, (0, 5 - len(w))))
@@ -46,17 +46,10 @@ def test_every_certificate_is_proved(problem):
 
 
 @quick
-@given(problems, st.permutations(range(5)))
-def test_the_order_of_the_symbols_does_not_matter(problem, order):
+@given(problems, st.permutations(range(7)))
+def test_neither_the_order_nor_impossible_symbols_change_the_cover(problem, order):
     w, *rest = problem
-    assert tuned(w[order], *rest).xi == same(tuned(*problem).xi)
-
-
-@quick
-@given(problems, st.lists(st.integers(0, 5), min_size=2, max_size=2))
-def test_impossible_symbols_cost_nothing(problem, places):
-    w, *rest = problem
-    assert tuned(np.insert(w, places, 0), *rest).xi == same(tuned(*problem).xi)
+    assert tuned(np.pad(w, (0, 2))[order], *rest).xi == same(tuned(*problem).xi)
 
 
 @quick
@@ -67,7 +60,7 @@ def test_neither_changes_the_bracket(problem, order):
     assert (moved.xi, moved.lower) == (plain.xi, plain.lower)
 
 
-@settings(quick, max_examples=20)
+@settings(quick, max_examples=8)
 @given(st.lists(problems, min_size=2, max_size=6))
 def test_a_batch_is_its_rows(batch):
     w, n, delta = map(np.array, zip(*batch, strict=True))

@@ -4,6 +4,7 @@ from pathlib import Path
 import mpmath as mp
 import numpy as np
 import pytest
+from scipy import optimize
 
 from jaxbound import published
 from tests import oracles
@@ -34,11 +35,10 @@ def guo_richardson_by_mpmath(k, n, delta):
             m += 1
         return (mp.log(total) - mp.log(delta)) / lam
 
-    low, high = mp.mpf(0), mp.mpf(1)
-    for _ in range(45):
-        a, b = (2 * low + high) / 3, (low + 2 * high) / 3
-        low, high = (low, b) if threshold(a) < threshold(b) else (a, high)
-    return min(threshold(high), threshold(1) if n <= 1e7 else mp.inf)
+    best = optimize.minimize_scalar(
+        lambda lam: float(threshold(lam)), bounds=(1e-4, 1), options={"xatol": 1e-8}
+    )
+    return min(threshold(best.x), threshold(1) if n <= 1e7 else mp.inf)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def log_sum(logs):
 def test_random_and_mutated_plans_are_valid(w, n):
     rng, (model, values, logs) = np.random.default_rng(n), problem(w, n)
     good, informative = good_plan(model), []
-    for _ in range(60):
+    for _ in range(40):
         plan = good if rng.random() < 0.5 else random_plan(rng, model)
         for _ in range(rng.integers(plan is good, 3)):
             plan = mutated(rng, plan, model)

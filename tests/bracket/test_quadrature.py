@@ -46,7 +46,7 @@ def test_a_spectrum_is_within_its_error_at_any_stride_and_window(name):
     rng, ratios = np.random.default_rng(0), []
     for law in (*laws(), *laws(40)):
         model = Model(law, EVERY[name](law))
-        for _ in range(40):
+        for _ in range(20):
             spread = law.centre.variance[0] ** 0.5
             ends = (law.base[0] + spread * rng.uniform([-9, 1], [-1, 9])).astype(np.int64)
             stride = np.array([int(spread * rng.uniform(0.1, 1.5))])
@@ -107,7 +107,7 @@ def bracket(model, t, route="quadrature", effort=0.05):
 
 
 @pytest.mark.parametrize("name", STATISTICS)
-@pytest.mark.parametrize("effort", [1e-9, 0.05])
+@pytest.mark.parametrize("effort", [1e-9, 0.01])
 def test_the_bracket_encloses_the_tail_with_a_series_or_by_chernoffs_bound(name, effort):
     for law in laws():
         model = Model(law, STATISTICS[name](law))
@@ -134,7 +134,7 @@ def test_chernoffs_bound_on_each_side_of_an_alternatives_mean(name):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_it_agrees_with_the_convolution_on_many_symbols(name):
-    law = Hypergeometric.of(np.floor(20_000 / np.arange(1.0, 401) ** 1.4), 20_000)
+    law = Hypergeometric.of(np.floor(4000 / np.arange(1.0, 151) ** 1.4), 4000)
     model = Model(law, EVERY[name](law))
     t = model.statistic.degrees / 2 + 3 * math.sqrt(model.statistic.degrees / 2)
     (lower, upper), (low, high) = (

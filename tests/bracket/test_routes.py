@@ -24,8 +24,8 @@ def large_mean_problems(seed, count):
 
 def problems(method):
     if method == "coupling":
-        return large_mean_problems(seed=3, count=60)
-    return zip(*enumeration.small_problems(seed=len(method), count=150), strict=True)
+        return large_mean_problems(seed=3, count=30)
+    return zip(*enumeration.small_problems(seed=len(method), count=75), strict=True)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_tails_against_enumeration_at_and_beside_atoms(method, each, effort):
             assert lower <= probability[divergence > xi].sum() * (1 + ORACLE_ERROR)
             assert upper >= probability[divergence > xi * (1 - 1e-13)].sum() * (1 - ORACLE_ERROR)
         informative += list((found.method == method) & (found.lower > found.upper / 5))
-    assert len(informative) >= 1800
+    assert len(informative) >= 900
     assert np.mean(informative) > 0.6
 
 

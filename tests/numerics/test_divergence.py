@@ -1,4 +1,3 @@
-import itertools
 import math
 
 import jax
@@ -87,15 +86,16 @@ def test_float32_keeps_zeros_subnormals_and_bad_weights_apart():
 
 
 def test_gradients_are_finite_at_zeros():
-    pmfs = jnp.array([[0.5, 0.5, 0], [1, 0, 0], [0.2, 0.3, 0.5]])
+    pmfs = np.array([[0.5, 0.5, 0], [1, 0, 0], [0.2, 0.3, 0.5]])
     functions = [
         jb.kl,
         lambda p, w: jb.halfspace_bound(p, w, 10),
         lambda p, w: jb.sanov_bound(p, w, 100),
         lambda p, w: jb.pythagorean_gap(p, p, w),
     ]
-    for function, p, w in itertools.product(functions, pmfs, pmfs):
-        assert np.all(np.isfinite(jax.grad(function, argnums=(0, 1))(p, w)))
+    pairs = np.repeat(pmfs, 3, axis=0), np.tile(pmfs, (3, 1))
+    for function in functions:
+        assert np.all(np.isfinite(jax.jit(jax.vmap(jax.grad(function, (0, 1))))(*pairs)))
 
 
 def test_sublevel_set_is_closed_and_maps_over_rows():

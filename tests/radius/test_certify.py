@@ -34,8 +34,11 @@ def test_any_parameters_give_a_valid_certificate(stage):
 
 def test_a_cover_with_equal_shares_and_an_unused_row():
     problem = [0.5, 0.5, 0], 1000, 0.01
-    _, cover = jb.cover.harden(jb.cover.initial_params(*problem, 10), *problem)
-    cover = cover._replace(shares=np.full((3, 10), 0.1), anchors=cover.anchors.at[2].set(np.nan))
+    anchors = np.tile(np.linspace(440, 560, 10), (3, 1))
+    anchors[2] = np.nan
+    cover = jb.cover.Cover(
+        np.full(3, 430.0), np.full(3, 570.0), anchors, np.full((3, 10), 0.1), 0.8, 0.0
+    )
     certificate = jb.certify(cover, *problem)
     assert (certificate.kind, jb.verify(certificate.to_json()).reason) == ("cover", "")
 

@@ -129,8 +129,9 @@ def test_a_mask_is_not_taken_for_a_number():
 
 def test_it_allows_for_a_logarithm_that_is_as_poor_as_a_tpus(monkeypatch):
     log, k, n, delta = jnp.log, *problems(0)
+    sound = traced(compiled, k, n, delta)
     monkeypatch.setattr(jnp, "log", lambda x: log(x) * (1 - 4030 * 2.0**-23))
-    with jax.disable_jit():
-        xi = traced(jb.uniform_xi, k, n, delta)
+    # A shape that no other test has is traced anew, with that logarithm.
+    xi = traced(lambda *columns: compiled(*(each[None] for each in columns))[0], k, n, delta)
     assert np.all(xi >= jb.uniform_radius(k, n, delta).xi)
-    assert np.any(xi < traced(compiled, k, n, delta) * (1 - 1e-4))
+    assert np.any(xi < sound * (1 - 1e-4))

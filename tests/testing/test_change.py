@@ -62,10 +62,12 @@ def test_bins_whose_edges_come_from_the_samples():
 
 
 def test_the_interval_is_narrow_and_adapts_to_a_dominant_symbol():
-    even = jb.compare([210_000, 190_000, 200_000, 200_000, 200_000], [200_000] * 5)
+    even = jb.compare(
+        [210_000, 190_000, 200_000, 200_000, 200_000], [200_000] * 5, tolerance=1, effort=0.01
+    )
     assert 0.0068 < even.tv_lower < even.tv == pytest.approx(0.01)
     assert 0.01 < even.tv_upper < 0.0121
-    skewed = jb.goodness_of_fit([997_000, 2000, 1000], [998, 1, 1])
+    skewed = jb.goodness_of_fit([997_000, 2000, 1000], [998, 1, 1], tolerance=1, effort=0.01)
     assert 0.00075 < skewed.tv_lower < 0.001 < skewed.tv_upper < 0.00118
 
 

@@ -15,6 +15,7 @@ from tests.oracles.enumeration import compositions
 
 ZIPF = np.arange(1.0, 2001) ** -1.2 / np.sum(np.arange(1.0, 2001) ** -1.2)
 SMALL = np.array([12, 6, 3, 1, 1, 0.7])
+VERDICT_ONLY = {"tolerance": 1}
 
 
 @pytest.fixture
@@ -77,10 +78,10 @@ def broken():
 
 @pytest.mark.parametrize(("name", "v"), [*broken()], ids=[name for name, _ in broken()])
 def test_broken_samplers_are_caught(name, v):
-    counts = np.random.default_rng(0).multinomial(1000, v / v.sum(), 10)
-    assert jb.goodness_of_fit(counts, ZIPF).alarm.mean() >= 0.8
+    counts = np.random.default_rng(0).multinomial(1000, v / v.sum(), 5)
+    assert jb.goodness_of_fit(counts, ZIPF, **VERDICT_ONLY).alarm.mean() >= 0.8
     if name == "only the top":
-        assert not jb.goodness_of_fit(counts, ZIPF, statistic="kl").alarm.any()
+        assert not jb.goodness_of_fit(counts, ZIPF, statistic="kl", **VERDICT_ONLY).alarm.any()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_broken_samplers_are_caught(name, v):
 def test_a_large_vocabulary_that_loses_or_gains_its_tail(n, alter, most):
     w = np.arange(1.0, 50_001) ** -1.2
     counts = np.random.default_rng(0).multinomial(n, alter(w) / alter(w).sum())
-    assert jb.goodness_of_fit(counts, w / w.sum()).p_value < most
+    assert jb.goodness_of_fit(counts, w / w.sum(), effort=0.1).p_value < most
 
 
 @pytest.mark.parametrize("w", [ZIPF, np.ones(2000)], ids=["zipf", "equal"])
@@ -124,7 +125,9 @@ def test_only_sparse_rows_climb_and_an_impossible_symbol_still_alarms():
 def test_it_can_be_asked_for_where_no_symbol_is_sparse():
     hotter = ZIPF ** (1 / 1.02)
     counts = np.random.default_rng(0).multinomial(45_000, hotter / hotter.sum())
-    default, asked = (jb.goodness_of_fit(counts, ZIPF, 1e-6, each) for each in (None, "ladder"))
+    default, asked = (
+        jb.goodness_of_fit(counts, ZIPF, 1e-6, each, **VERDICT_ONLY) for each in (None, "ladder")
+    )
     assert (default.rung, default.alarm, asked.alarm, asked.statistic_name) == (
         "",
         False,

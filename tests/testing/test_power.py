@@ -45,7 +45,7 @@ def test_power_by_inversion_alone(statistic, monkeypatch):
     for w, v, n in CASES[1:5] + CASES[-1:]:
         exact, found = (
             exact_tests.power(statistic, w, v, n, 0.05),
-            jb.power(w, v, n, 0.05, statistic, effort=0.005),
+            jb.power(w, v, n, 0.05, statistic, effort=0.003),
         )
         assert Fraction(found.lower) <= exact <= Fraction(found.upper)
         assert found.lower > exact - 0.15
