@@ -45,10 +45,12 @@ def _ends(means: Floats, n: int, log_risk: float) -> Floats:
 
     def holds(end: Floats) -> Flags:
         with np.errstate(under="ignore", divide="ignore", invalid="ignore"):
-            # No count passes an end of n, which is where the search starts.
+            # An end of n needs no proof, so what is found for it is of no account.
             log_tail, _ = binomial.log_tail(np.minimum(end + 1, n), n, mean, rest, _LEVELS)
         return log_tail <= log_risk * (1 + LOG_MARGIN)
 
-    ends = np.full(mean.shape, float(n)), np.floor(mean) - 1
-    outer, _ = bisect(holds, *ends, int(n + 1).bit_length(), whole_halfway)
+    # Bernstein's inequality gives an end to start from, which is checked like any other.
+    guess = np.minimum(np.ceil(mean - log_risk + np.sqrt(-2 * log_risk * mean * rest / n)), n)
+    outer, inner = np.where(holds(guess), guess, n), np.floor(mean) - 1
+    outer, _ = bisect(holds, outer, inner, int(np.max(outer - inner)).bit_length(), whole_halfway)
     return np.stack([n - outer[0], outer[1]])
