@@ -220,10 +220,9 @@ def _symbols(ours: list[str], theirs: list[str]) -> dict[str, str]:
     for text, ours_too in zip(theirs, spelled_as(theirs, ours, surely=True), strict=True):
         symbol_of[text] = symbol_of[ours_too] = min(text, ours_too, key=lambda s: (len(s), s))
     # A column of floats writes the whole numbers so.
-    plain = {symbol: re.sub(r"^(-?\d+)\.0$", r"\1", symbol) for symbol in symbol_of.values()}
-    if len({*plain.values()}) < len(plain):
-        return symbol_of
-    return {text: plain[symbol] for text, symbol in symbol_of.items()}
+    if all(re.fullmatch(r"-?\d+\.0", text) for text in (*ours, *theirs)):
+        return {text: symbol.removesuffix(".0") for text, symbol in symbol_of.items()}
+    return symbol_of
 
 
 def _on_one_side(symbols: Sequence[str], counts: Floats) -> list[list[str]]:

@@ -70,12 +70,14 @@ def _list_or_grid(table: Table, layout: Layout) -> Reading:
     cells, titles = [table.columns[i].cells for i in places], [table.title(i) for i in places]
     texts = [i for i, column in enumerate(cells) if not any(map(is_numeral, column))]
     counts, may_be_list = tables.place_of_counts(titles, cells, texts), tables.pairs_among(cells)
-    if layout.column is not None and counts is None and may_be_list is None:
+    if layout.column is not None and len(places) < 4 and counts is None and may_be_list is None:
         raise InputError("--column picks the counts of a list of pairs, and this is none; drop it")
     if layout.column is not None or counts is not None:
         place = table.find(layout.column) if layout.column else places[counts or 0]
         values = _counts(table, [place], layout)
-        marked = totals.totals_among(table.cells, values) | _has_a_margin(table.cells)
+        marked = totals.totals_among(table.cells, values, layout.totals) | _has_a_margin(
+            table.cells
+        )
         kept = np.isin(table.lines, totals.settled(table, marked, layout.totals).lines)
         return _pairs(table.rows(kept), layout, place, values[kept, 0])
     if layout.symbol_column is None and may_be_list is not None:
@@ -125,6 +127,7 @@ def _pairs(table: Table, layout: Layout, place: int | None, counts: Floats) -> R
     _, rows, which = np.unique(codes, return_index=True, return_inverse=True)
     if place is not None and rows.size < codes.size:
         row = np.flatnonzero(rows[which] != np.arange(codes.size))[0]
+        _named(table, row, xs.cells[row], ys.cells[row], layout)
         raise table.fault(row, "is a repeated pair; sum its counts, or pass --samples")
     tally: Any = collections.Counter()
     for row, count in sorted(zip(rows.tolist(), np.bincount(which, counts).tolist(), strict=True)):
@@ -157,9 +160,10 @@ def _grid(table: Table, layout: Layout) -> Reading:
     tables.check_cells(len(table), len(places))
     values, outputs = _counts(table, places, layout), [table.title(i) or str(i + 1) for i in places]
     inputs = [""] * len(table) if labels is None else table.columns[labels].cells
-    # With both margins there, even two rows can have a sum.
-    has_both = all(tables.sums_last(values))
-    margins = [_margins(*each, has_both) for each in ((inputs, values), (outputs, values.T))]
+    margins = [
+        totals.sums_among(each) | _has_a_margin(np.array(names, object)[:, None])
+        for names, each in ((inputs, values), (outputs, values.T))
+    ]
     kept = np.isin(table.lines, totals.settled(table, margins[0], layout.totals).lines)
     if margins[1].any() and not layout.totals:
         name = outputs[margins[1].argmax()]
@@ -175,12 +179,6 @@ def _grid(table: Table, layout: Layout) -> Reading:
                     raise table.fault(row, f"has a repeated pair, {pair!r:.60}; sum its counts")
                 counts[pair] = counts.get(pair, 0) + values[row, column]
     return Reading(counts, f"a grid, with the inputs in column {table.names([labels])}")
-
-
-def _margins(names: list[str], values: Floats, is_last: bool) -> np.ndarray:
-    marked = totals.sums_among(values) | _has_a_margin(np.array(names, object)[:, None])
-    marked[-1] |= is_last
-    return marked
 
 
 def _column_of_labels(table: Table, layout: Layout) -> int | None:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._core.errors import MISSING_REMEDY, ColumnError, InputError
-from jaxbound._data.names import MISSING, VALUE_TITLE, and_up
+from jaxbound._core.errors import MISSING_REMEDY
+from jaxbound._data.names import MISSING
 from jaxbound._data.observed import FEW
 from jaxbound._data.symbols import Unnamed
 from jaxbound._read import totals
+from jaxbound._read.columns import chosen_columns, is_titled_values
 from jaxbound._read.layout import Layout, Reading
-from jaxbound._read.numerals import counts_up, is_numeral, parse_values, whole_numbers
+from jaxbound._read.numerals import is_numeral, parse_values, whole_numbers
 from jaxbound._read.reader import UNIQ
 from jaxbound._read.table import Table
 
@@ -48,7 +49,7 @@ def counts_of(table: Table, layout: Layout) -> Reading:
     if not table.titles and table.width > 2 and filled.min() < filled.max():
         remedy = "quote what holds the separator, or pass --header if the table has one"
         raise table.fault(filled.argmin(), f"has fewer cells than others; {remedy}")
-    value, symbol = _columns(table, layout)
+    value, symbol = chosen_columns(table, layout)
     weights = weights_of(table, value, symbol, layout)
     if isinstance(weights, Unnamed) and table.titles in (["", "count"], ["", "proportion"]):
         weights.row_numbers = tuple(table.columns[0].cells)
@@ -62,13 +63,13 @@ def counts_of(table: Table, layout: Layout) -> Reading:
 def weights_of(table: Table, value: int, symbol: int | None, layout: Layout) -> dict[str, float]:
     cells = table.columns[value].cells
     if "" in cells:
-        remedy = "write one; if it is a title or a note, start it with '# ', or pass --header"
+        remedy = "write one, or start the line with '# ' if it is a title or a note"
         raise table.fault(cells.index(""), f"has an empty cell where a value goes; {remedy}")
     places = (f"the value on {table.unit} {line}" for line in table.lines.tolist())
     in_percent = _PERCENT_TITLE.search(table.title(value)) is not None
     mark = table.decimal or layout.decimal
     values = parse_values(dict(zip(places, cells, strict=True)), mark, in_percent)
-    marked = totals.totals_among(table.cells, np.array(values)[:, None])
+    marked = totals.totals_among(table.cells, np.array(values)[:, None], layout.totals)
     totals.settled(table, marked, layout.totals).whole()
     is_total = (marked & (layout.totals == "drop")).tolist()
     if symbol is None:
@@ -97,110 +98,14 @@ def _runs_across(table: Table) -> bool:
     if len(table) > 1 or table.width < 2:
         return False
     # One letter, as in S,N, is likelier to be a symbol than a title.
-    runs_down = table.width == 2 and len(table.title(1)) > 1 and _is_titled_values(table, 1)
+    runs_down = table.width == 2 and len(table.title(1)) > 1 and is_titled_values(table, 1)
     first, *others = table.cells[0]
     return is_numeral(first) and any(map(is_numeral, others)) and not runs_down
 
 
-def _columns(table: Table, layout: Layout) -> tuple[int, int | None]:
-    """Return the places of the values and of any symbols."""
-    symbol = None if layout.symbol_column in (None, "0") else table.find(layout.symbol_column or "")
-    if layout.symbol_column is None and "symbol" in map(str.casefold, table.titles or ()):
-        symbol = table.find("symbol") if table.width > 1 else None
-    value = _values(table, symbol, layout) if layout.column is None else table.find(layout.column)
-    if value == symbol:
-        raise InputError("the values and the symbols are one column; pick another with --column")
-    if symbol is None and layout.symbol_column is None:
-        beside = None if layout.beside is None else table.find(layout.beside)
-        symbol = _symbols(table, value, beside, layout.column is None and table.width == 2)
-    return value, symbol
-
-
-def _values(table: Table, symbol: int | None, layout: Layout) -> int:
-    """The values are the one column of numbers that neither numbers nor labels the rows."""
-    others = [place for place in range(table.width) if place != symbol]
-    numeric = [place for place in others if _is_numeric(table, place)]
-    if not numeric:
-        if (others and any(map(is_numeral, table.columns[others[-1]].cells))) or "" in table.cells:
-            return (others or [0])[-1]
-        raise InputError("it has no column of numbers; pass --samples if these are observations")
-    titled = [place for place in numeric if _is_titled_values(table, place)]
-    if numeric[1:] and numeric[0] == 0 and 0 not in titled and symbol != 0:
-        is_parted = layout.header is False and table.separator == ","
-        is_pair = table.width == 2 and (titled or is_parted or _labels_the_rows(table, 0))
-        numeric = numeric[1:] if is_pair or _numbers_the_rows(table) else numeric
-    # Beside a column with a title like `count`, one other column of numbers has the symbols.
-    has_symbols = symbol is not None or len(numeric) < len(others) - _numbers_the_rows(table)
-    if len(numeric) == 2 and len(titled) == 1 and not has_symbols:
-        return titled[0]
-    if numeric[1:]:
-        remedy = "pick the values with --column, and any symbols with --symbol-column"
-        if not table.titles:
-            remedy += " (or pass --header if the first row is one, or quote numbers with commas)"
-        raise ColumnError(f"the columns {table.names(numeric)} hold numbers; {remedy}")
-    return numeric[0]
-
-
-def _symbols(table: Table, value: int, beside: int | None, is_pair: bool) -> int | None:
-    """The symbols are the first column without repeats, of texts or of numbers that are labels."""
-    free = [
-        i for i in range(table.width) if i not in (value, beside) and any(table.columns[i].cells)
-    ]
-    texts = [i for i in free if not _is_numeric(table, i)]
-    distinct = [i for i in free if len({*table.columns[i].cells}) == len(table)]
-    numbers = [i for i in distinct if i not in texts and not _is_titled_values(table, i)]
-    numbers = [i for i in numbers if i < value or (table.width == 2 and table.titles)]
-    is_counted = _is_titled_values(table, value)
-    labels = [i for i in numbers if is_counted or is_pair or _labels_the_rows(table, i)]
-    candidates = sorted([i for i in texts if i in distinct] + labels)
-    if candidates[:1] == [0] and _numbers_the_rows(table):
-        # Row numbers give way to any other symbols, and pandas' own are none.
-        others = [i for i in candidates[1:] if i < value or not table.title(0)]
-        if others or (table.titles and not table.title(0) and counts_up(table.columns[0].cells)):
-            return next(iter(others), None)
-    if not (candidates or texts) and numbers[:1] == [0] and whole_numbers(table.columns[0].cells):
-        remedy = "pass --symbol-column 1 if they are, or --symbol-column 0 to go by position"
-        raise ColumnError(f"the numbers in column {table.names([0])} may be symbols; {remedy}")
-    return next(iter(candidates + texts), None)
-
-
-def _is_titled_values(table: Table, place: int) -> bool:
-    return VALUE_TITLE.search(table.title(place)) is not None
-
-
-def _is_numeric(table: Table, place: int) -> bool:
-    """A column of values with a bad cell is still one. Labels such as 10+ are text."""
-    cells = [cell for cell in table.columns[place].cells[:1000] if cell]
-    return 2 * sum(map(is_numeral, cells)) >= max(len(cells), 1) and not any(map(and_up, cells))
-
-
-def _numbers_the_rows(table: Table) -> bool:
-    """After sorting or filtering, pandas' row numbers no longer count up, but have no title."""
-    cells = _without_total(table.columns[0].cells)
-    return counts_up(cells) or bool(table.titles and not table.title(0) and whole_numbers(cells))
-
-
-def _labels_the_rows(table: Table, place: int) -> bool:
-    """Say whether whole numbers look like symbols: they have few gaps, or no title and rise."""
-    numbers = whole_numbers(_without_total(table.columns[place].cells)) or []
-    if table.titles and not table.title(place):
-        return True
-    if not numbers or len({*numbers}) < len(numbers):
-        return False
-    if table.titles:
-        return max(numbers) - min(numbers) < 2 * len(numbers)
-    last = table.columns[table.width - 1].cells
-    is_long = len(numbers) > 2 and not counts_up(last)
-    return counts_up([*map(str, numbers)]) or (is_long and numbers == sorted(numbers))
-
-
-def _without_total(cells: list[str]) -> list[str]:
-    return cells if is_numeral(cells[-1]) or len(cells) < 3 else cells[:-1]
-
-
 def _looks_like_a_log(table: Table, value: int, symbol: int | None) -> bool:
     """A column of whole numbers in a log would pass for counts, with its ids for the symbols."""
-    if _is_titled_values(table, value) or "symbol" in map(str.casefold, table.titles or ()):
+    if is_titled_values(table, value) or "symbol" in map(str.casefold, table.titles or ()):
         return False
     rows, values = len(table), {*table.columns[value].cells}
     repeat = rows >= _LEAST_ROWS and len(values) <= min(rows // 2, _MOST_VALUES)

@@ -110,7 +110,9 @@ class Draws:
         refuse_a_slip(rows, symbol, self.symbols, seen, self._layout)
         states = names.states([symbol])
         may_count_from_0 = names.whole_number(symbol) == 0 and self.symbols[-1] not in seen
-        if not seen and symbol in names.GAPS:
+        if symbol in self._known:
+            doubt = "is written in another way above; spell them alike"
+        elif not seen and symbol in names.GAPS:
             doubt = f"may be a missing value; {MISSING_REMEDY}"
         elif self.is_numbered and (
             not seen or may_count_from_0 or (states and states.size == self._k)

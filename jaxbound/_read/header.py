@@ -1,5 +1,6 @@
 """The one rule for the header: it is the first full row, if that is unlike the rows below it."""
 
+import collections
 import re
 from collections.abc import Collection
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from jaxbound._read.table import LineError, Table
 
 _MOST_ROWS, _MOST_COLUMNS = 1000, 100
 # Numbers, dates, times and amounts all begin so. In a typing error, l or O may stand for a digit.
-_VALUE, _MISTYPED = re.compile(r"\W*\d"), re.compile(r"[\WlO]*\d")
+_VALUE, _MISTYPED = re.compile(r"[^\w#]*\d"), re.compile(r"[\WlO]*\d")
 _YEAR = re.compile(r"199\d|20(?!00)[0-3]\d")
 
 
@@ -39,11 +40,13 @@ class _Likeness(NamedTuple):
     Attributes:
         words: Words above numbers, dates or times.
         new: Texts that never come again, in columns whose other texts repeat.
+        alone: Those of them that are the only such text in their column.
     """
 
     like: int
     words: int
     new: int
+    alone: int
 
 
 class Head:
@@ -68,17 +71,25 @@ class Head:
             named = (i for i in range(min(len(self._table), 100)) if self._has(i, titles))
             row = next((i for i in named if not self._likeness(i).like), row)
         if header is None:
-            header = self._has(row, titles) or self._is_header(row, titles - {"symbol"})
+            header = self._has(row, titles) or self._is_header(row)
+        if header is None:
+            raise self._doubt(row, titles - {"symbol"})
         if header and self._is_raw:
             self._refuse_a_second_header(row + 1)
+        if header or is_parted:
+            return Top(row, header)
         # Above a table with no header, a short row may be data that lacks a cell.
-        return Top(row if header or is_parted else 0, header)
+        if self._likeness(row - 1).words and not self._likeness(row - 1).like:
+            remedy = "put an empty line below it if it is a title, or pass --header"
+            raise self._table.fault(row - 1, f"has fewer cells than the next; {remedy}")
+        return Top(0, False)
 
     def _below_titles(self) -> int:
         """Pass over rows that are short, or that an empty line parts from a header."""
         top = int(np.argmax(self._reach >= self._usual))
         for row in range(top + 1, min(top + MOST_TITLES, len(self._table) - 1)):
-            if self._likeness(row - 1).like and not self._cells[row - 1, 0].startswith("#"):
+            is_note = self._reach[row - 1] > self._usual or self._cells[row - 1, 0].startswith("#")
+            if self._likeness(row - 1).like and not is_note:
                 break
             if self._follows_a_gap(row) and not self._likeness(row).like:
                 top = row
@@ -94,12 +105,15 @@ class Head:
         """R writes no title over the names of its rows, which are all different."""
         names, separator = self._cells[row + 1 :, 0].tolist(), self._table.separator
         is_short = self._reach[row] == self._usual - 1 and not self._follows_a_gap(row + 1)
-        if not is_short or len({*names}) < len(names) or any(map(is_numeral, self._cells[row])):
+        if not is_short or len({*names}) < len(names):
             return False
-        if self._likeness(row + 1).words and not self._likeness(row + 1).like:
+        below = self._likeness(row + 1)
+        if not below.like and (below.words or below.new > 1):
             return False
         if all(line.startswith('"') for line in lines[row:]):
-            return bool(self._likeness(row + 1).like or not self._likeness(row + 1).new > 1)
+            return True
+        if any(map(is_numeral, self._cells[row])):
+            return False
         # Without quotes, a title or a comma in a number makes the same shape.
         if self._usual - self._left == 2:
             is_square = len(names) == 2 and all(map(is_numeral, names))
@@ -109,33 +123,32 @@ class Head:
         return bool(header) or separator == "\t" or is_spaced
 
     def _likeness(self, row: int) -> _Likeness:
-        like = words = new = 0
-        for cell, *below in self._cells[row : row + _MOST_ROWS].T.tolist():
-            below = [each for each in below if each not in GAPS]
-            distinct, values = {*below}, sum(bool(_VALUE.match(each)) for each in below[:100])
+        like = words = new = alone = 0
+        for cell, *column in self._cells[row : row + _MOST_ROWS].T.tolist():
             if cell in GAPS and cell not in self._known:
                 continue
-            if is_numeral(cell):
-                like += bool(below) or row == len(self._table) - 1
-            elif self._is_known(cell):
+            below = [each for each in column if each not in GAPS]
+            times, near = collections.Counter(below), below[:100]
+            is_word = not _MISTYPED.match(cell) and cell not in times
+            if is_numeral(cell) or self._is_known(cell):
                 like += 1
-            elif 2 * values >= len(below[:100]) + (cell in distinct) > 0 and not _MISTYPED.match(
-                cell
-            ):
+            elif near and is_word and 2 * sum(map(_is_value, near)) >= len(near):
                 words += 1
-            elif self._is_raw and (cell in distinct or _has_the_form_of(cell, below[:100])):
+            elif self._is_raw and (cell in times or _has_the_form_of(cell, near)):
                 like += 1
-            else:
-                new += 0 < 2 * len(distinct) <= len(below)
-        return _Likeness(like, words, new)
+            elif 0 < 2 * len(times) <= len(below):
+                new += 1
+                alone += min(times.values()) > 1
+        return _Likeness(like, words, new, alone)
 
     def _is_known(self, cell: str) -> bool:
         known = self._known
         return bool(known) and (cell in known or spelled_as([cell], [*known])[0] in known)
 
-    def _is_header(self, row: int, lacking: set[str]) -> bool:
+    def _is_header(self, row: int) -> bool | None:
+        """None says that it may be either."""
         cells, below = self._cells[row].tolist(), self._cells[row + 1 :]
-        like, words, new = self._likeness(row)
+        like, words, new, _ = self._likeness(row)
         corner, *others = [cell for place, cell in enumerate(cells) if cell or not place]
         # pandas leaves the corner empty, and numbers the columns that have no titles.
         has_index = not corner and below.size > 0 and all(below[:, 0])
@@ -144,44 +157,54 @@ class Head:
             return True
         if has_index and not self._is_raw and others[1:]:
             return True
-        is_again = (below == cells).all(axis=1)
-        if not like and (words or (new and others) or has_index):
-            if others or not is_again.any():
+        if like:
+            return None if words or self._may_be_header(cells, below) else False
+        if not others and self._is_raw:
+            # A word above numbers may be one of several words among them.
+            is_above_values = all(_is_value(cell) or cell in GAPS for cell in below[:100, 0])
+            return True if words and is_above_values else None
+        if words or new or has_index:
+            return True
+        # Titles may begin with a digit, as 18-24 does. One such cell is likelier a mistyped count.
+        return None if self._is_raw else sum(map(_is_value, cells)) > 1
+
+    def _may_be_header(self, cells: list[str], below: Texts) -> bool:
+        """A row that is like the others may still have a number for a title, or come again."""
+        filled = [cell for cell in cells if cell]
+        last = below[:, cells.index(filled[-1])].tolist()
+        if not any(map(is_numeral, filled[:-1])) and filled[-1] not in self._known:
+            # pandas writes 0 above values that have no name.
+            if filled[-1] == "0" and "0" not in last and (len(last) > 7 or not self._is_raw):
                 return True
-        elif (like and not words and not self._may_be_header(cells, below, is_again)) or not (
-            like or self._is_raw
-        ):
-            return False
+            if filled[1:] and _YEAR.fullmatch(filled[-1]) and not any(map(_YEAR.fullmatch, last)):
+                return not self._is_raw
+        if not self._is_raw or any(_is_value(cell) or self._is_known(cell) for cell in cells):
+            return bool(cells == ["0"] and self._known and "0" not in [*self._known, *last])
+        if len(cells) == 1:
+            return bool(self._known) or 2 * sum(map(_is_value, last)) > len(last)
+        is_equal = below == cells
+        return 0 < is_equal.all(axis=1).sum() == is_equal.any(axis=1).sum() < len(below) / 10
+
+    def _doubt(self, row: int, lacking: set[str]) -> HeaderError:
         doubt = "may be a header or not; pass --header, --no-header, or --column with a title"
         if lacking:
             doubt = f"has no title {min(lacking)!r:.40}, and {doubt}"
-        error = HeaderError(self._table.lines[row], f"({corner!r:.40}) {doubt}")
-        error.titles = cells
-        raise error
-
-    def _may_be_header(self, cells: list[str], below: Texts, is_again: np.ndarray) -> bool:
-        """A row that is like the others may still hold a year, or be a header that comes again."""
-        if not self._is_raw:
-            has_year = len(cells) > 1 and not is_numeral(cells[0]) and _YEAR.fullmatch(cells[1])
-            return bool(has_year) and not any(map(_YEAR.fullmatch, below[:, 1]))
-        if cells == ["0"] and not (is_again.any() or self._is_known("0")):
-            # pandas writes that above a Series with no name.
-            return bool(self._known) or not any(map(_VALUE.match, below[:, 0]))
-        if any(_VALUE.match(cell) or self._is_known(cell) for cell in cells):
-            return False
-        if len(cells) == 1:
-            return bool(self._known)
-        return 0 < is_again.sum() == (below == cells).any(axis=1).sum() < len(below) / 10
+        error = HeaderError(self._table.lines[row], f"({self._cells[row, 0]!r:.40}) {doubt}")
+        error.titles = self._cells[row].tolist()
+        return error
 
     def _refuse_a_second_header(self, row: int) -> None:
         if row + 1 >= len(self._table):
             return
-        like, words, new = self._likeness(row)
-        is_lone_stray = new and self._known and self._cells.shape[1] == 1
-        if not like and (words or new > 1 or is_lone_stray):
+        like, words, new, alone = self._likeness(row)
+        if not like and (words or new > 1 or alone):
             first = next(cell for cell in self._cells[row, ::-1] if cell)
             remedy = "delete it if it is more of the header, or else move it down"
             raise self._table.fault(row, f"({first!r:.40}) is unlike the rows below it; {remedy}")
+
+
+def _is_value(cell: str) -> bool:
+    return _VALUE.match(cell) is not None
 
 
 def _has_the_form_of(cell: str, others: list[str]) -> bool:

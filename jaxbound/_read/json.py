@@ -31,9 +31,8 @@ def looks_like_json(text: str, raw: bool) -> bool:
 def is_json_lines(text: str, raw: bool = False) -> bool:
     """One object alone is a row only among `raw` observations. Notes above them are a fault."""
     row = r'\s*\{\s*".*\}[^\S\n]*'
-    return bool(
-        re.match(rf"(.*\n){{0,3}}?{row}\n\s*\{{", text) or (raw and re.match(rf"{row}\s*\Z", text))
-    )
+    is_lone = raw and re.match(rf"{row}\s*\Z", text)
+    return bool(is_lone or re.match(rf"(.*\n){{0,3}}?{row}\n\s*\{{", text))
 
 
 def loaded(text: str, most_values: int, first_line: int = 1) -> Any:
@@ -70,7 +69,8 @@ def table_of_json(text: str, raw: bool) -> Table:
     if not raw:
         for key, value in given.items() if isinstance(given, dict) else enumerate(given, start=1):
             if not isinstance(value, str):
-                raise InputError(f"value {key!r:.40} is {json.dumps(value):.40}; give a number")
+                remedy = "give a number, or from pandas write a table with orient='records'"
+                raise InputError(f"value {key!r:.40} is {json.dumps(value):.40}; {remedy}")
         return _table([given, given.values()] if isinstance(given, dict) else [given])
     # A quantum computer's shot may be a list of its bits.
     if all(isinstance(shot, list) and {*map(str, shot)} <= {"0", "1"} for shot in given):

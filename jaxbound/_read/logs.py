@@ -30,7 +30,8 @@ def read_logs(
     sources: Sequence[str], layout: Layout, picked: Sequence[str], whole: bool
 ) -> list[Log]:
     """Where the `picked` titles are found, no other column is tallied unless it is read `whole`."""
-    tables, logs = _tables(sources, Wanted(layout, (), picked, only_picked=not whole)), {}
+    only_picked = not (whole or any(map(str.isdecimal, picked)))
+    tables, logs = _tables(sources, Wanted(layout, (), picked, only_picked)), {}
     for source, table in tables.items():
         with named(source):
             logs[source] = _log(without_totals(table, layout), layout)

@@ -60,7 +60,7 @@ def parse_values(cells: dict[str, str], mark: str | None, in_percent: bool = Fal
     """Read the cells of a column, each under its place for messages. Percentages become shares."""
     for place, cell in cells.items():
         if not (is_numeral(cell) or cell.lower() == "nan"):
-            remedy = "mend it, or delete its row if that is a note or more of the header"
+            remedy = "mend it or delete its row, or if it is a title pass it to --column"
             raise InputError(f"{place} is {cell!r:.40}, which is not a number; {remedy}")
     numerals = [cell.removesuffix("%").strip() for cell in cells.values()]
     if mark is None and (mark := _mark_of_shares(numerals)):

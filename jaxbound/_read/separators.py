@@ -73,7 +73,9 @@ def separator_of(head: str, layout: Layout, raw: bool, known: Collection[str]) -
     lines = [line.strip(" ") for line in _QUOTED.sub(FILLED, head).split("\n")]
     lines = [line for line in lines if line.strip("\t ,;") and not line.startswith("# ")]
     lines = [FILLED if line in known else line for line in lines]
-    marks = "\t;,|" if layout.header is not False and _bars_part_a_header(lines) else "\t;,"
+    ends_in_counts = not raw and all(re.search(r"\| *[\d.]+$", line) for line in lines)
+    has_bars = ends_in_counts or (layout.header is not False and _bars_part_a_header(lines))
+    marks = "\t;,|" if has_bars else "\t;,"
     bare = [_DECIMAL_CELL.sub("0", line) for line in lines]
     evenness = {mark: _evenness(bare, mark) for mark in marks}
     best = max(marks, key=evenness.__getitem__)

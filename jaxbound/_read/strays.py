@@ -25,10 +25,11 @@ def refuse_a_slip(
     row = int(rows.columns[0].holds(symbol).argmax())
     parts = re.split(r"[\s,;]+", symbol)
     longer = [each for each in known if each.startswith(symbol)]
+    unseen = [each for each in known if each not in seen]
     is_remark = totals.is_remark(symbol) and not any(each[:1] == symbol[0] for each in known)
     if rows.is_cut and row == len(rows) - 1 and longer:
         doubt = f"has no line end, and may be {listed(longer, 1)} cut short"
-    elif twin := _twin_of(symbol, known, [each for each in known if each not in seen]):
+    elif (twin := _twin_of(symbol, known, unseen)) and twin != symbol:
         doubt = f"stands where the pmf has {twin!r:.40}; spell them alike, {OR_RULE_IT_OUT}"
     elif totals.LABEL.fullmatch(symbol) and layout.totals != "keep":
         doubt = f"may be a total; {totals.REMEDY}"

@@ -13,39 +13,47 @@ from jaxbound._read.table import Table
 # Below two rows a sum proves nothing, so there the name has to tell.
 LABEL = re.compile(r"\W*((grand |sub|sub-)?totals?\b.*|sum|all|overall)\W*", re.IGNORECASE)
 REMEDY = "pass --totals drop or --totals keep"
-# A mean or a note may follow the total.
-LAST_ROWS = 3
+# A mean, a range or a note may follow the total.
+LAST_ROWS = 5
 
 
 def sums_among(values: Floats, fewest: int = 3) -> Flags:
     """Mark a first or late row that is the sum of the others, and what follows a late one.
 
-    It must be the sum in every column, and of at least `fewest` rows.
+    It must be the sum in every column, and of at least `fewest` rows. Two are enough where there
+    are several columns.
     """
     marked, rows = np.zeros(len(values), bool), len(values)
+    fewest = 2 if values.shape[1] > 1 else fewest
     with np.errstate(all="ignore"):
-        for row in range(max(rows - LAST_ROWS, fewest), rows):
+        for row in range(max(rows - LAST_ROWS, 3), rows):
             marked[row:] |= _is_sum(values[row], values[:row])
-        marked[0] = rows > fewest and _is_sum(values[0], values[1:])
+        if rows > fewest:
+            marked[-1] |= _is_sum(values[-1], values[:-1])
+            marked[0] = _is_sum(values[0], values[1:]) and np.count_nonzero(values[1:]) > 1
     return marked
 
 
 def _is_sum(row: Floats, others: Floats) -> bool:
-    is_finite = np.isfinite(row).all()
-    return bool(is_finite and row.any() and np.allclose(row, np.nansum(others, 0), 1e-9, 0))
+    # Shares were rounded, so they come only near to their whole.
+    are_shares = row.tolist() in ([1], [100]) and np.any(others % 1)
+    is_near = np.allclose(row, np.nansum(others, axis=0), 0.01 if are_shares else 1e-9, 0)
+    return bool(is_near and row.any() and np.isfinite(row).all())
 
 
-def totals_among(labels: Texts, values: Floats) -> Flags:
+def totals_among(labels: Texts, values: Floats, totals: str | None) -> Flags:
     """Mark the sums among rows of values. A list of words may hold "total", so that needs more."""
     sizes = values.sum(axis=1).tolist()
     whole, largest, above = sum(sizes), max(sizes), 0.0
     # Shares that make a whole with it, such as ½, ¼, ⅛ and ⅛, leave no room for a total.
-    marked = sums_among(values) & (not math.isclose(whole, 1))
+    marked = sums_among(values, 2 if totals == "drop" else 3) & (not math.isclose(whole, 1))
     for row, (cells, size) in enumerate(zip(labels.tolist(), sizes, strict=True)):
+        is_sum = 0 < size < whole and (math.isclose(2 * size, whole, rel_tol=0.01) or size == above)
+        is_outer = row in (0, len(sizes) - 1) and size == largest < whole
         if label := next(filter(LABEL.fullmatch, cells), None):
-            is_sum = math.isclose(2 * size, whole, rel_tol=0.01) or size == above
-            is_last = row == len(sizes) - 1 and size == largest
-            marked[row] |= label == "Total" or (0 < size < whole and (is_sum or is_last))
+            marked[row] |= label == "Total" or is_sum or is_outer
+        elif not cells[0] and len(sizes) > 2:
+            marked[row] |= is_sum and is_outer
         above += size
     return marked
 
@@ -72,23 +80,26 @@ def in_a_log(table: Table, known: Collection[str]) -> Flags:
         is_alone = ((column.counts() == 1) & is_unknown)[column.codes]
         for row in range(rows)[-LAST_ROWS:]:
             label = column.texts[column.codes[row]]
-            if LABEL.fullmatch(label) and ("total" in label.lower() or row == rows - 1):
+            if LABEL.fullmatch(label) and "total" in label.lower():
                 marked[row:] |= is_alone[row:] & is_alone[row]
         numbers = np.array([*map(rough_number, column.texts)])[column.codes]
-        # Among a few small numbers, one is often the sum of the others by chance.
-        if np.count_nonzero(np.nan_to_num(numbers)) > 3:
+        # Among a few small numbers or row numbers, one is often the sum of the others by chance.
+        if np.count_nonzero(np.nan_to_num(numbers)) > 3 and np.any(np.diff(numbers) != 1):
             sums = sums_among(numbers[:, None])
             marked |= sums & is_alone & is_alone[sums.argmax()]
     return marked
 
 
 def _notes(table: Table, known: Collection[str]) -> Flags:
-    """Mark the last rows, if they alone have one cell, or in a lone column start with a mark."""
+    """Mark the last rows, if they alone have one cell, or if a mark or a gap sets them off."""
     first = table.columns[0]
     if table.width == 1:
         last = first.texts[first.codes[-1]]
         is_marked = [is_remark(text) for text in first.texts] if is_remark(last) else []
+        gaps = np.flatnonzero(np.diff(table.lines) > 1) if np.ptp(table.lines) >= len(table) else []
         is_odd = first.holds(last) & (sum(is_marked) == 1)
+        if len(gaps) == 1 and gaps[0] > 1:
+            is_odd[gaps[0] + 1 :] |= len(table) - gaps[0] <= LAST_ROWS
     else:
         is_odd = np.all([column.holds("") for column in table.columns[1:]], axis=0)
     notes = int(is_odd.sum())

@@ -73,8 +73,9 @@ def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]
             readings.append(read(source, layout._replace(column=column, beside=beside)))
         except InputError as error:
             is_short = isinstance(error, ColumnError) and is_one_file(sources) and not columns
-            remedy = " A B, for two of them" * is_short
-            remedy += f"; {IF_RAW}" * (args.samples is None and "--samples" not in str(error))
+            remedy = "; to compare two of its columns, pass --column A B" if is_short else ""
+            if args.samples is None and "--samples" not in str(error):
+                remedy += f"; {IF_RAW}"
             raise InputError(f"{error}{remedy}") from None
         if args.samples is None and readings[-1].may_be_raw:
             remedy = "pass --samples if they are, or --no-samples if they are counts"

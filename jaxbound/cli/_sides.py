@@ -106,15 +106,21 @@ def _counts(
     args: argparse.Namespace, layout: Layout, pmf: Reading, its_columns: bool = False
 ) -> tuple[Reading, Reading]:
     """With `its_columns`, the titles may be the pmf's alone."""
-    known = names_of(pmf.values) if args.samples else None
+    names = names_of(pmf.values)
+    known = names if args.samples else None
     try:
         return read(args.counts, layout, known), pmf
     except ColumnError as error:
         if its_columns and _is_stored(args.counts):
             with contextlib.suppress(ColumnError):
-                return read(
-                    args.counts, layout._replace(column=None, symbol_column=None), known
-                ), pmf
+                bare = layout._replace(column=None, symbol_column=None)
+                return read(args.counts, bare, known), pmf
+        if not (args.samples or layout.symbol_column) and _is_stored(args.counts):
+            # A first column of numbers has the symbols, if they are all the pmf's.
+            with contextlib.suppress(InputError):
+                counts = read(args.counts, layout._replace(symbol_column="1"))
+                if len(counts.values) > 1 and names.issuperset(counts.values):
+                    return counts, pmf
         raise InputError(str(error)) from None
 
 

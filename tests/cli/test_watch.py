@@ -111,7 +111,7 @@ def test_a_symbol_outside_the_pmf_is_an_alarm(watch, text, flags, against, symbo
     ("data", "against", "message"),
     [
         ("status\nok\n", "w.json", "line 1 ('status') may be a header"),
-        ("title\nface\n1\n", "benford", "line 2 ('face') is unlike the rows below"),
+        ("title\nface\n1\n", "benford", "line 1 ('title') may be a header"),
         ("face\n1\nface\n", "benford", "line 1 ('face') may be a header"),
         ("0\n1\n", "benford", "line 1 ('0') may be a header"),
         ("ok\n\nOK\n", "w.json", "line 3 ('OK') stands where the pmf has 'ok'"),
