@@ -14,6 +14,8 @@ collect_ignore = ["docs/reference/python.md"]
 
 # The tests' processes share any GPU.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# The workers have a core each, so more threads would only wait for one another.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_numpy_dtype_promotion", "strict")
 # Tracing makes millions of objects, and the collector would go over them again and again.

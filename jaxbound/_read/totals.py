@@ -96,7 +96,8 @@ def _notes(table: Table, known: Collection[str]) -> Flags:
     if table.width == 1:
         last = first.texts[first.codes[-1]]
         is_marked = [is_remark(text) for text in first.texts] if is_remark(last) else []
-        gaps = np.flatnonzero(np.diff(table.lines) > 1) if np.ptp(table.lines) >= len(table) else []
+        has_gaps = table.lines[-1] - table.lines[0] >= len(table)
+        gaps = np.flatnonzero(has_gaps and np.diff(table.lines) > 1)
         is_odd = first.holds(last) & (sum(is_marked) == 1)
         if len(gaps) == 1 and gaps[0] > 1:
             is_odd[gaps[0] + 1 :] |= len(table) - gaps[0] <= LAST_ROWS

@@ -193,7 +193,7 @@ def test_pooling_merges_both_sides(counts, pool):
         ({"A": 1, "b": 1}, {"a": 1, "b": 1}, None, "'A' where the pmf has 'a'"),
         (pd.Series([1, 1], ["a", "a"]), [1, 1], None, "'a' is repeated"),
         (pd.Series([9, 1]), {1: 1, 0: 9}, None, "unclear which"),
-        ({"1": 1, "1.0": 1}, {1: 1, 2: 1}, None, "'1' is repeated"),
+        ({"1": 1, "1.0": 1}, {1: 1, 2: 1}, None, "'1.0' where the pmf has '1'"),
         ({2: 1, 1: 1}, [3, 1], None, "unclear which"),
         (collections.Counter("ab"), [3, 1], None, "unclear which"),
         ({0: 1, "1+": 1}, {0: 1, 1: 1, 2: 1}, None, "--pool 1:"),
