@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +18,8 @@ NO_SEPARATOR = "\x1f"
 # This stands for a cell that was in quotes, or that is filled in a column that was not read.
 FILLED = "\x02"
 UNREAD = np.array(["", FILLED], object)
+# Editors leave a lone tab, an end-of-file mark or a space of no width on an empty line.
+_BLANKS = {"", "\t", "\x1a", "\u200b"}
 
 
 class QuoteError(LineError):
@@ -60,13 +61,14 @@ def cut(text: str, separator: str, first_line: int = 1, types: list[Any] | None 
     lines = np.arange(first_line, first_line + len(frame))
     if len(frame) < count and '"' in text:
         lines = _lines_of_rows(text, separator, first_line)[: len(frame)]
-    columns, kept = [], np.zeros(len(frame), bool)
-    for place, kind in enumerate(types):
-        column = column_of(frame[place]) if kind else _unread(frame[place])
-        kept |= ~_among(column, ("", "\t", "\x1a", "\u200b"))
-        if kind and FILLED in text:
-            column = Column.of([cell.strip(FILLED) for cell in column.texts], column.codes)
-        columns.append(column)
+    if set(types) == {object} and len(frame) < len(types):
+        # pandas is slow to give each of many short columns.
+        columns = [Column.of([*map(normalised, cells)]) for cells in frame.to_numpy().T.tolist()]
+    else:
+        columns = [(column_of if types[i] else _unread)(cells) for i, cells in frame.items()]
+    kept = np.any([_is_filled(column) for column in columns], axis=0)
+    if len(columns) == 1 and FILLED in text:
+        columns = [Column.of([cell.strip(FILLED) for cell in columns[0].texts], columns[0].codes)]
     table = Table(columns, lines, len(columns), separator=separator)
     return table if kept.all() else table.rows(kept)
 
@@ -95,7 +97,7 @@ def _lines_of_rows(text: str, separator: str, first_line: int) -> Counts:
     lines = first_line + np.cumsum([0, *spans])
     if stray := re.search(rf'(?<![^\n{re.escape(separator)}]) *"', bare):
         line = lines[bare.count("\n", 0, stray.start())]
-        raise QuoteError(line, 'is not CSV: close its quotation mark, or write it as ""')
+        raise QuoteError.at(line, 'is not CSV: close its quotation mark, or write it as ""')
     return lines
 
 
@@ -118,8 +120,8 @@ def _unread(cells: "pd.Series") -> Column:
     return Column((cells.to_numpy() != b"").astype(np.int8), UNREAD)
 
 
-def _among(column: Column, texts: Container[str]) -> np.ndarray:
-    return np.fromiter(map(texts.__contains__, column.texts), bool)[column.codes]
+def _is_filled(column: Column) -> np.ndarray:
+    return np.array([text not in _BLANKS for text in column.texts], bool)[column.codes]
 
 
 def cut_until_fault(

@@ -132,7 +132,7 @@ class Head:
             is_word = not _MISTYPED.match(cell) and cell not in times
             if is_numeral(cell) or self._is_known(cell):
                 like += 1
-            elif near and is_word and 2 * sum(map(_is_value, near)) >= len(near):
+            elif is_word and near and _are_values(near):
                 words += 1
             elif self._is_raw and (cell in times or _has_the_form_of(cell, near)):
                 like += 1
@@ -189,7 +189,7 @@ class Head:
         doubt = "may be a header or not; pass --header, --no-header, or --column with a title"
         if lacking:
             doubt = f"has no title {min(lacking)!r:.40}, and {doubt}"
-        error = HeaderError(self._table.lines[row], f"({self._cells[row, 0]!r:.40}) {doubt}")
+        error = HeaderError.at(self._table.lines[row], f"({self._cells[row, 0]!r:.40}) {doubt}")
         error.titles = self._cells[row].tolist()
         return error
 
@@ -201,6 +201,12 @@ class Head:
             first = next(cell for cell in self._cells[row, ::-1] if cell)
             remedy = "delete it if it is more of the header, or else move it down"
             raise self._table.fault(row, f"({first!r:.40}) is unlike the rows below it; {remedy}")
+
+
+def _are_values(cells: list[str]) -> bool:
+    """Half of them are numbers, or nine tenths begin as dates, times and amounts do."""
+    numbers, values = (sum(map(test, cells)) / len(cells) for test in (is_numeral, _is_value))
+    return numbers >= 0.5 or values >= 0.9
 
 
 def _is_value(cell: str) -> bool:

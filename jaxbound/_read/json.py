@@ -45,7 +45,7 @@ def loaded(text: str, most_values: int, first_line: int = 1) -> Any:
     except (json.JSONDecodeError, RecursionError) as error:
         line, cause = getattr(error, "lineno", 1), getattr(error, "msg", "it is too deep")
         fault = f"is not JSON: {cause}; mend it, or write it with json.dump"
-        raise LineError(first_line + line - 1, fault) from None
+        raise LineError.at(first_line + line - 1, fault) from None
     if not isinstance(given, dict | list) or not given:
         raise InputError("it must be a list, or an object of symbol to value, and not empty")
     return given

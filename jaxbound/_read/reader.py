@@ -19,6 +19,7 @@ from jaxbound._read.table import Table, place_of_column
 
 UNIQ = "uniq -c"
 _HEAD = re.compile(r"(?:\n*+.*\n?){0,1000}")
+_MOST_CATEGORIES = 980
 # `uniq -c` pads a count to 7 places, or to 4 on a Mac. The rest of the line is the symbol.
 _COUNTED = re.compile(r'( *[1-9]\d{0,17})(?: ("?)(\s?|\S(?:.*?\S)??)\2 *+)?')
 
@@ -68,6 +69,9 @@ def table_of(data: bytes, source: Source, wanted: Wanted) -> Table:
         if is_json or re.search(r"\.json(\.gz)?$", name, re.IGNORECASE):
             table = json.table_of_json(text, is_raw)
         else:
+            if len(text) > wanted.most_rows:
+                # Every other line may be empty.
+                _check_rows(text.count("\n") // 2, wanted)
             counted = None if is_raw else _counted_by_uniq(text, wanted.layout)
             table = counted or _table_of_text(text, wanted).replace(form=form)
     if not len(table):
@@ -79,9 +83,6 @@ def table_of(data: bytes, source: Source, wanted: Wanted) -> Table:
 def _table_of_text(text: str, wanted: Wanted, separator: str | None = None) -> Table:
     shape, text, line = shape_of(text, wanted, separator)
     is_cut, text = not text.endswith("\n"), shape.tidied(text.rstrip("\n"))
-    if len(text) > wanted.most_rows:
-        # Every other line may be empty.
-        _check_rows(text.count("\n") // 2, wanted)
     types = shape.types(text)
     table = shape.placed(cut(text, shape.separator, line, types))
     titles = zip(table.columns, shape.titles or (), strict=False)
@@ -122,7 +123,10 @@ class Shape(NamedTuple):
     def types(self, text: str | None = None) -> list[Any]:
         """Given the whole text, leave unread the columns that no one asked for."""
         # pandas sorts the texts of a category, which is slow if they seldom repeat.
-        types: list[Any] = ["category" if c.texts.size < 980 else object for c in self.head.columns]
+        most = _MOST_CATEGORIES if self.head.width < len(self.head) else 0
+        types: list[Any] = [
+            "category" if c.texts.size < most else object for c in self.head.columns
+        ]
         if text is None or len(types) == 1 or not (self.wanted.only_picked and self.wanted.picked):
             return types
         tail = "\n".join(text[-separators.HEAD_CHARACTERS :].split("\n")[1:][-totals.LAST_ROWS :])

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,9 +16,13 @@ from jaxbound._core.text import listed
 class LineError(InputError):
     """A fault on one line. A stream's lines above it still count."""
 
-    def __init__(self, line: int, fault: str, unit: str = "line") -> None:
-        super().__init__(f"{unit} {line} {fault}")
-        self.line = int(line)
+    line: int
+
+    @classmethod
+    def at(cls, line: Any, fault: str, unit: str = "line") -> Self:
+        error = cls(f"{unit} {line} {fault}")
+        error.line = int(line)
+        return error
 
 
 def normalised(cell: str) -> str:
@@ -109,7 +113,7 @@ class Table:
         return place_of_column(name, self.titles, self.width)
 
     def fault(self, row: Any, fault: str) -> LineError:
-        return LineError(self.lines[row], fault, self.unit)
+        return LineError.at(self.lines[row], fault, self.unit)
 
     def overflows(self) -> Flags:
         """Say which rows have a cell outside the table, which may have pushed others aside."""

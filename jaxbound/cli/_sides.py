@@ -133,4 +133,5 @@ def read_beside(source: str, layout: Layout, prefix: str, raw: bool = False) -> 
     try:
         return read(source, layout, () if raw else None)
     except InputError as error:
-        raise type(error)(_OWN_FLAG.sub(rf"--\1{prefix}-\2", str(error))) from None
+        error.args = (_OWN_FLAG.sub(rf"--\1{prefix}-\2", str(error)),)
+        raise

@@ -201,7 +201,7 @@ def test_the_command_says_what_is_proved_or_which_check_failed(run):
 MALFORMED = {
     "empty": ("", "cut short"),
     "truncated": (TEXT[: len(TEXT) // 2], "cut short"),
-    "binary": (b"\x89PNG\xff", "not UTF-8"),
+    "binary": (b"\x89PNG\xff", "not JSON"),
     "a list": ("[1, 2]", "its format is not"),
     "newer": (json.dumps(changed(version=2, cover=None)), "format version 2"),
     "true for 1": (json.dumps(changed(version=True)), "version must be"),

@@ -134,7 +134,7 @@ def test_letters_as_published(run, data):
 
 def test_the_pmfs_table_has_flags_of_its_own(run):
     Path("old.csv").write_text("name,2024\na,3\nb,5\nc,2\n")
-    assert "--against-header or --no-against-header" in run("test base.json --against old.csv")[2]
+    assert "--against-header, --no-against-header" in run("test base.json --against old.csv")[2]
     assert report(run, "test base.json --against old.csv --against-header")["kl"] == 0
 
 
