@@ -62,6 +62,7 @@ def test_neither_changes_the_bracket(problem, order):
 
 @settings(quick, max_examples=8)
 @given(st.lists(problems, min_size=2, max_size=6))
+@pytest.mark.slow
 def test_a_batch_is_its_rows(batch):
     w, n, delta = map(np.array, zip(*batch, strict=True))
     rows = jb.sweep(w, n, delta, "cover", paired=True, steps=STEPS, normalize=True, batch_rows=4)

@@ -73,7 +73,9 @@ def test_tail(method, family):
     assert np.any((exact > 0) & (found.upper < 1))
 
 
-@pytest.mark.parametrize("audit", [audit_radii.alone, audit_radii.in_float32])
+@pytest.mark.parametrize(
+    "audit", [audit_radii.alone, pytest.param(audit_radii.in_float32, marks=pytest.mark.slow)]
+)
 def test_rows_alone_and_float32_programs(audit):
     both = zip(problems("corners")[:3], problems("random")[:3], strict=True)
     # At δ = 1 the oracle has no truth to compare with.

@@ -128,7 +128,7 @@ class Result:
         table = self.to_frame().to_string(
             float_format=str, max_rows=_MOST_ROWS, line_width=_LINE_WIDTH
         )
-        return [*map(str.rstrip, table.splitlines()), *notes]
+        return [*map(str.rstrip, table.split("\n")), *notes]
 
 
 def givens(**values: Any) -> dict[str, Any]:

@@ -60,7 +60,11 @@ def _connected(host: str, port: int) -> socket.socket:
     deadline = time.monotonic() + _JOINING_SECONDS
     while True:
         try:
-            return socket.create_connection((host, port))
+            peer = socket.create_connection((host, port))
+            # Until process 0 listens, the system may lend its port to this very socket.
+            if peer.getsockname() != peer.getpeername():
+                return peer
+            peer.close()
         except OSError:
             if time.monotonic() > deadline:
                 raise

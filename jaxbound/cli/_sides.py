@@ -22,7 +22,10 @@ def read_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     """Return the counts and the pmf."""
     counts, pmf = _both_sides(args)
     restore_shared_rows(counts.values, pmf.values)
-    refuse_another_encoding(counts.values, pmf, counts.how)
+    # A pool may take in symbols that the pmf lacks, by their names or as the rest.
+    pools = "\n".join(getattr(args, "pool", None) or ())
+    seen = [symbol for symbol, count in counts.values.items() if count and symbol not in pools]
+    refuse_another_encoding([] if "*" in pools else seen, pmf, counts.how)
     return counts, pmf
 
 

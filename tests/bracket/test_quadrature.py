@@ -133,6 +133,7 @@ def test_chernoffs_bound_on_each_side_of_an_alternatives_mean(name):
 
 
 @pytest.mark.parametrize("name", EVERY)
+@pytest.mark.slow
 def test_it_agrees_with_the_convolution_on_many_symbols(name):
     law = Hypergeometric.of(np.floor(4000 / np.arange(1.0, 151) ** 1.4), 4000)
     model = Model(law, EVERY[name](law))

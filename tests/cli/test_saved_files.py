@@ -105,6 +105,8 @@ def test_another_code_page_raises_no_alarm(run):
     Path("w.csv").write_text("да,1\nok,1\n", encoding="utf-8")
     status, _, err = run("test seen.csv --against w.csv")
     assert (status, "save both files in UTF-8" in err) == (2, True)
+    Path("seen.csv").write_bytes("ok,5\ncafé,5\n".encode("cp1252"))
+    assert run("test seen.csv --against ok=1,other=1 --pool other=*")[0] == 0
 
 
 def test_any_command_takes_a_raw_log_for_its_pmf(run):

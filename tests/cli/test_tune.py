@@ -101,6 +101,7 @@ def test_one_live_symbol(run):
     assert "> 0} ≤ 0.01" in run("0,1,0")[1]
 
 
+@pytest.mark.slow
 def test_options_reach_the_search(run):
     flags = ["--cover-only", "--num-cells", "4", "--steps", "10", "--rho", "0.7", "--normalize"]
     stages = strict_json(run("0.1,0.2,0.3", "--json", *flags)[1])["stages"]
@@ -129,6 +130,7 @@ def test_symbols_and_file_names_stay_text(run, tmp_path):
 @pytest.mark.parametrize(
     "arguments", [("5,3,2", "-n", "1"), ("1,0,0",), ("0.5,0.5,1e-320", "-n", "1e15")], ids=str
 )
+@pytest.mark.slow
 def test_plots_of_extreme_problems(run, tmp_path, arguments):
     assert run(*arguments, "--plot", "p.png")[0] == 0
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
@@ -198,6 +200,7 @@ def test_help_and_refusals_do_not_load_jax(arguments, status):
     assert "jax" not in imported
 
 
+@pytest.mark.slow
 def test_the_whole_command_with_its_cache_a_progress_bar_and_an_ascii_pipe(tmp_path):
     terminal = {"FORCE_COLOR": "1", "TERM": "xterm"}
     settings = {"XDG_CACHE_HOME": str(tmp_path), "PYTHONIOENCODING": "ascii", **terminal}

@@ -66,6 +66,7 @@ def printed(script):
     return [json.loads(each) for each in done.stdout.splitlines()]
 
 
+@pytest.mark.slow
 def test_every_public_function_works_or_refuses():
     pytest.importorskip("flint")
     after_imports, found = printed(EVERY_EXAMPLE)

@@ -125,12 +125,14 @@ def test_a_constant_is_not_rounded_on_its_way_in():
 
 
 @pytest.mark.parametrize("slopes", [jax.grad, jax.jacfwd, jax.hessian])
+@pytest.mark.slow
 def test_slopes_are_those_of_float64(slopes):
     found = slopes(jb.halfspace_bound, 1)(TOWARDS[0], W[0], 5.0)
     wide = in_float64(slopes(jb.halfspace_bound, 1), TOWARDS[0], W[0], 5.0)
     assert np.allclose(found, wide, rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_estimate_is_near_the_truth_and_its_gradient_is_its_own_slope():
     w = np.random.default_rng(1).dirichlet(np.full(8, 3.0), 12).astype(np.float32)
     n = np.geomspace(200, 1e6, 12).round().astype(np.float32)

@@ -60,6 +60,7 @@ def test_the_bracket_is_within_1_percent_and_meets_the_figure(request, pmf, n, d
         ("uniform:100000", 1e15, 1e-300),
     ],
 )
+@pytest.mark.slow
 def test_the_tolerance_is_reached_elsewhere_too(pmf, n, delta):
     assert jb.radius(jb.io.load_pmf(pmf), n, delta).width <= 0.01
 

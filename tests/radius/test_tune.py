@@ -120,6 +120,7 @@ def test_a_paper_radius_below_the_published_one_is_raised_to_it():
     assert backed["status"].tolist() == ["unproved", "ok"]
 
 
+@pytest.mark.slow
 def test_rows_broadcast_across_chunks_and_numbers_of_cells():
     w, delta = np.array([[W], [[0.7, 0.3, 0]]]), [0.05, 1e-30, 1e-3]
     calls = []
@@ -161,6 +162,7 @@ def test_new_values_do_not_recompile(compilations):
     [optax.adamw(0.03), pytest.param(optax.lbfgs(), marks=pytest.mark.slow)],
     ids=["adamw", "lbfgs"],
 )
+@pytest.mark.slow
 def test_own_optimiser_steps_and_cells(optimizer):
     result = cover(optimizer=optimizer, steps=30, num_cells=5)
     assert result.history.shape == (31,)

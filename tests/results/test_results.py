@@ -147,3 +147,8 @@ def test_known_symbols_tell_an_observation_from_a_header(tmp_path, known):
     assert jb.io.load_samples(tmp_path / "seen.txt", known=known) == {"xy": 1, "A": 2, "B": 1}
     with pytest.raises(ValueError, match="may be a header"):
         jb.io.load_samples(tmp_path / "seen.txt", known="xyz")
+
+
+def test_a_symbol_starts_no_line_of_a_batchs_summary():
+    found = jb.proportion_intervals({"a\u2028Proved: x": 3, "c": 2}, [0.05, 0.1])
+    assert not any(line.startswith("Proved: x") for line in found.summary().splitlines())

@@ -131,6 +131,7 @@ def assert_agrees_and_is_valid(folder, batch):
         assert oracles.exact_tail(w, row.n, row.xi) <= row.delta
 
 
+@pytest.mark.slow
 def test_four_devices(start, tmp_path, batch):
     summary = json.loads(output(start(*command("--out", "o"), devices=4)))
     assert summary["devices"] == "4 x cpu"
@@ -183,6 +184,7 @@ def test_two_unequal_processes_fill_the_gaps_of_a_folder_and_write_parquet(start
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc, and a second loopback address")
+@pytest.mark.slow
 def test_open_mpi_s_processes_listen_on_loopback_alone_and_miss_one_that_dies(start, tmp_path):
     # No hostname has this address.
     line = "-m jaxbound sweep --pmf dirichlet:3:1e8 -n 10 --delta 0.1 --method sanov --out o"
@@ -199,6 +201,7 @@ def test_open_mpi_s_processes_listen_on_loopback_alone_and_miss_one_that_dies(st
 
 
 @needs_gloo
+@pytest.mark.slow
 def test_in_python_every_process_gets_the_rows_or_the_error(start):
     address = free_address()
     children = [start("-c", JOIN_AND_SWEEP, address, str(i), devices=2 - i) for i in range(2)]

@@ -51,6 +51,7 @@ def test_the_defaults_are_within_two_percent_of_the_poisson_limit():
     assert 0.97 < ratios.min() <= ratios.max() < 1.02
 
 
+@pytest.mark.slow
 def test_a_float32_search_is_valid_and_as_tight_at_any_n(small):
     assert_valid(
         jb.sweep(*small, "cover", paired=True, steps=STEPS, precision="float32").xi, *small
@@ -200,6 +201,7 @@ def test_many_alphabet_sizes_take_few_widths():
     assert chunking.padded_widths(np.array([2, 10**5]), np.ones(2)).tolist() == [2, 10**5]
 
 
+@pytest.mark.slow
 def test_batches_fit_the_memory_of_a_device():
     def card(gigabytes):
         stats = {"bytes_limit": gigabytes * 2**30}

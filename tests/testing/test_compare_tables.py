@@ -316,6 +316,7 @@ def verdict_on(tables, **options):
         ("u{}".format, {"columns": "plan"}, 0),
     ],
 )
+@pytest.mark.slow
 def test_an_id_that_repeats_raises_no_false_alarms(names, options, shared):
     calm = [visits(seed, names, shared=shared) for seed in range(20)]
     verdicts = [verdict_on(each, **options) for each in calm]

@@ -77,6 +77,7 @@ def broken():
 
 
 @pytest.mark.parametrize(("name", "v"), [*broken()], ids=[name for name, _ in broken()])
+@pytest.mark.slow
 def test_broken_samplers_are_caught(name, v):
     counts = np.random.default_rng(0).multinomial(1000, v / v.sum(), 5)
     assert jb.goodness_of_fit(counts, ZIPF, **VERDICT_ONLY).alarm.mean() >= 0.8
@@ -92,6 +93,7 @@ def test_broken_samplers_are_caught(name, v):
     ],
     ids=["top 50", "hotter"],
 )
+@pytest.mark.slow
 def test_a_large_vocabulary_that_loses_or_gains_its_tail(n, alter, most):
     w = np.arange(1.0, 50_001) ** -1.2
     counts = np.random.default_rng(0).multinomial(n, alter(w) / alter(w).sum())

@@ -133,6 +133,7 @@ def blows_up_after(steps):
     ],
     ids=["huge", "uphill", "nan"],
 )
+@pytest.mark.slow
 def test_a_diverging_optimiser_costs_only_tightness(optimizer):
     w, n, delta = [0.5, 0.3, 0.15, 0.05], 60, 0.05
     result = jb.tune(w, n, delta, stages="cover", optimizer=optimizer)

@@ -29,6 +29,7 @@ def along(w, steps=STEPS, direction=DIRECTION):
 
 
 @pytest.mark.parametrize(("n", "delta"), [(60.0, 0.01), (200.0, 1e-4), (150.0, 0.5)])
+@pytest.mark.slow
 def test_a_directional_derivative_is_the_slope_through_the_truth(n, delta):
     truth = jb.radius(along(W), n, delta, tolerance=0.004)
     xi, (by_w, _, _) = value_and_grad("sharp_xi")(W, n, delta)
