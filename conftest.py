@@ -37,9 +37,9 @@ if jax.__version_info__ < (0, 11):
 
 
 def pytest_collection_modifyitems(items):
-    """A docstring cannot carry a mark, and this one compiles `sharp` once more."""
+    """A docstring cannot carry a mark, and these compile a stage once more."""
     for item in items:
-        if item.name.endswith(".traceable.sharp_xi"):
+        if item.name.endswith((".traceable.sharp_xi", ".traceable.tuned_xi")):
             item.add_marker(pytest.mark.slow)
 
 

@@ -94,7 +94,9 @@ TALLIED = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))]
+)
 def test_one_p_value_or_an_error(seed, tmp_path):
     rng, answered = random.Random(seed), 0
 

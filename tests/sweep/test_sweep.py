@@ -75,6 +75,7 @@ def test_rows_past_the_range_of_float32_are_searched_in_float64():
     assert float32.suits(w, np.full(4, 100.0), delta, rho).tolist() == [True, False, True, False]
 
 
+@pytest.mark.slow
 def test_a_device_without_float64_only_searches(monkeypatch, small):
     cpu = jax.local_devices(backend="cpu")[0]
     tpu = type("Tpu", (), {"platform": "tpu", "process_index": 0, "memory_stats": lambda _: None})()

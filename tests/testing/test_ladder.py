@@ -101,6 +101,7 @@ def test_a_large_vocabulary_that_loses_or_gains_its_tail(n, alter, most):
 
 
 @pytest.mark.parametrize("w", [ZIPF, np.ones(2000)], ids=["zipf", "equal"])
+@pytest.mark.slow
 def test_an_order_that_the_data_chose_changes_nothing(w):
     a, b = np.random.default_rng(1).multinomial(300, w / w.sum(), 2)
     order = np.lexsort((b, -a))

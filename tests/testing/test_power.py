@@ -71,6 +71,7 @@ def simulated_power(statistic, w, v, n, threshold):
         ("tv", 12, 0.1, 0.99),
     ],
 )
+@pytest.mark.slow
 def test_the_draws_prove_the_power_and_barely_pass_it(statistic, k, tilt, aim):
     w, v = (np.arange(1, k + 1) ** -exponent for exponent in (1.0, 1 - tilt))
     found = jb.draws_for_power(w, v, aim, 0.05, statistic, normalize=True)

@@ -39,6 +39,7 @@ def test_a_directional_derivative_is_the_slope_through_the_truth(n, delta):
 
 
 @pytest.mark.parametrize("delta", [0.5, 0.01, 1e-9, 1e-30, 1e-200])
+@pytest.mark.slow
 def test_at_large_counts_the_slopes_are_those_of_chi_squared(delta):
     n = 1e12
     xi, (by_w, by_n, by_delta) = value_and_grad("sharp_xi")(W, n, delta)
