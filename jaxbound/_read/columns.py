@@ -37,6 +37,9 @@ def _values(table: Table, symbol: int | None, layout: Layout) -> int:
             numeric.pop(0)
             if numeric == [1, 2] and is_titled_values(table, 2) > is_titled_values(table, 1):
                 numeric.pop(0)
+    elif table.width == len(numeric) == 2 and not is_titled_values(table, 1):
+        # The values come first in share,digit, but not in n,families.
+        numeric = [0] if _labels_the_rows(table, 1) > _labels_the_rows(table, 0) else numeric
     if numeric[1:]:
         remedy = "pick the values with --column, and any symbols with --symbol-column"
         if not table.titles:

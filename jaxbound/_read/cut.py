@@ -50,16 +50,15 @@ def cut(text: str, separator: str, first_line: int = 1, types: list[Any] | None 
     if '""' in text and separator not in text:
         # In a lone column, only quotes tell an empty cell from an empty line.
         text = re.sub(r'(?m)^""$', FILLED, text)
-    count = text.count("\n") + (not text.endswith("\n"))
     types = types or [object] * width_of(text, separator)
-    if (frame := _frame(text, separator, types, count)) is None:
+    if (frame := _frame(text, separator, types)) is None:
         # A quotation mark is open, or a late line is wider than the first ones.
         _lines_of_rows(text, separator, first_line)
         types = types + [object] * (width_of(text, separator) - len(types))
-        if (frame := _frame(text, separator, types, count)) is None:
+        if (frame := _frame(text, separator, types)) is None:
             raise InputError("it is not CSV; check its quotation marks")
     lines = np.arange(first_line, first_line + len(frame))
-    if len(frame) < count and '"' in text:
+    if '"' in text and len(frame) < text.count("\n") + (not text.endswith("\n")):
         lines = _lines_of_rows(text, separator, first_line)[: len(frame)]
     if set(types) == {object} and len(frame) < len(types):
         # pandas is slow to give each of many short columns.
@@ -73,11 +72,12 @@ def cut(text: str, separator: str, first_line: int = 1, types: list[Any] | None 
     return table if kept.all() else table.rows(kept)
 
 
-def _frame(text: str, separator: str, types: list[Any], count: int) -> "pd.DataFrame | None":
+def _frame(text: str, separator: str, types: list[Any]) -> "pd.DataFrame | None":
     # Only a table is worth the wait for pandas.
     import pandas as pd
 
-    if count * len(types) > 2**25 + 2 * len(text):
+    most_cells = 2**25 + 2 * len(text)
+    if len(text) * len(types) > most_cells and text.count("\n") * len(types) > most_cells:
         raise InputError("one line has far more cells than the rest; quote what holds a separator")
     # A first line of the full width spares pandas a guess at it.
     data = io.BytesIO((separator.join(['""'] * len(types)) + "\n" + text).encode())
@@ -121,7 +121,7 @@ def _unread(cells: "pd.Series") -> Column:
 
 
 def _is_filled(column: Column) -> np.ndarray:
-    return np.array([text not in _BLANKS for text in column.texts], bool)[column.codes]
+    return np.array([text not in _BLANKS for text in column.texts], bool).take(column.codes)
 
 
 def cut_until_fault(

@@ -88,7 +88,8 @@ def observations_of(table: Table, place: int, layout: Layout, known: Collection[
     rows = table.replace(columns=[Column.of(texts, column.codes) if layout.missing else column])
     if is_dropped.any():
         rows = rows.rows(~is_dropped[column.codes])
-    return rows.replace(columns=[rows.columns[0].compact()])
+        return rows.replace(columns=[rows.columns[0].compact()])
+    return rows
 
 
 def plain_column(table: Table, place: int, layout: Layout, known: Collection[str] = ()) -> Column:

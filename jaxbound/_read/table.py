@@ -48,7 +48,8 @@ class Column(NamedTuple):
         return self.texts[self.codes].tolist()
 
     def holds(self, text: str) -> Flags:
-        return (self.texts == text)[self.codes]
+        codes = np.flatnonzero(self.texts == text)
+        return self.codes == int(codes[0]) if codes.size else np.zeros(self.codes.size, bool)
 
     def counts(self) -> Counts:
         return np.bincount(self.codes, minlength=self.texts.size)

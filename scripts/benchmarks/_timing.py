@@ -48,7 +48,8 @@ def medians(calls: list[Callable[[], object]], rounds: int) -> list[float]:
 
 def peak_gigabytes(call: Callable[[], object]) -> float:
     """Return the most memory that a new process holds as it makes this call."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+    # A process that is spawned would inherit this one's peak.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as fresh:
         return fresh.submit(_peak_after, call).result()
 
 

@@ -131,6 +131,7 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
         ("#ff0000,12\n#00ff00,7\nnone,3\n", None, ["#ff0000", "#00ff00", "none"]),
         ("a|3\nb|9\n", None, ["a", "b"]),
         ("a,5\nb,5\nc,0\nd,0\n", None, ["a", "b", "c", "d"]),
+        ("share,digit\n0.75,1\n0.25,2\n", None, ["1", "2"]),
         ("S,N\n40,60\n", None, ["S", "N"]),
     ],
 )
