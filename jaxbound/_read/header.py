@@ -50,9 +50,10 @@ class _Likeness(NamedTuple):
 
 
 class Head:
-    """The first rows of a file. With the symbols that are `known`, they are raw observations."""
+    """The first rows of a file, and their `texts`. With `known` symbols, they are observations."""
 
-    def __init__(self, table: Table, known: Collection[str] | None) -> None:
+    def __init__(self, table: Table, texts: list[str], known: Collection[str] | None) -> None:
+        self._texts = texts
         self._table, self._known, self._is_raw = table, known or (), known is not None
         filled = table.cells != ""
         self._left = int(filled.any(axis=0).argmax())
@@ -60,10 +61,10 @@ class Head:
         self._usual = np.sort(self._reach)[len(table) // 2]
         self._cells: Texts = table.cells[:, self._left : self._left + _MOST_COLUMNS]
 
-    def top(self, header: bool | None, titles: set[str], lines: list[str]) -> Top:
-        """`titles` are those that were asked for, and `lines` has the text of each row."""
+    def top(self, header: bool | None, titles: set[str]) -> Top:
+        """`titles` are those that were asked for."""
         row = self._below_titles()
-        if row and header is not False and self._is_from_r(row - 1, lines, header):
+        if row and header is not False and self._is_from_r(row - 1, header):
             return Top(row - 1, True, True)
         is_parted = row == 0 or self._follows_a_gap(row)
         if header is None and not self._has(row, titles):
@@ -88,10 +89,15 @@ class Head:
         """Pass over rows that are short, or that an empty line parts from a header."""
         top = int(np.argmax(self._reach >= self._usual))
         for row in range(top + 1, min(top + MOST_TITLES, len(self._table) - 1)):
+            # In a sentence a space follows each comma, which the next row does not do.
+            above = self._texts[row - 1]
+            is_sentence = 0 < above.count(", ") == above.count(self._table.separator)
+            is_sentence &= self._table.separator == "," and ", " not in self._texts[row]
             is_note = self._reach[row - 1] > self._usual or self._cells[row - 1, 0].startswith("#")
-            if self._likeness(row - 1).like and not is_note:
+            if self._likeness(row - 1).like and not (is_note or is_sentence):
                 break
-            if self._follows_a_gap(row) and not self._likeness(row).like:
+            like, words, *_ = self._likeness(row)
+            if not like and (self._follows_a_gap(row) or (is_sentence and words)):
                 top = row
         return top
 
@@ -101,7 +107,7 @@ class Head:
     def _has(self, row: int, titles: set[str]) -> bool:
         return any(cell.casefold() in titles for cell in self._table.cells[row])
 
-    def _is_from_r(self, row: int, lines: list[str], header: bool | None) -> bool:
+    def _is_from_r(self, row: int, header: bool | None) -> bool:
         """R writes no title over the names of its rows, which are all different."""
         names, separator = self._cells[row + 1 :, 0].tolist(), self._table.separator
         is_short = self._reach[row] == self._usual - 1 and not self._follows_a_gap(row + 1)
@@ -110,7 +116,7 @@ class Head:
         below = self._likeness(row + 1)
         if not below.like and (below.words or below.new > 1):
             return False
-        if all(line.startswith('"') for line in lines[row:]):
+        if all(line.startswith('"') for line in self._texts[row:]):
             return True
         if any(map(is_numeral, self._cells[row])):
             return False
@@ -118,7 +124,7 @@ class Head:
         if self._usual - self._left == 2:
             is_square = len(names) == 2 and all(map(is_numeral, names))
             return not is_square and (bool(header) or self._cells[row, 0] == "x")
-        may_be_thousands = all(re.search(r"\d \d{3}$", line) for line in lines[row + 1 :])
+        may_be_thousands = all(re.search(r"\d \d{3}$", line) for line in self._texts[row + 1 :])
         is_spaced = separator == " " and counts_up(names) and not may_be_thousands
         return bool(header) or separator == "\t" or is_spaced
 
@@ -172,9 +178,10 @@ class Head:
         """A row that is like the others may still have a number for a title, or come again."""
         filled = [cell for cell in cells if cell]
         last = below[:, cells.index(filled[-1])].tolist()
+        is_among_numbers = self._is_raw and any(map(_is_value, last))
         if not any(map(is_numeral, filled[:-1])) and filled[-1] not in self._known:
             # pandas writes 0 above values that have no name.
-            if filled[-1] == "0" and "0" not in last and (len(last) > 7 or not self._is_raw):
+            if filled[-1] == "0" and "0" not in last and (len(last) > 7 or not is_among_numbers):
                 return True
             if filled[1:] and _YEAR.fullmatch(filled[-1]) and not any(map(_YEAR.fullmatch, last)):
                 return not self._is_raw

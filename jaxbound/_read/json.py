@@ -20,19 +20,19 @@ class _Number(str):
     """The digits of a JSON number, all of which are kept. Its point is the decimal mark."""
 
 
-def looks_like_json(text: str, raw: bool) -> bool:
+def looks_like_json(text: str) -> bool:
     """Observations such as [a] and [b], a line each, do not."""
-    ends = text[:999].lstrip()[:1] + text[-999:].rstrip()[-1:]
-    return (
-        is_json_lines(text) or (ends == "[]" and "]\n[" not in text) or (ends == "{}" and not raw)
-    )
+    is_list = text[:999].lstrip()[:1] + text[-999:].rstrip()[-1:] == "[]" and "]\n[" not in text
+    return is_list or begins_an_object(text) or is_json_lines(text)
 
 
-def is_json_lines(text: str, raw: bool = False) -> bool:
-    """One object alone is a row only among `raw` observations. Notes above them are a fault."""
-    row = r'\s*\{\s*".*\}[^\S\n]*'
-    is_lone = raw and re.match(rf"{row}\s*\Z", text)
-    return bool(is_lone or re.match(rf"(.*\n){{0,3}}?{row}\n\s*\{{", text))
+def begins_an_object(text: str) -> bool:
+    return re.match(r"""\s*\{\s*["'}]""", text) is not None
+
+
+def is_json_lines(text: str) -> bool:
+    """Notes above the objects are a fault, which is then reported as one of JSON."""
+    return re.match(r'(.*\n){0,3}?\s*\{\s*".*\}[^\S\n]*\n\s*\{', text) is not None
 
 
 def loaded(text: str, most_values: int, first_line: int = 1) -> Any:
@@ -60,7 +60,7 @@ def without_repeats(pairs: list[tuple[str, Any]], fault: str) -> dict[str, Any]:
 
 
 def table_of_json(text: str, raw: bool) -> Table:
-    if is_json_lines(text, raw):
+    if is_json_lines(text):
         return table_of_lines(text)
     is_flat = not (raw or re.match(r"\s*\[\s*\{", text))
     given = loaded(text, 10 * MAX_SYMBOLS if is_flat else MAX_OBSERVATIONS)

@@ -30,7 +30,7 @@ def read(source: Source, layout: Layout, known: Collection[str] | None = None) -
         _refuse_columns(f"{name!r:.60}", layout)
         return Reading(weights)
     with sources.named(source):
-        table = read_table(source, Wanted.values(layout))
+        table = read_table(source, Wanted.values(layout)._replace(takes_uniq=True))
         if table.form != json.FORM or table.titles:
             return counts_of(table, layout)
         _refuse_columns(json.FORM, layout)

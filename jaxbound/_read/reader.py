@@ -31,6 +31,7 @@ class Wanted(NamedTuple):
         known: For raw observations, the symbols to expect, if any. None is for values.
         picked: The columns that were asked for, by their titles or their numbers.
         only_picked: Whether the other columns may go unread.
+        takes_uniq: Whether it may be the output of `uniq -c`, with one symbol a line.
     """
 
     layout: Layout
@@ -39,6 +40,7 @@ class Wanted(NamedTuple):
     only_picked: bool = False
     most_bytes: int = 2**28
     most_rows: int = MAX_OBSERVATIONS
+    takes_uniq: bool = False
 
     @staticmethod
     def values(layout: Layout) -> "Wanted":
@@ -65,14 +67,13 @@ def table_of(data: bytes, source: Source, wanted: Wanted) -> Table:
         table = _table_of_text(text, wanted, "\t").replace(form=form, decimal=decimal)
     else:
         text, form = text_of(data)
-        is_json = json.looks_like_json(text, is_raw) or json.is_json_lines(text, is_raw)
-        if is_json or re.search(r"\.json(\.gz)?$", name, re.IGNORECASE):
+        if json.looks_like_json(text) or re.search(r"\.json(\.gz)?$", name, re.IGNORECASE):
             table = json.table_of_json(text, is_raw)
         else:
             if len(text) > wanted.most_rows:
                 # Every other line may be empty.
                 _check_rows(text.count("\n") // 2, wanted)
-            counted = None if is_raw else _counted_by_uniq(text, wanted.layout)
+            counted = _counted_by_uniq(text, wanted.layout) if wanted.takes_uniq else None
             table = counted or _table_of_text(text, wanted).replace(form=form)
     if not len(table):
         raise InputError("it is empty: there are no rows below the header")
@@ -184,17 +185,16 @@ def shape_of(text: str, wanted: Wanted, separator: str | None = None) -> tuple[S
         raise fault or InputError("it is empty: there are no rows")
     texts = start.split("\n")
     titles = titles or ({"symbol"} if known is None else set())
-    top = Head(head, known).top(
-        True if is_ruled else layout.header, titles, [texts[at - line] for at in head.lines]
-    )
+    header = True if is_ruled else layout.header
+    top = Head(head, [texts[at - line] for at in head.lines], known).top(header, titles)
     names, first = head.cells[top.row].tolist(), top.row + top.is_header
     if top.is_short:
         names = ["", *names[:-1]]
     filled = np.flatnonzero((head.cells[top.row :] != "").any(axis=0))
     stop = max(i for i, name in enumerate(names) if name) if top.is_header else filled[-1]
     places = range(filled[0], stop + 1)
-    header = names[places.start : places.stop] if top.is_header else None
-    shape = Shape(wanted, separator, is_ruled, head.rows(slice(first, None)), places, header)
+    found = names[places.start : places.stop] if top.is_header else None
+    shape = Shape(wanted, separator, is_ruled, head.rows(slice(first, None)), places, found)
     below = head.lines[top.row] + top.is_header * (1 + "".join(names).count("\n"))
     parts = text.split("\n", below - line)
     return shape, parts[-1] if len(parts) > below - line else "", int(below)

@@ -71,7 +71,7 @@ def _tables(
     text, line, titles = "", 1, None
     for more, form, is_last in texts:
         text += more
-        if titles or (shape is None and json.is_json_lines(text, raw=True)):
+        if titles or (shape is None and (json.begins_an_object(text) or json.is_json_lines(text))):
             table = json.table_of_lines(text, line, titles)
             text, line, titles = "", line + text.count("\n"), table.titles
             yield table, is_last

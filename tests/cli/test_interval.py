@@ -98,6 +98,7 @@ def read(tmp_path, text, **options):
         ("Link test\n\nsent,u,v\na,9,1\nb,2,8\n", {}),
         ('"0" "1"\n"0" 9 1\n"1" 2 8\n', {}),
         ("u,v,sent\n9,1,a\n2,8,b\n", {}),
+        ("      9 a u\n      1 a v\n      2 b u\n      8 b v\n", {}),
         ("x,0,1\n0,9,1\n1,2,8\n", {}),
         (",y,n\n0,9,1\n1,2,8\n", {}),
         ('"u" "v"\n"a" 9 1\n"b" 2 8\n', {}),

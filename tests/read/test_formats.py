@@ -1,6 +1,7 @@
 """Encodings, gzip, workbooks, Parquet, and what other programs print."""
 
 import collections
+import functools
 import gzip
 import io
 import json
@@ -13,7 +14,8 @@ import pandas as pd
 import pytest
 
 import jaxbound as jb
-from jaxbound._read import reader
+from jaxbound._read import observations
+from jaxbound._read.reader import Wanted
 from jaxbound.io import load_pmf, load_samples
 
 
@@ -111,7 +113,7 @@ def test_limits_hold_after_unpacking(read):
 @pytest.mark.parametrize("above", ["", "face\n"])
 @pytest.mark.parametrize("below", ["", "\n"])
 def test_the_limit_on_observations_is_exact(read, monkeypatch, above, below):
-    monkeypatch.setattr(reader.Wanted.__new__, "__defaults__", (None, (), False, 2**28, 8))
+    monkeypatch.setattr(observations, "Wanted", functools.partial(Wanted, most_rows=8))
     assert read(above + "\n".join("1" * 8) + below, load_samples) == {"1": 8}
     with pytest.raises(ValueError, match="limit"):
         read(above + "\n".join("1" * 9) + below, load_samples)
