@@ -71,7 +71,7 @@ def pooled(
     """Merge each pool on both sides, and then give them the same symbols."""
     if given is None:
         return align(counts, other)
-    pools = _parse_all(given)
+    pools = parse_pools(given)
     other = with_ranks_settled(counts, other)
     if counts.k == other.k and None in (counts.symbols, other.symbols):
         counts, other = align(counts, other)
@@ -89,7 +89,7 @@ def pooled(
     return align(counts, other)
 
 
-def _parse_all(given: Any) -> list[_Range | _Listed | _Rest]:
+def parse_pools(given: Any) -> list[_Range | _Listed | _Rest]:
     """Put any pool of the rest last."""
     pools: list[_Range | _Listed | _Rest]
     if isinstance(given, Mapping):

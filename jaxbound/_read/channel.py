@@ -14,7 +14,7 @@ from jaxbound._data.names import GAPS, MISSING
 from jaxbound._read import json, totals
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._read.numerals import counts_up, is_numeral, parse_values
-from jaxbound._read.observations import has_row_names, plain_column, without_totals
+from jaxbound._read.observations import data_columns, plain_column, without_totals
 from jaxbound._read.pmf import is_text_file
 from jaxbound._read.reader import Wanted, is_typed, table_of
 from jaxbound._read.source import bytes_of, named, text_of
@@ -66,7 +66,7 @@ def _from_json(text: str) -> Any:
 
 def _list_or_grid(table: Table, layout: Layout) -> Reading:
     tables.check_cells(len(table), table.width // 4 or 1)
-    places = range(table.width > 3 and has_row_names(table), table.width)
+    places = data_columns(table, 3)
     cells, titles = [table.columns[i].cells for i in places], [table.title(i) for i in places]
     texts = [i for i, column in enumerate(cells) if not any(map(is_numeral, column))]
     counts, may_be_list = tables.place_of_counts(titles, cells, texts), tables.pairs_among(cells)
@@ -113,7 +113,7 @@ def _pairs(table: Table, layout: Layout, place: int | None, counts: Floats) -> R
     """--symbol-column has the inputs. With no `place` of the counts, --column has the outputs."""
     picks = layout.symbol_column, layout.column if place is None else None
     first, second = (None if name is None else table.find(name) for name in picks)
-    every = range(table.width > 2 + (place is not None) and has_row_names(table), table.width)
+    every = data_columns(table, 2 if place is None else 3)
     free = [i for i in every if i not in (first, second, place)] if None in (first, second) else []
     places = [i for i in (first, *free, second) if i is not None]
     if len({*places} - {place}) != 2:
@@ -156,7 +156,7 @@ def _grid(table: Table, layout: Layout) -> Reading:
     )
     if not table.titles and layout.header is None and may_be_titles:
         raise table.fault(0, "may be a header; pass --header or --no-header")
-    places = [i for i in range(bool(labels) and has_row_names(table), table.width) if i != labels]
+    places = [i for i in data_columns(table) if i != labels]
     tables.check_cells(len(table), len(places))
     values, outputs = _counts(table, places, layout), [table.title(i) or str(i + 1) for i in places]
     inputs = [""] * len(table) if labels is None else table.columns[labels].cells

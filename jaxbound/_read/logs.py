@@ -10,7 +10,7 @@ from jaxbound._data.observed import Observed
 from jaxbound._read.cut import UNREAD
 from jaxbound._read.header import HeaderError
 from jaxbound._read.layout import Layout
-from jaxbound._read.observations import has_row_names, plain_column, without_totals
+from jaxbound._read.observations import data_columns, plain_column, without_totals
 from jaxbound._read.reader import Wanted, table_of
 from jaxbound._read.separators import about_commas
 from jaxbound._read.source import bytes_of, name_of_source, named
@@ -83,7 +83,7 @@ def _log(table: Table, layout: Layout) -> Log:
         if all(cell.lstrip("-").isdecimal() for cell in first_rows.ravel().tolist()):
             raise InputError(about_commas(",".join(first_rows[0])))
     columns: dict[str, Observed] = {}
-    for place in range(has_row_names(table), table.width):
+    for place in data_columns(table):
         if table.columns[place].texts is UNREAD:
             continue
         column = plain_column(table, place, layout)

@@ -54,16 +54,17 @@ def read_tally(source: Source, layout: Layout, known: Collection[str]) -> Readin
 def place_of_observations(table: Table, layout: Layout) -> int:
     if layout.column is not None:
         return table.find(layout.column)
-    places = range(has_row_names(table), table.width)
+    places = data_columns(table)
     if len(places) > 1:
         remedy = "pick the observations with --column, or quote those that hold the separator"
         raise ColumnError(f"it has the columns {table.names(places)}; {remedy}")
     return places[0]
 
 
-def has_row_names(table: Table) -> bool:
-    """pandas and R write the names of the rows first, with no title."""
-    return table.width > 1 and table.titles is not None and not table.title(0)
+def data_columns(table: Table, fewest: int = 1) -> range:
+    """pandas and R write the names of the rows first, with no title. Keep `fewest` columns."""
+    has_names = table.width > fewest and table.titles is not None and not table.title(0)
+    return range(1 if has_names else 0, table.width)
 
 
 def without_totals(table: Table, layout: Layout, known: Collection[str] = ()) -> Table:

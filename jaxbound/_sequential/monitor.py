@@ -48,7 +48,7 @@ class Monitor:
         possible = self.test.live[draws]
         end = draws.size if possible.all() else int(possible.argmin())
         path, error = self._path(self._live_place[draws[:end]])
-        path, done = np.append(path, [np.inf] * (end < draws.size)), 0
+        path, done = np.append(path, np.inf) if end < draws.size else path, 0
         is_near = np.maximum(path, 0) >= -math.log(self.test.delta) - error
         for near in np.flatnonzero(is_near).tolist():
             self._count(draws[done : near + 1])

@@ -156,7 +156,8 @@ def _may_have(table: Log, name: str) -> bool:
 
 
 def _by_position(logs: list[Log]) -> list[dict[str, Any]]:
-    if len(widths := [len(each.columns) for each in logs]) != widths.count(widths[0]):
+    widths = [len(each.columns) for each in logs]
+    if widths[0] != widths[1]:
         has = f"A has {widths[0]} columns and B has {widths[1]}, with no header to match them by"
         raise InputError(f"{has}; give both a header, or pick one by its title with --column")
     log.warning("a table has no header, so columns are matched by position; else pass --header")

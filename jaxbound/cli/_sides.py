@@ -85,7 +85,7 @@ def read_alone(source: str, layout: Layout) -> Reading:
 def as_read(counts: Reading, pmf: Reading | None = None, matched: str = "") -> list[str]:
     sides = {"Counts": counts.how, "Pmf": pmf.how if pmf else ""}
     lines = [f"{name} read from: {printable(how)}" for name, how in sides.items() if how]
-    return lines + [f"Symbols matched by {matched}"] * bool(matched)
+    return [*lines, f"Symbols matched by {matched}"] if matched else lines
 
 
 def refuse_another_encoding(symbols: Iterable[str], pmf: Reading, how: str = "") -> None:

@@ -11,7 +11,7 @@ from jaxbound._core.numerics import Floats
 from jaxbound._core.status import Status
 from jaxbound._data.column_symbols import Column
 from jaxbound._data.matching import paired
-from jaxbound._data.pooling import _parse_all, pooled
+from jaxbound._data.pooling import parse_pools, pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting
 from jaxbound._testing.change import Change, change_between, change_between_bins
@@ -37,13 +37,13 @@ def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
     """Merge each pool in the columns that have some of its symbols."""
     if pool is None:
         return tested
-    _parse_all(pool)
+    parse_pools(pool)
     if isinstance(pool, str):
         pool = [pool]
     rejoined: Any = dict if isinstance(pool, Mapping) else list
     its_pools: dict[str, list[Any]] = {title: [] for title in tested if not tested[title].binned}
     for given in pool.items() if isinstance(pool, Mapping) else pool:
-        (parsed,) = _parse_all(rejoined([given]))
+        (parsed,) = parse_pools(rejoined([given]))
         # A pool of the rest has no members, and is refused as it is for two samples.
         members = getattr(parsed, "members", bool)
         if not (titles := [title for title in its_pools if members(_sides(tested[title])[0])]):
