@@ -24,7 +24,7 @@ _DATE = re.compile(
 )
 CODE = re.compile(r"0\d+")
 # A number with a sign before it or a unit after it, as in $5 or 313 ms.
-_WITH_UNIT = re.compile(r"(-?)([^\w\s.+-]?) ?([+-]?\d[\d.]*)(\D*)")
+_WITH_UNIT = re.compile(r"(-?)([^\w\s.+-]?) ?([+-]?\d[\d.]*+)(\D*)")
 
 
 class Observed(NamedTuple):

@@ -35,8 +35,9 @@ def _values(table: Table, symbol: int | None, layout: Layout) -> int:
         is_counted = len(numeric) == 2 and is_titled_values(table, numeric[1])
         if is_pair or is_counted or _numbers_the_rows(table):
             numeric.pop(0)
-            if numeric == [1, 2] and is_titled_values(table, 2) > is_titled_values(table, 1):
-                numeric.pop(0)
+            if numeric == [1, 2] and not is_titled_values(table, 1):
+                is_indexed = table.titles and not table.title(0) and _labels_the_rows(table, 1)
+                numeric = [2] if is_indexed or is_titled_values(table, 2) else numeric
     elif table.width == len(numeric) == 2 and not is_titled_values(table, 1):
         # The values come first in share,digit, but not in n,families.
         numeric = [0] if _labels_the_rows(table, 1) > _labels_the_rows(table, 0) else numeric

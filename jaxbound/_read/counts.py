@@ -80,7 +80,7 @@ def weights_of(table: Table, value: int, symbol: int | None, layout: Layout) -> 
     weights.dropped = {}
     for row, (name, number) in enumerate(zip(table.columns[symbol].cells, values, strict=True)):
         if is_total[row]:
-            if name and not totals.LABEL.fullmatch(name):
+            if name and not totals.is_called_total(name):
                 weights.dropped[name] = number
         elif not (name or layout.missing):
             raise table.fault(row, f"has an empty cell where its symbol goes; {MISSING_REMEDY}")

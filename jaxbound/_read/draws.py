@@ -1,7 +1,6 @@
 """A stream's observations as places among the symbols of a pmf."""
 
 import bisect
-import functools
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -47,9 +46,8 @@ class Draws:
     def __iter__(self) -> Iterator[Counts]:
         wanted = Wanted(self._layout, self._known, self._layout.picked)
         with named(self._source):
-            for table, is_last in tables_of(self._source, wanted, self._has_begun):
-                step = functools.partial(self._placed, is_last=is_last)
-                yield from (places for places in until_fault(step, table) if places.size)
+            for table in tables_of(self._source, wanted, self._has_begun):
+                yield from (places for places in until_fault(self._placed, table) if places.size)
             if not self._places:
                 raise InputError("it is empty: there are no observations")
 
@@ -61,11 +59,10 @@ class Draws:
         cells = table.columns[place_of_observations(table, self._layout)].cells
         return any(cell in self._known or cell[:1].isdecimal() for cell in cells)
 
-    def _placed(self, table: Table, is_last: bool) -> Counts:
+    def _placed(self, table: Table) -> Counts:
         layout, known = self._layout, self._known
         place = place_of_observations(table, layout)
-        table = without_totals(table, layout, known) if is_last else table.whole()
-        rows = observations_of(table, place, layout, known)
+        rows = observations_of(without_totals(table, layout, known), place, layout, known)
         codes, texts = rows.columns[0]
         if new := [code for code, text in enumerate(texts) if text not in self._places]:
             firsts = np.unique(codes, return_index=True)[1]

@@ -40,7 +40,8 @@ class _Likeness(NamedTuple):
     Attributes:
         words: Words above numbers, dates or times.
         new: Texts that never come again, in columns whose other texts repeat.
-        alone: Those of them that are the only such text in their column.
+        alone: Those of them that are the only such text in their column, and that are phrases,
+            stand beside an empty cell, or would raise an alarm.
     """
 
     like: int
@@ -71,12 +72,13 @@ class Head:
             # A header that was named may stand below anything, unless it is a row of data.
             named = (i for i in range(min(len(self._table), 100)) if self._has(i, titles))
             row = next((i for i in named if not self._likeness(i).like), row)
+        is_stated = header is not None
         if header is None:
             header = self._has(row, titles) or self._is_header(row)
         if header is None:
             raise self._doubt(row, titles - {"symbol"})
         if header and self._is_raw:
-            self._refuse_a_second_header(row + 1)
+            self._refuse_a_second_header(row + 1, is_stated)
         if header or is_parted:
             return Top(row, header)
         # Above a table with no header, a short row may be data that lacks a cell.
@@ -144,7 +146,8 @@ class Head:
                 like += 1
             elif 0 < 2 * len(times) <= len(below):
                 new += 1
-                alone += min(times.values()) > 1
+                is_suspect = bool(self._known) or " " in cell or "" in self._cells[row]
+                alone += is_suspect and min(times.values()) > 1
         return _Likeness(like, words, new, alone)
 
     def _is_known(self, cell: str) -> bool:
@@ -157,6 +160,8 @@ class Head:
         like, words, new, _ = self._likeness(row)
         corner, *others = [cell for place, cell in enumerate(cells) if cell or not place]
         # pandas leaves the corner empty, and numbers the columns that have no titles.
+        if not (corner or others):
+            return False
         has_index = not corner and below.size > 0 and all(below[:, 0])
         numbers = [cell for cell in others if is_numeral(cell)]
         if (has_index or (words and others[1:])) and len(numbers) == like and counts_up(numbers):
@@ -200,13 +205,15 @@ class Head:
         error.titles = self._cells[row].tolist()
         return error
 
-    def _refuse_a_second_header(self, row: int) -> None:
+    def _refuse_a_second_header(self, row: int, is_stated: bool) -> None:
         if row + 1 >= len(self._table):
             return
         like, words, new, alone = self._likeness(row)
-        if not like and (words or new > 1 or alone):
+        is_plain = words or new > 1
+        if not like and (is_plain or (alone and not is_stated)):
             first = next(cell for cell in self._cells[row, ::-1] if cell)
-            remedy = "delete it if it is more of the header, or else move it down"
+            keep = "move it down" if is_plain else "pass --header"
+            remedy = f"delete it if it is more of the header, or else {keep}"
             raise self._table.fault(row, f"({first!r:.40}) is unlike the rows below it; {remedy}")
 
 

@@ -14,7 +14,9 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
-_NUMERAL = re.compile(r"[+−-]?[.,]?\d[\d\s.,'’/]*(e[+-]?\d+)?\s*%?|[+-]?inf(inity)?", re.IGNORECASE)
+_NUMERAL = re.compile(
+    r"[+−-]?[.,]?\d[\d\s.,'’/]*+(e[+-]?\d+)?\s*%?|[+-]?inf(inity)?", re.IGNORECASE
+)
 _WHOLE = re.compile(r"[+-]?\d+")
 
 

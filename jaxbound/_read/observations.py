@@ -21,7 +21,7 @@ from jaxbound._read.table import Column, Table
 _MOST_STRAYS = 20
 # A number, with any sign or unit that stands before or after it.
 _AMOUNT = re.compile(
-    r"(-?[^\w\s.,+−-]? ?)([+−-]?\d(?:[\d.,'’ \u00a0\u2009\u202f]*\d)?)(\D*|[eE][+-]?\d+)"
+    r"(-?[^\w\s.,+−-]? ?)([+−-]?\d(?:[\d.,'’ \u00a0\u2009\u202f]{0,40}\d)?)(\D*|[eE][+-]?\d+)"
 )
 _NOT_PLAIN = re.compile(r"\d[,'’ \u00a0\u2009\u202f]\d|−\d|\.\d{3}\.")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})?|0")

@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxbound._core.errors import ColumnError, InputError, log
 from jaxbound._core.limits import MAX_OBSERVATIONS, MAX_SYMBOLS
+from jaxbound._core.numerics import Texts
 from jaxbound._read import json, separators, totals, typed
 from jaxbound._read.cut import NO_SEPARATOR, cut, cut_until_fault, width_of
 from jaxbound._read.header import Head
@@ -190,14 +191,22 @@ def shape_of(text: str, wanted: Wanted, separator: str | None = None) -> tuple[S
     names, first = head.cells[top.row].tolist(), top.row + top.is_header
     if top.is_short:
         names = ["", *names[:-1]]
-    filled = np.flatnonzero((head.cells[top.row :] != "").any(axis=0))
-    stop = max(i for i, name in enumerate(names) if name) if top.is_header else filled[-1]
-    places = range(filled[0], stop + 1)
+    places = _places(head.cells[top.row :], names if top.is_header else [], wanted)
     found = names[places.start : places.stop] if top.is_header else None
     shape = Shape(wanted, separator, is_ruled, head.rows(slice(first, None)), places, found)
     below = head.lines[top.row] + top.is_header * (1 + "".join(names).count("\n"))
     parts = text.split("\n", below - line)
     return shape, parts[-1] if len(parts) > below - line else "", int(below)
+
+
+def _places(cells: Texts, titles: list[str], wanted: Wanted) -> range:
+    """Leave out the empty columns at each side, and those past the last title."""
+    filled = np.flatnonzero((cells != "").any(axis=0))
+    # A pipe's first row is all that is known of it, so a column's number counts the empty ones.
+    if not filled.size or (not titles and wanted.known is not None and wanted.picked):
+        return range(cells.shape[1])
+    last = max((place for place, title in enumerate(titles) if title), default=filled[-1])
+    return range(filled[0], last + 1)
 
 
 def _counted_by_uniq(text: str, layout: Layout) -> Table | None:

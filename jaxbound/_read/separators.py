@@ -49,15 +49,15 @@ def without_rules(text: str) -> str:
 
 
 def without_comments(text: str, separator: str, width: int, known: Collection[str]) -> str:
-    """Blank the lines that start with #, but for rows that fill the table, and for `#tag` alone."""
+    """Blank the lines that start with #, but for rows: `# note` fills no table, unlike `#tag`."""
 
     def unless_a_comment(found: re.Match[str]) -> str:
-        line = found[0].strip()
+        line = found[0].rstrip(" ")
         if width == 1:
             is_row = line in known or not re.fullmatch(r"#+(\s.*)?", line)
         else:
             cells = re.split(f"{re.escape(separator)} *", _QUOTED.sub(FILLED, line))
-            is_row = len(cells) == width and (line[:2] != "# " or any(cells[1:]))
+            is_row = len(cells) == width and any(cells[1:]) if line[:2] == "# " else len(cells) > 1
         return found[0] if is_row or not line.startswith("#") else ""
 
     if "#" not in text or not (text.startswith("#") or "\n#" in text):

@@ -5,8 +5,9 @@ import contextlib
 import functools
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_LINE
@@ -17,6 +18,8 @@ from jaxbound._read.source import check_bytes, text_of, unpacked
 from jaxbound._read.table import LineError, Table
 
 _BYTES_AT_ONCE, _MOST_WAITING = 2**20, 100
+_JSON_LIST = re.compile(rb'\[\s*(["{\[]|[\w.-]+\s*,|\Z)')
+_NO_COMMENT = re.compile(r"^[^#\n]", re.MULTILINE)
 _Result = TypeVar("_Result")
 
 
@@ -25,29 +28,29 @@ def until_fault(step: Callable[[Table], _Result], table: Table) -> Iterator[_Res
     try:
         result = step(table)
     except LineError as fault:
-        yield from until_fault(step, table.rows(table.lines < fault.line))
+        yield from until_fault(step, table.rows(table.lines < fault.line).replace(has_end=False))
         raise
     yield result
 
 
-def tables_of(
-    source: str, wanted: Wanted, has_begun: Callable[[Table], bool]
-) -> Iterator[tuple[Table, bool]]:
-    """Give each table, and whether it is the last. The first lines wait until one `has_begun`."""
+def tables_of(source: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -> Iterator[Table]:
+    """The first lines wait until the table that they make `has_begun`."""
     with unpacked(source) as file:
-        pieces: Iterator[bytes] = iter(functools.partial(file.read1, _BYTES_AT_ONCE), b"")
+        is_stored = os.path.isfile(source)
+        read = functools.partial(file.read if is_stored else file.read1, _BYTES_AT_ONCE)
+        pieces: Iterator[bytes] = iter(read, b"")
         start = next(pieces, b"")
         pieces = itertools.chain([start], pieces)
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
         opening = start.removeprefix(codecs.BOM_UTF8).lstrip()
-        if reader.is_typed(start) or (opening.startswith(b"[") and b"]\n[" not in opening):
+        if reader.is_typed(start) or (_JSON_LIST.match(opening) and b"]\n[" not in opening):
             # Such a file cannot be read in parts.
             data = start + file.read(wanted.most_bytes)
             check_bytes(len(data), wanted.most_bytes)
-            yield reader.table_of(data, source, wanted), True
+            yield reader.table_of(data, source, wanted)
         else:
-            yield from _tables(_texts(pieces, os.path.isfile(source)), wanted, has_begun)
+            yield from _tables(_texts(pieces, is_stored), wanted, has_begun)
 
 
 def _texts(pieces: Iterator[bytes], looks_ahead: bool) -> Iterator[tuple[str, str, bool]]:
@@ -66,30 +69,35 @@ def _texts(pieces: Iterator[bytes], looks_ahead: bool) -> Iterator[tuple[str, st
 
 def _tables(
     texts: Iterator[tuple[str, str, bool]], wanted: Wanted, has_begun: Callable[[Table], bool]
-) -> Iterator[tuple[Table, bool]]:
+) -> Iterator[Table]:
     shape: Shape | None = None
-    text, line, titles = "", 1, None
+    text, line, titles, is_first = "", 1, None, True
     for more, form, is_last in texts:
         text += more
+        ends: Any = {"has_start": is_first, "has_end": is_last}
         if titles or (shape is None and (json.begins_an_object(text) or json.is_json_lines(text))):
-            table = json.table_of_lines(text, line, titles)
-            text, line, titles = "", line + text.count("\n"), table.titles
-            yield table, is_last
+            table = json.table_of_lines(text, line, titles).replace(**ends)
+            text, line, titles, is_first = "", line + text.count("\n"), table.titles, False
+            yield table
             continue
         if shape is None:
-            if not (
-                is_last or text.count("\n") > _MOST_WAITING or _is_ready(text, wanted, has_begun)
-            ):
+            is_short = len(text) < MAX_LINE and len(_NO_COMMENT.findall(text)) < _MOST_WAITING
+            if is_short and not is_last and not _is_ready(text, wanted, has_begun):
                 continue
             shape, text, line = reader.shape_of(text, wanted)
-        text = shape.tidied(text.rstrip("\n") + "\n" if is_last and text.endswith("\n") else text)
-        table, rest, fault = cut_until_fault(text, shape.separator, line, shape.types())
-        table = shape.placed(table).replace(form=form, is_cut=not text.endswith("\n"))
-        for rows in until_fault(shape.without_headers, table):
-            yield rows, is_last
+        rows = text
+        if wanted.layout.missing == "keep":
+            # Empty lines count as missing values only if something follows them.
+            rows = text[: len(stripped) + 1] if (stripped := text.rstrip("\n")) else ""
+        table, rest, fault = cut_until_fault(
+            shape.tidied(rows), shape.separator, line, shape.types()
+        )
+        table = shape.placed(table).replace(form=form, is_cut=not text.endswith("\n"), **ends)
+        yield from until_fault(shape.without_headers, table)
         if fault and (is_last or len(rest) > MAX_LINE):
             raise fault
-        text, line = rest, line + text.count("\n") - rest.count("\n")
+        line += rows.count("\n") - rest.count("\n")
+        text, is_first = rest + text[len(rows) :], False
 
 
 def _is_ready(text: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -> bool:

@@ -71,6 +71,8 @@ class Table:
         form: Its format or its encoding, unless it is text in UTF-8.
         unit: What `lines` numbers, for messages.
         decimal: Its decimal mark, if its format has only one.
+        has_start: Whether it has the first rows of its file. A piece of a stream may not.
+        has_end: Whether it has the last.
         is_cut: Whether its last line has no end, and so may be half written.
     """
 
@@ -82,6 +84,8 @@ class Table:
     unit: str = "line"
     decimal: str | None = None
     separator: str = ""
+    has_start: bool = True
+    has_end: bool = True
     is_cut: bool = False
 
     @staticmethod

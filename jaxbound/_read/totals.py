@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -17,6 +17,11 @@ REMEDY = "pass --totals drop or --totals keep"
 LAST_ROWS = 5
 
 
+def is_called_total(label: str) -> bool:
+    """Unlike `all` or `Total Wine`, this can hardly be anything else."""
+    return re.fullmatch(r"\W*(grand |sub-?)?totals?\W*", label, re.IGNORECASE) is not None
+
+
 def sums_among(values: Floats, fewest: int = 3) -> Flags:
     """Mark a first or late row that is the sum of the others, and what follows a late one.
 
@@ -29,7 +34,7 @@ def sums_among(values: Floats, fewest: int = 3) -> Flags:
         for row in range(max(rows - LAST_ROWS, 3), rows):
             marked[row:] |= _is_sum(values[row], values[:row])
         if rows > fewest:
-            marked[-1] |= _is_sum(values[-1], values[:-1])
+            marked[-1] |= _is_sum(values[-1], values[:-1]) and np.count_nonzero(values[:-1]) > 1
             marked[0] = _is_sum(values[0], values[1:]) and np.count_nonzero(values[1:]) > 1
     return marked
 
@@ -51,6 +56,7 @@ def totals_among(labels: Texts, values: Floats, totals: str | None) -> Flags:
         is_sum = 0 < size < whole and (math.isclose(2 * size, whole, rel_tol=0.01) or size == above)
         is_outer = row in (0, len(sizes) - 1) and size == largest < whole
         if label := next(filter(LABEL.fullmatch, cells), None):
+            is_outer &= row > 0 or is_called_total(label)
             marked[row] |= label == "Total" or is_sum or is_outer
         elif not cells[0] and len(sizes) > 2:
             marked[row] |= is_sum and is_outer
@@ -65,29 +71,42 @@ def may_end_in_totals(sample: Texts, rows: int) -> list[int]:
         largest = max((abs(rough_number(cell)) for cell in cells if is_numeral(cell)), default=0)
         usual = abs(np.nansum([*map(rough_number, inner[:, place])])) if largest else 0
         is_large = largest > 0 and largest * len(inner) >= usual * rows / 10
-        if is_large or not cells[-1] or any(map(LABEL.fullmatch, cells)):
+        if is_large or not cells[-1] or any(map(is_called_total, cells)):
             places.append(place)
     return places
 
 
 def in_a_log(table: Table, known: Collection[str]) -> Flags:
     """Mark a log's sums, its late rows that are called totals, and any notes below it."""
-    marked, rows = _notes(table, known), len(table)
-    sample = table.rows([*range(min(rows, 100)), *range(max(rows - LAST_ROWS, 100), rows)])
-    for place in may_end_in_totals(sample.cells, rows):
+    rows = len(table)
+    marked = _notes(table, known) if table.has_end else np.zeros(rows, bool)
+    late = range(rows)[-LAST_ROWS:]
+    for row in late:
+        label = next(filter(None, table.rows([row]).cells[0]), "")
+        if is_called_total(label) and label not in known:
+            marked[row:] |= _are_unlike(table, range(row, rows), known, by_words=True)
+    sample = table.rows([*range(min(rows, 100)), *range(max(late[0], 100), rows)])
+    for place in may_end_in_totals(sample.cells, rows) if table.has_start and table.has_end else ():
         column = table.columns[place]
-        is_unknown = np.array([text not in known for text in column.texts])
-        is_alone = ((column.counts() == 1) & is_unknown)[column.codes]
-        for row in range(rows)[-LAST_ROWS:]:
-            label = column.texts[column.codes[row]]
-            if LABEL.fullmatch(label) and "total" in label.lower():
-                marked[row:] |= is_alone[row:] & is_alone[row]
         numbers = np.array([*map(rough_number, column.texts)])[column.codes]
         # Among a few small numbers or row numbers, one is often the sum of the others by chance.
         if np.count_nonzero(np.nan_to_num(numbers)) > 3 and np.any(np.diff(numbers) != 1):
-            sums = sums_among(numbers[:, None])
-            marked |= sums & is_alone & is_alone[sums.argmax()]
+            sums = np.flatnonzero(sums_among(numbers[:, None]))
+            marked[sums] |= _are_unlike(table, sums, known, by_words=False)
     return marked
+
+
+def _are_unlike(table: Table, rows: Iterable[int], known: Collection[str], by_words: bool) -> Flags:
+    """Mark these rows up to the first that has a cell of the pmf's, or one that another row has.
+
+    Numbers say nothing `by_words`, since a total may be any of them.
+    """
+    are_new = []
+    for row in rows:
+        cells = [(column, column.texts[column.codes[row]]) for column in table.columns]
+        cells = [(c, text) for c, text in cells if text and not (by_words and is_numeral(text))]
+        are_new.append(not any(text in known or c.holds(text).sum() > 1 for c, text in cells))
+    return np.logical_and.accumulate(np.array(are_new, bool))
 
 
 def _notes(table: Table, known: Collection[str]) -> Flags:

@@ -133,6 +133,9 @@ def test_numbered_symbols_are_told_from_row_numbers(read):
         ("a|3\nb|9\n", None, ["a", "b"]),
         ("a,5\nb,5\nc,0\nd,0\n", None, ["a", "b", "c", "d"]),
         ("share,digit\n0.75,1\n0.25,2\n", None, ["1", "2"]),
+        (",face,value\n0,3,5\n1,4,9\n2,5,1\n", None, ["3", "4", "5"]),
+        ("tag\tcount\tnote\n#py\t5\tx\n#rust\t7\t\n", None, ["#py", "#rust"]),
+        ("x,n\nall,60\nsome,30\nnone,20\n", None, ["all", "some", "none"]),
         ("S,N\n40,60\n", None, ["S", "N"]),
     ],
 )
@@ -201,6 +204,14 @@ def test_observations_that_could_be_misread(read, content, message):
 def test_row_numbers_are_no_sums_and_the_flag_drops_the_sum_of_two(read):
     assert read(",s\n0,1\n1,2\n2,1\n3,2\n4,1\n", load_samples) == {"1": 3, "2": 2}
     assert read("ja;7\nnein;9\nGesamt;16\n", totals="drop") == {"ja": 7, "nein": 9}
+
+
+def test_a_rare_first_observation_is_no_second_header(read):
+    assert read("s\nerror\n" + "ok\n" * 30, load_samples, column="s") == {"error": 1, "ok": 30}
+    text = "s\nnot found\n" + "ok\n" * 30
+    with pytest.raises(ValueError, match="or else pass --header"):
+        read(text, load_samples, column="s")
+    assert read(text, load_samples, header=True) == {"not found": 1, "ok": 30}
 
 
 def test_symbols_may_be_punctuation(read):
