@@ -116,7 +116,7 @@ def _pairs(table: Table, layout: Layout, place: int | None, counts: Floats) -> R
     every = data_columns(table, 2 if place is None else 3)
     free = [i for i in every if i not in (first, second, place)] if None in (first, second) else []
     places = [i for i in (first, *free, second) if i is not None]
-    if len({*places} - {place}) != 2:
+    if len(places) != 2 or len({*places} - {place}) != 2:
         remedy = "keep one of inputs, one of outputs and one of counts"
         if place is None:
             remedy = "pick the inputs with --symbol-column and the outputs with --column"

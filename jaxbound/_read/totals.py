@@ -89,8 +89,9 @@ def in_a_log(table: Table, known: Collection[str]) -> Flags:
     for place in may_end_in_totals(sample.cells, rows) if table.has_start and table.has_end else ():
         column = table.columns[place]
         numbers = np.array([*map(rough_number, column.texts)])[column.codes]
+        numbers[~np.isfinite(numbers)] = 0
         # Among a few small numbers or row numbers, one is often the sum of the others by chance.
-        if np.count_nonzero(np.nan_to_num(numbers)) > 3 and np.any(np.diff(numbers) != 1):
+        if np.count_nonzero(numbers) > 3 and np.any(np.diff(numbers) != 1):
             sums = np.flatnonzero(sums_among(numbers[:, None]))
             marked[sums] |= _are_unlike(table, sums, known, by_words=False)
     return marked
