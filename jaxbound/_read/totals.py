@@ -127,7 +127,7 @@ def _notes(table: Table, known: Collection[str]) -> Flags:
     if not (0 < notes <= min(LAST_ROWS, len(table) / 2) and is_odd[-notes:].all()):
         return np.zeros(len(table), bool)
     texts = first.texts[first.codes[-notes:]]
-    are_new = (text not in known and first.holds(text).sum() == 1 for text in texts)
+    are_new = (text and text not in known and first.holds(text).sum() == 1 for text in texts)
     return is_odd & (all(are_new) and not any(map(is_numeral, texts)))
 
 
