@@ -12,11 +12,11 @@ from jaxbound._core.numerics import Floats
 from jaxbound._data import tables
 from jaxbound._data.names import GAPS, MISSING
 from jaxbound._read import json, totals
-from jaxbound._read.layout import Layout, Reading
+from jaxbound._read.layout import Layout, Reading, Wanted
 from jaxbound._read.numerals import counts_up, is_numeral, parse_values
 from jaxbound._read.observations import data_columns, plain_column, without_totals
 from jaxbound._read.pmf import is_text_file
-from jaxbound._read.reader import Wanted, is_typed, table_of
+from jaxbound._read.reader import is_typed, table_of
 from jaxbound._read.source import bytes_of, named, text_of
 from jaxbound._read.stacks import open_stack
 from jaxbound._read.table import Table

@@ -11,10 +11,9 @@ from jaxbound._core.text import listed
 from jaxbound._data import names
 from jaxbound._data.matching import spelled_as
 from jaxbound._data.symbols import Ranked, Unnamed
-from jaxbound._read.layout import Layout
+from jaxbound._read.layout import Layout, Wanted
 from jaxbound._read.numerals import is_numeral
 from jaxbound._read.observations import observations_of, place_of_observations, without_totals
-from jaxbound._read.reader import Wanted
 from jaxbound._read.source import name_of_source, named
 from jaxbound._read.strays import OR_RULE_IT_OUT, refuse_a_slip
 from jaxbound._read.stream import tables_of, until_fault

@@ -1,8 +1,11 @@
-"""What a user can say about a table that leaves room for doubt, and what is read from it."""
+"""What a user says of a table, what a view wants of it, and what is read from it."""
 
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_OBSERVATIONS, MAX_SYMBOLS
+from jaxbound._read.totals import LAST_ROWS
 
 _CHOICES = {"decimal": (".", ","), "missing": ("keep", "drop"), "totals": ("keep", "drop")}
 FLAGS = "column", "symbol_column", "decimal", "header", "missing", "totals"
@@ -38,6 +41,30 @@ class Layout(NamedTuple):
 def titles_among(picked: Any) -> set[str]:
     """Return the names that can only be titles, in lower case. A small number is a place."""
     return {name.casefold() for name in picked if not (name.isdecimal() and len(name) < 3)}
+
+
+class Wanted(NamedTuple):
+    """What a view needs of a file.
+
+    Attributes:
+        known: For raw observations, the symbols to expect, if any. None is for values.
+        picked: The columns that were asked for, by their titles or their numbers.
+        only_picked: Whether the other columns may go unread.
+        takes_uniq: Whether it may be the output of `uniq -c`, with one symbol a line.
+    """
+
+    layout: Layout
+    known: Collection[str] | None = None
+    picked: Sequence[str] = ()
+    only_picked: bool = False
+    most_bytes: int = 2**28
+    most_rows: int = MAX_OBSERVATIONS
+    takes_uniq: bool = False
+
+    @staticmethod
+    def values(layout: Layout) -> "Wanted":
+        """Ask for a table with a row for each symbol, and perhaps for its totals."""
+        return Wanted(layout, None, layout.picked, False, 2**25, MAX_SYMBOLS + LAST_ROWS)
 
 
 class Reading(NamedTuple):

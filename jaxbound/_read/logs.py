@@ -9,9 +9,9 @@ from jaxbound._core.errors import InputError
 from jaxbound._data.observed import Observed
 from jaxbound._read.cut import UNREAD
 from jaxbound._read.header import HeaderError
-from jaxbound._read.layout import Layout
+from jaxbound._read.layout import Layout, Wanted
 from jaxbound._read.observations import data_columns, plain_column, without_totals
-from jaxbound._read.reader import Wanted, table_of
+from jaxbound._read.reader import table_of
 from jaxbound._read.separators import about_commas
 from jaxbound._read.source import bytes_of, name_of_source, named
 from jaxbound._read.table import Table

@@ -11,9 +11,9 @@ from jaxbound._core.errors import MISSING_REMEDY, ColumnError, InputError
 from jaxbound._data.matching import spelled_as
 from jaxbound._data.names import GAPS, MISSING, states
 from jaxbound._read import totals
-from jaxbound._read.layout import Layout, Reading
+from jaxbound._read.layout import Layout, Reading, Wanted
 from jaxbound._read.numerals import is_numeral, with_points
-from jaxbound._read.reader import Wanted, read_table
+from jaxbound._read.reader import read_table
 from jaxbound._read.source import Source, named
 from jaxbound._read.strays import refuse_a_slip
 from jaxbound._read.table import Column, Table

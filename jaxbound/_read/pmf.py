@@ -13,9 +13,9 @@ from jaxbound._data.symbols import Ranked, Unnamed, refuse_repeats
 from jaxbound._read import json, named, observations
 from jaxbound._read import source as sources
 from jaxbound._read.counts import counts_of, weights_of
-from jaxbound._read.layout import Layout, Reading
+from jaxbound._read.layout import Layout, Reading, Wanted
 from jaxbound._read.numerals import is_numeral, parse_values
-from jaxbound._read.reader import Wanted, read_table
+from jaxbound._read.reader import read_table
 from jaxbound._read.source import SHEET, Source
 from jaxbound._read.stacks import ROW_OF_STACK, Stack, open_stack
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from jaxbound._core.errors import InputError
-from jaxbound._read.layout import Layout
-from jaxbound._read.reader import Wanted, read_table
+from jaxbound._read.layout import Layout, Wanted
+from jaxbound._read.reader import read_table
 from jaxbound._read.source import named
 
 

@@ -13,7 +13,8 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_LINE
 from jaxbound._read import json, reader
 from jaxbound._read.cut import cut_until_fault
-from jaxbound._read.reader import Shape, Wanted
+from jaxbound._read.layout import Wanted
+from jaxbound._read.shape import Shape, shape_of
 from jaxbound._read.source import check_bytes, text_of, unpacked
 from jaxbound._read.table import LineError, Table
 
@@ -84,7 +85,7 @@ def _tables(
             is_short = len(text) < MAX_LINE and len(_NO_COMMENT.findall(text)) < _MOST_WAITING
             if is_short and not is_last and not _is_ready(text, wanted, has_begun):
                 continue
-            shape, text, line = reader.shape_of(text, wanted)
+            shape, text, line = shape_of(text, wanted)
         rows = text
         if wanted.layout.missing == "keep":
             # Empty lines count as missing values only if something follows them.
@@ -103,6 +104,6 @@ def _tables(
 def _is_ready(text: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -> bool:
     """A title, a header and an observation look alike until a symbol of the pmf has come."""
     with contextlib.suppress(InputError):
-        shape, _, _ = reader.shape_of(text, wanted)
-        return has_begun(shape.placed(shape.head))
+        shape, _, _ = shape_of(text, wanted)
+        return wanted.layout.header is False or has_begun(shape.placed(shape.head))
     return False

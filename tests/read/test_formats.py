@@ -15,7 +15,7 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._read import observations
-from jaxbound._read.reader import Wanted
+from jaxbound._read.layout import Wanted
 from jaxbound.io import load_pmf, load_samples
 
 

@@ -148,6 +148,7 @@ class Dripping(io.RawIOBase):
     ("text", "flags", "status", "n"),
     [
         ("[10:00:01],ok\n" * 40, "--column 2", 1, None),
+        ("crash\n", "--no-header", 1, 1),
         ("a,ok,\nb,no,late\nc,ok,\n", "--column 2", 0, 3),
         ("ok\nno\nok\nno\n\n", "--missing keep", 0, 4),
         ('""\nok\nno\nok\n', "--missing drop", 0, 3),
