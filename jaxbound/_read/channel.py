@@ -78,7 +78,7 @@ def _list_or_grid(table: Table, layout: Layout) -> Reading:
         marked = totals.totals_among(table.cells, values, layout.totals) | _has_a_margin(
             table.cells
         )
-        kept = np.isin(table.lines, totals.settled(table, marked, layout.totals).lines)
+        kept = totals.kept_rows(table, marked, layout.totals)
         return _pairs(table.rows(kept), layout, place, values[kept, 0])
     if layout.symbol_column is None and may_be_list is not None:
         inputs = places[texts[0]] + 1 if texts else 0
@@ -164,7 +164,7 @@ def _grid(table: Table, layout: Layout) -> Reading:
         totals.sums_among(each) | _has_a_margin(np.array(names, object)[:, None])
         for names, each in ((inputs, values), (outputs, values.T))
     ]
-    kept = np.isin(table.lines, totals.settled(table, margins[0], layout.totals).lines)
+    kept = totals.kept_rows(table, margins[0], layout.totals)
     if margins[1].any() and not layout.totals:
         name = outputs[margins[1].argmax()]
         raise InputError(f"the column {name!r:.40} may be a total; {totals.REMEDY}")

@@ -70,16 +70,14 @@ def weights_of(table: Table, value: int, symbol: int | None, layout: Layout) -> 
     mark = table.decimal or layout.decimal
     values = parse_values(dict(zip(places, cells, strict=True)), mark, in_percent)
     marked = totals.totals_among(table.cells, np.array(values)[:, None], layout.totals)
-    totals.settled(table, marked, layout.totals).whole()
-    is_total = (marked & (layout.totals == "drop")).tolist()
+    kept = totals.kept_rows(table, marked, layout.totals)
+    table.rows(kept).whole()
     if symbol is None:
-        return Unnamed.of(
-            [number for number, gone in zip(values, is_total, strict=True) if not gone]
-        )
+        return Unnamed.of(np.compress(kept, values).tolist())
     weights = Weights()
     weights.dropped = {}
     for row, (name, number) in enumerate(zip(table.columns[symbol].cells, values, strict=True)):
-        if is_total[row]:
+        if not kept[row]:
             if name and not totals.is_called_total(name):
                 weights.dropped[name] = number
         elif not (name or layout.missing):

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_OBSERVATIONS, MAX_SYMBOLS
+from jaxbound._read.numerals import may_group_thousands
 from jaxbound._read.table import Column, LineError, Table, normalised
 
 FORM = "JSON"
@@ -103,9 +104,7 @@ def _records(records: list[Any], lines: np.ndarray, titles: list[str] | None) ->
 
 def _table(given: Sequence[Any]) -> Table:
     columns = [Column.of([*map(_cell, values)]) for values in given]
-    # A number that was written as a text may have either mark.
-    texts = (value for values in given for value in values if type(value) is str)
-    decimal = None if any(re.fullmatch(r"[\d.]*[.,]\d{3}", text) for text in texts) else "."
+    decimal = None if any(any(map(may_group_thousands, values)) for values in given) else "."
     lines = np.arange(1, len(given[0]) + 1)
     return Table(columns, lines, len(columns), form=FORM, unit="entry", decimal=decimal)
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from jaxbound._core.errors import InputError
 from jaxbound._data.observed import Observed
 from jaxbound._read.cut import UNREAD
@@ -37,7 +35,7 @@ def read_logs(
             logs[source] = _log(without_totals(table, layout), layout)
     for source, other in zip(sources, sources[::-1], strict=True):
         table, theirs = tables[source], logs[other].columns.values()
-        has_empty_lines = table.width == 1 and np.ptp(table.lines) >= len(table)
+        has_empty_lines = table.width == 1 and table.has_gaps
         if has_empty_lines and not layout.missing and any(each.gaps().any() for each in theirs):
             raise InputError(
                 f"{name_of_source(source)} has empty lines, and {name_of_source(other)} has "

@@ -24,6 +24,11 @@ def is_numeral(cell: str) -> bool:
     return _NUMERAL.fullmatch(cell) is not None
 
 
+def may_group_thousands(value: object) -> bool:
+    """In a format with types, a number that was written as a text may have either mark."""
+    return type(value) is str and re.fullmatch(r"[\d.]*[.,]\d{3}", value) is not None
+
+
 def sums_to_a_whole(values: Sequence[float]) -> bool:
     return any(math.isclose(sum(values), whole, rel_tol=0.011) for whole in (1, 100))
 

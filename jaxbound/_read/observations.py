@@ -45,8 +45,9 @@ def read_tally(source: Source, layout: Layout, known: Collection[str]) -> Readin
                 raise rows.fault(column.holds(text).argmax(), fault)
         if known and unknown:
             spelled = dict(zip(tally, spelled_as([*tally], [*known]), strict=True))
+            in_order, seen = sorted(known), {*spelled.values()}
             for text in [text for text in unknown if spelled[text] not in known][:_MOST_STRAYS]:
-                refuse_a_slip(rows, text, sorted(known), {*spelled.values()}, layout)
+                refuse_a_slip(rows, text, in_order, seen, layout)
     how = f"observations in column {table.names([place])}"
     return Reading(tally, table.described(how), table.width)
 
@@ -70,7 +71,8 @@ def data_columns(table: Table, fewest: int = 1) -> range:
 def without_totals(table: Table, layout: Layout, known: Collection[str] = ()) -> Table:
     if layout.totals == "keep" or not len(table):
         return table.whole()
-    return totals.settled(table, totals.in_a_log(table, known), layout.totals).whole()
+    kept = totals.kept_rows(table, totals.in_a_log(table, known), layout.totals)
+    return (table if kept.all() else table.rows(kept)).whole()
 
 
 def observations_of(table: Table, place: int, layout: Layout, known: Collection[str]) -> Table:
@@ -122,9 +124,9 @@ def plain_column(table: Table, place: int, layout: Layout, known: Collection[str
 
 def _may_hide_numbers(texts: list[str], separator: str, mark: str | None) -> bool:
     """Most columns have none of these marks, which is quicker to see than a pattern."""
-    joined = "\n".join(texts)
     if not any(map(_AMOUNT.fullmatch, texts[:: 1 + len(texts) // 1000])):
         return False
+    joined = "\n".join(texts)
     # A quantum computer's registers have spaces too.
     is_marked = not joined.isascii() or any(each in joined for each in (",", "'", " ", "."))
     if is_marked and _NOT_PLAIN.search(joined) and joined.strip("01 \n"):

@@ -57,7 +57,9 @@ def is_text_file(source: Source) -> bool:
         return False
     if not isinstance(source, str):
         return True
-    return name.strip() == "-" or (os.path.exists(SHEET.sub(r"\1", name)) and not is_name(name))
+    return sources.is_standard_input(name) or (
+        os.path.exists(SHEET.sub(r"\1", name)) and not is_name(name)
+    )
 
 
 def _refuse_columns(what: str, layout: Layout) -> None:

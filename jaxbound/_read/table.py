@@ -108,6 +108,11 @@ class Table:
     def cells(self) -> Texts:
         return np.stack([texts[codes] for codes, texts in self.columns], axis=1)
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any line between its first row and its last is no row."""
+        return bool(self.lines[-1] - self.lines[0] >= len(self))
+
     def title(self, place: int) -> str:
         return self.titles[place] if self.titles else ""
 

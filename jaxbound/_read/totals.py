@@ -116,8 +116,7 @@ def _notes(table: Table, known: Collection[str]) -> Flags:
     if table.width == 1:
         last = first.texts[first.codes[-1]]
         is_marked = [is_remark(text) for text in first.texts] if is_remark(last) else []
-        has_gaps = table.lines[-1] - table.lines[0] >= len(table)
-        gaps = np.flatnonzero(has_gaps and np.diff(table.lines) > 1)
+        gaps = np.flatnonzero(table.has_gaps and np.diff(table.lines) > 1)
         is_odd = first.holds(last) & (sum(is_marked) == 1)
         if len(gaps) == 1 and gaps[0] > 1:
             is_odd[gaps[0] + 1 :] |= len(table) - gaps[0] <= LAST_ROWS
@@ -136,12 +135,10 @@ def is_remark(text: str) -> bool:
     return bool(re.match(r"[(\[{#/=`-].", text)) and not re.fullmatch(r"-\W?[\d.,e+-]+\S*", text)
 
 
-def settled(table: Table, marked: Flags, totals: str | None) -> Table:
-    """Drop the marked rows or keep them, as the flag says."""
-    if totals == "keep" or not marked.any():
-        return table
-    if totals == "drop":
-        return table.rows(~marked)
+def kept_rows(table: Table, marked: Flags, totals: str | None) -> Flags:
+    """Drop the marked rows or keep them, as the flag says. With no flag, ask."""
+    if totals or not marked.any():
+        return ~marked | (totals == "keep")
     cells = [cell for cell in table.rows([marked.argmax()]).cells[0] if cell]
     label = next((cell for cell in cells if not is_numeral(cell)), cells[-1])
     raise table.fault(marked.argmax(), f"({label!r:.40}) may be a total or a note; {REMEDY}")

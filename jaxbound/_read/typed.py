@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ import numpy as np
 from jaxbound._core.errors import InputError, log
 from jaxbound._core.text import listed
 from jaxbound._read.cut import column_of
+from jaxbound._read.numerals import may_group_thousands
 from jaxbound._read.source import check_bytes
 from jaxbound._read.table import Table, normalised
 
@@ -55,7 +55,7 @@ def sheet_as_text(data: bytes, name: str | None, most: int) -> tuple[str, str, s
         values = [cell.value for cell in row]
         writer.writerow(values if any(value is not None for value in values) else [])
         check_bytes(text.tell(), most)
-        is_typed &= not any(map(_may_group_thousands, values))
+        is_typed &= not any(map(may_group_thousands, values))
         empty = (cell for cell in row if cell.value is None and cell.data_type == "n")
         unsaved |= {cell.coordinate for cell in empty if hasattr(cell, "coordinate")}
     if unsaved:
@@ -71,10 +71,6 @@ def sheet_as_text(data: bytes, name: str | None, most: int) -> tuple[str, str, s
 def _rows(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs understate them.
     return sheet.rows
-
-
-def _may_group_thousands(value: Any) -> bool:
-    return isinstance(value, str) and re.fullmatch(r"[\d.]*[.,]\d{3}", value) is not None
 
 
 @_refusing_damage("Parquet")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from jaxbound._core.errors import InputError, OutputError
-from jaxbound._read.source import SHEET
+from jaxbound._read.source import SHEET, is_standard_input
 from jaxbound._read.stacks import ROW_OF_STACK
 
 DRAFTS = ".jaxbound-*.part"
@@ -32,7 +32,7 @@ def check_outputs(paths: list[str], *sources: str) -> None:
 def _files_of(source: str) -> list[str | int]:
     """A source may be a file, a sheet or a row of one, or standard input, whose descriptor is 0."""
     parts = (form.fullmatch(source) for form in (SHEET, ROW_OF_STACK))
-    return [0] if source.strip() == "-" else [source, *(part[1] for part in parts if part)]
+    return [0] if is_standard_input(source) else [source, *(part[1] for part in parts if part)]
 
 
 def _identity(file: str | int) -> Hashable:

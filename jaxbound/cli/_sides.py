@@ -12,7 +12,7 @@ from jaxbound._data.names import spelling_of
 from jaxbound._read.counts import restore_shared_rows
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._read.pmf import is_name, is_text_file, names_of, read
-from jaxbound._read.source import WINDOWS
+from jaxbound._read.source import WINDOWS, is_standard_input
 from jaxbound.cli._arguments import read_layout
 
 _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header|samples)")
@@ -102,7 +102,7 @@ def _or_else(own: Layout, other: Layout) -> Layout:
 
 
 def _is_stored(source: str) -> bool:
-    return source.strip() != "-" and (os.path.isfile(source) or not os.path.exists(source))
+    return not is_standard_input(source) and (os.path.isfile(source) or not os.path.exists(source))
 
 
 def _counts(
