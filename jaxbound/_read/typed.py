@@ -95,4 +95,6 @@ def table_of_parquet(data: bytes, only: Sequence[str], most: int) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     columns = [column_of(cells) for _, cells in frame.items()]
     lines = np.arange(1, len(frame) + 1)
-    return Table(columns, lines, len(columns), titles, "Parquet", "row", decimal=".")
+    texts = (cells.unique() for _, cells in frame.items() if cells.dtype.kind == "O")
+    decimal = None if any(any(map(may_group_thousands, each)) for each in texts) else "."
+    return Table(columns, lines, len(columns), titles, "Parquet", "row", decimal=decimal)

@@ -65,6 +65,8 @@ def test_parquet(read):
         "3": 3,
     }
     assert read(pd.DataFrame({"m": ["a", "b"], "2024": [1.234, 2]}).to_parquet())["a"] == 1.234
+    with pytest.raises(ValueError, match="--decimal"):
+        read(pd.DataFrame({"m": ["a", "b"], "n": ["1.000", "2.000"]}).to_parquet())
     seen = pd.DataFrame({"m": ["a", None, "b", "a"]}).to_parquet()
     assert read(seen, load_samples, missing="keep") == {"a": 2, "b": 1, "<NA>": 1}
     with pytest.raises(ValueError, match="row 2 has an empty cell"):
