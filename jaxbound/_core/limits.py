@@ -8,6 +8,8 @@ MIN_DELTA = 1e-300
 MAX_ROWS = 10**8
 MAX_OBSERVATIONS = 2**25
 MAX_CELLS = 128
+# Of Rényi's divergence.
+ORDER_RANGE = (1e-9, 256.0)
 SUM_RANGE = (1e-100, 1e300)
 # Of a plan of the stage `sharp`. So many points take a CPU about 3 seconds.
 MAX_FREQUENCIES, MAX_FFT_LENGTH, MAX_FFT_POINTS = 512, 2**14, 2**28

@@ -20,6 +20,7 @@ class Options(NamedTuple):
     """How to work on a batch. Each method reads those that concern it.
 
     Attributes:
+        statistic: The divergence whose radius is wanted.
         hardware: Where a stage runs. With None it takes one row at a time, on the default device.
         sweeping: Whether to take a sweep's fewer steps, and compute no more than its columns.
         has_cover: Whether the caller tunes the cover itself, so that `sharp` need not.
@@ -28,6 +29,7 @@ class Options(NamedTuple):
 
     tolerance: float = TOLERANCE
     effort: float = 1.0
+    statistic: str = "kl"
     steps: int | None = None
     precision: str | None = None
     optimizer: Any = None

@@ -8,8 +8,8 @@ import numpy as np
 
 from jaxbound._bracket.outcome import OutcomeSearch
 from jaxbound._bracket.sharing import refine_together
-from jaxbound._core.laws.statistics import LARGEST_TERM
 from jaxbound._core.numerics import Counts, Floats
+from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows

@@ -23,9 +23,9 @@ from jaxbound._core.choices import STATISTIC_NAMES, plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws.model import Altered, Centre, CountLaw, Model, Statistic
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of, whole_weights
-from jaxbound._core.laws.statistics import LARGEST_TERM
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats, margins
+from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.numerics.log_space import exp_down, exp_up, log_down, log_subtract_down
 from jaxbound._core.result import givens
 from jaxbound._core.search import least_size

@@ -13,13 +13,11 @@ from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.model import Exact, Lattice, Statistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import Counts, Floats, margins
-from jaxbound._core.numerics.deviance import deviance, log_outcome_count, log_r
+from jaxbound._core.numerics.deviance import LARGEST_TERM, deviance, log_outcome_count, log_r
 from jaxbound._core.numerics.log_space import log_up
 
 NullLaw = Multinomial | Hypergeometric
 
-# Pearson's term stops here, which changes no tail below it.
-LARGEST_TERM = 2.0**499
 # Past this common multiple of the weights, a lattice is too fine to be of use.
 _FINEST = 2**40
 _TRADES = 2.0 ** np.arange(-12, 3)

@@ -8,7 +8,6 @@ from jaxtyping import Array, ArrayLike
 
 from jaxbound._core.limits import SUM_RANGE
 from jaxbound._core.numerics import deviance as on_host
-from jaxbound._core.numerics.deviance import SERIES_RANGE, SERIES_TERMS
 from jaxbound._core.numerics.elementary import bits
 from jaxbound._core.numerics.forks import require_own_jax
 from jaxbound._core.numerics.margins import LEAST_PROBABILITY
@@ -26,20 +25,10 @@ def as_default_float(value: ArrayLike) -> Array:
     return as_float64(value) if jax.enable_x64.value else jnp.asarray(value, jnp.float32)
 
 
-def _series(a: Array, b: Array) -> tuple[Array, Array, Array]:
-    """Return where a is near b, v = (a − b)/(a + b), and atanh(v) − v."""
-    v = (a - b) / (a + b)
-    square = v * v
-    total = 1 / (2 * SERIES_TERMS + 1) * square
-    for term in range(SERIES_TERMS - 1, 0, -1):
-        total = (total + 1 / (2 * term + 1)) * square
-    return jnp.abs(v) < SERIES_RANGE, v, v * total
-
-
 @jax.jit
 def log_ratio(a: Array, b: Array) -> Array:
     """Return ln(a/b) for positive a and b, to a small relative error, without overflow."""
-    near, v, rest = _series(a, b)
+    near, v, rest = on_host.near_ratio(a - b, a + b, jnp)
     return jnp.where(near, 2 * (v + rest), jnp.log(a) - jnp.log(b))
 
 
@@ -52,10 +41,9 @@ def positive_or_one(value: Array) -> Array:
 @jax.jit
 def deviance(count: Array, mean: Array) -> Array:
     """Return φ(count; mean) = count·ln(count/mean) − count + mean, with 0·ln 0 = 0."""
-    near, v, rest = _series(count, mean)
-    gap = count - mean
-    far = count * (jnp.log(count) - jnp.log(mean)) - gap
-    return jnp.where(count == 0, mean, jnp.where(near, gap * v + 2 * count * rest, far))
+    return jnp.where(
+        count == 0, mean, on_host.deviance(count, count - mean, mean, jnp.log(mean), jnp)
+    )
 
 
 @deviance.defjvp

@@ -31,6 +31,7 @@ LONG_SUM_MARGIN = 2.0**-35  # A sum of 100,000 terms of one sign.
 TESTED_SUM_MARGIN = 2.0**-32  # The same for the 2^20 symbols of a test.
 TIES_MARGIN = 2.0**-24  # The exact ties' probability: up to 2^24 terms at each of 20 levels.
 PUBLISHED_MARGIN = 2.0**-44  # A published formula.
+RENYI_MARGIN = 2.0**-42  # On each side of the logarithm that turns S/N into Rényi's divergence.
 PAPER_MARGIN = 2.0**-42  # Each term of Theorem V.1.
 QUOTIENT_MARGIN = 2.0**-40  # t/ξ, before it is rounded up to a number of draws.
 SPREADSHEET_MARGIN = 1e-14  # Twice the most that rounding to 15 digits takes away.
