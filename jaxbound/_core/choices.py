@@ -8,7 +8,7 @@ from jaxbound._core.limits import ORDER_RANGE
 DIVERGENCE_NAMES = ("kl", "tv", "pearson", "hellinger", "reverse_kl", "renyi:A")
 STATISTIC_NAMES = ("kl", "pearson", "probability", "tv", "ladder")
 PRECISIONS = ("float32", "float64")
-SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "rho", "varpi", "num_cells")
+SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "statistic", "rho", "varpi", "num_cells")
 
 
 def plain_statistic(name: str | None) -> str:

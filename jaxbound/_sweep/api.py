@@ -36,6 +36,7 @@ def sweep(
     method: str | Sequence[str] | None = None,
     out: FilePath | None = None,
     *,
+    statistic: str | Sequence[str] | None = None,
     rho: ArrayLike | None = None,
     varpi: ArrayLike | None = None,
     num_cells: ArrayLike | None = None,
@@ -60,11 +61,13 @@ def sweep(
         pmfs: A pmf; a name, file or `dirichlet:K:COUNT` as on the command line; an array with a
             pmf a row; a list or dict of any of those; or a DataFrame with a problem a row, whose
             columns are "pmf" and any of the arguments from n to num_cells.
-        n: The numbers of draws: one, many, or a LIST such as "10:1e6:50". So are the next five.
+        n: The numbers of draws: one, many, or a LIST such as "10:1e6:50". So are the other axes.
         delta: The risks, in (0, 1].
         method: Any stage of `tune`, published bound, "radius" or its routes. The default is
             "sharp", or "cover" if `rho` or `num_cells` is fixed. A stored sweep keeps its own.
         out: A folder to store the sweep in. The same call resumes it.
+        statistic: The divergences to bound in place of D(ŵ‖w), by their names in `radius`. The
+            default is "kl". A row whose method does not take its statistic is a bad row.
         rho: Values to fix ϱ at. None or NaN is tuned.
         varpi: Values to fix ϖ at, in "paper_tuned" and "cells".
         num_cells: The cover's cells for each symbol.
@@ -95,7 +98,8 @@ def sweep(
         >>> (rows.n * rows.xi).round(1).tolist()
         [21.4, 21.4, 19.9, 19.9]
     """
-    axes = dict(zip(columns.NAMES, (n, delta, method, rho, varpi, num_cells), strict=False))
+    lists = n, delta, method, statistic, rho, varpi, num_cells
+    axes = dict(zip(columns.NAMES, lists, strict=True))
     settings = Settings(steps, precision, normalize, tolerance, effort)._asdict()
     read = functools.partial(problems.from_arguments, pmfs, axes, paired)
     chunks: list[Packed] = []
@@ -121,8 +125,9 @@ def store_sweep(
 ) -> SweepResult:
     """Run a sweep into a folder, as `jaxbound sweep` does, and never hold its rows in memory.
 
-    Each row proves a ξ with P{D(ŵ‖w) > ξ} ≤ δ. Unlike `sweep`, this refuses a name or a file
-    that it cannot read, and a sweep with no good row, before it touches the folder.
+    Each row proves a ξ with P{D(ŵ‖w) > ξ} ≤ δ, or the same of its `statistic`. Unlike `sweep`,
+    this refuses a name or a file that it cannot read, and a sweep with no good row, before it
+    touches the folder.
 
     Args:
         pmfs: As for `sweep`.

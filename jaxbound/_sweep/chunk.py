@@ -33,6 +33,7 @@ COLUMNS: dict[str, str | float] = {
     "varpi": np.nan,
     "num_cells": np.nan,
     "note": "",
+    "statistic": "kl",
 }
 # Every stored chunk has these, unless it is damaged. Later columns come after them.
 _FIRST_COLUMNS = tuple(COLUMNS)[:13]

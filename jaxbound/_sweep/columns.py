@@ -1,4 +1,4 @@
-"""The values that a sweep varies beside the pmf: N, δ, the method, and what is fixed."""
+"""The values that a sweep varies beside the pmf: N, δ, method, statistic, and what is fixed."""
 
 import functools
 import math
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jaxbound import _data
-from jaxbound._core.choices import SWEEP_AXES
+from jaxbound._core.choices import SWEEP_AXES, order_of
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_CELLS
 from jaxbound._core.numerics import Floats, Texts
@@ -40,23 +40,27 @@ _KINDS = {
     "num_cells": _Kind("the number of cells", True, _cell_counts),
 }
 # From the outermost axis inwards, and those that may be left out or NaN.
-NAMES, FIXABLE = SWEEP_AXES[2:], SWEEP_AXES[5:]
+NAMES, FIXABLE = SWEEP_AXES[2:], SWEEP_AXES[6:]
+# The axes of names, and what a blank stands for. A blank method is filled in later.
+_BLANKS = {"method": "", "statistic": "kl"}
 
 
 def from_argument(name: str, value: Any) -> Column:
     """Read one value, many, or a LIST as the command line takes it."""
-    if name == "method" and value is not None:
+    if name in _BLANKS and value is not None:
         names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
-        methods = [_method_name(each) for each in _listed(name, names)]
-        return from_fields(name, methods)
+        return from_fields(name, [_known(name, each) for each in _listed(name, names)])
     if isinstance(value, str):
         value = parse_list(value, _KINDS[name].title, _KINDS[name].whole)
     return from_fields(name, _listed(name, value))
 
 
-def _method_name(name: Any) -> str:
-    _data.checked_method(name, methods_of("sweep"))
-    return str(name)
+def _known(name: str, value: Any) -> str:
+    if name == "method":
+        _data.checked_method(value, methods_of("sweep"))
+    else:
+        order_of(value)
+    return str(value)
 
 
 def _listed(name: str, value: Any) -> Any:
@@ -76,14 +80,14 @@ def _listed(name: str, value: Any) -> Any:
 def from_fields(name: str, fields: Any) -> Column:
     """Read numbers or text, one value to a field. A bad one gets a fault, and is NaN if unread."""
     numeric = hasattr(fields, "dtype") and np.asarray(fields).dtype.kind in "fiu"
-    if numeric and name != "method":
+    if numeric and name not in _BLANKS:
         return _checked(name, np.asarray(fields, np.float64), np.full(len(fields), "", object))
     # As text, True and 1 are not taken for the same field.
     texts = ["" if field is None or field is pd.NA else _spelled(field) for field in fields]
     codes, distinct = pd.factorize(np.array(texts, object))
     values, faults = zip(*(_read_field(name, text) for text in distinct), strict=True)
     column = Column(np.array(values, object), np.array(faults, object))
-    if name != "method":
+    if name not in _BLANKS:
         column = _checked(name, column.values.astype(np.float64), column.faults)
     return Column(column.values[codes], column.faults[codes])
 
@@ -97,15 +101,15 @@ def _spelled(field: Any) -> str:
 
 def _read_field(name: str, text: str) -> tuple[Any, str]:
     try:
-        if name == "method":
-            return text and _method_name(text), ""
+        if name in _BLANKS:
+            return _known(name, text) if text else _BLANKS[name], ""
         if text in ("", "NA"):
             return math.nan, "" if name in FIXABLE else f"{_KINDS[name].title} is missing"
         # No comma of these can group thousands.
         text = re.sub(r"^(0|\d(?=,\d+[eE])),", r"\1.", text)
         return parse_draws(text) if name == "n" else parse_number(text, _KINDS[name].title), ""
     except InputError as error:
-        return text if name == "method" else math.nan, str(error)
+        return text if name in _BLANKS else math.nan, str(error)
 
 
 def _checked(name: str, values: Floats, faults: Texts) -> Column:

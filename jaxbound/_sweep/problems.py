@@ -120,8 +120,14 @@ class Problems:
                 digest.update(part)
         digest.update(b"" if self.order is None else self.order.astype("<i8").tobytes())
         labels = [source.label for source in self.pmfs.sources[:_MOST_LISTED]]
-        described: dict[str, Any] = {"pmfs": labels, "paired": list(self.paired)}
-        for name, (values, faults) in (self.paired | self.axes).items():
+        every = self.paired | self.axes
+        # A sweep of KL alone is described as it was before there were other statistics.
+        statistics = every["statistic"].values
+        if set(statistics) == {"kl"} and (len(statistics) == 1 or "statistic" in self.paired):
+            del every["statistic"]
+        paired = [name for name in self.paired if name in every]
+        described: dict[str, Any] = {"pmfs": labels, "paired": paired}
+        for name, (values, faults) in every.items():
             numbers = values.dtype != object
             digest.update(ascii((name, len(values), np.flatnonzero(faults).tolist())).encode())
             digest.update(values.astype("<f8").data if numbers else ascii(list(values)).encode())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
@@ -10,7 +11,7 @@ import numpy as np
 from jaxbound import _data
 from jaxbound._core.choices import PRECISIONS
 from jaxbound._core.errors import InputError
-from jaxbound._core.numerics import Counts, Floats
+from jaxbound._core.numerics import Counts, Floats, Texts
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
 from jaxbound._radius.methods import TOLERANCE, Options, methods_of
@@ -57,14 +58,13 @@ class Solver:
         del settings["normalize"]
         options = Options(**settings, hardware=self.hardware, sweeping=True)
         for members, weights in by_width:
-            codes, names = factorized(chunk["asked"][members])
-            for code, method in enumerate(names):
-                at = members[codes == code]
+            for method, statistic, some in _alike(chunk["asked"], chunk["statistic"], members):
+                at = members[some]
                 columns = {name: chunk[name][at] for name in Rows._fields if name in chunk}
-                _, rows = Rows.of(weights[codes == code], **columns)
+                _, rows = Rows.of(weights[some], **columns)
                 # A route's FFTs take the default device, which each thread has for itself.
                 with jax.default_device(self.hardware.exact.devices[0]):
-                    fields = methods[method].radii(rows, options)
+                    fields = methods[method].radii(rows, options._replace(statistic=statistic))
                 for name, values in fields.items():
                     chunk[name][at] = values
         return chunk
@@ -89,6 +89,9 @@ class Solver:
         cells, most = values["num_cells"], _data.most_cells(widths)
         for row in np.flatnonzero((cells > most) & (faults == "")):
             faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
+        rows = np.flatnonzero(faults == "")
+        for method, statistic, some in _alike(values["method"], values["statistic"], rows):
+            faults[rows[some]] = _refusal(method, statistic)
         padded = self.chunking.padded(widths)
         padded = np.where(cells > _data.most_cells(padded), widths, padded)
 
@@ -104,3 +107,15 @@ class Solver:
         labels = {"pmf": pmfs.labels(distinct)[codes], "asked": values["method"].copy()}
         known = values | labels | {"k": k, "note": notes}
         return blank(count, besides=known) | known, by_width
+
+
+def _alike(methods: Texts, statistics: Texts, rows: Counts) -> Iterator[tuple[str, str, Counts]]:
+    """Yield each method and statistic that these rows ask for together, and the places in them."""
+    by_method, method_names = factorized(methods[rows])
+    by_statistic, statistic_names = factorized(statistics[rows])
+    for (method, statistic), some in groups(len(rows), by_method, by_statistic):
+        yield method_names[method], statistic_names[statistic], some
+
+
+def _refusal(method: str, statistic: str) -> str:
+    return "" if statistic == "kl" else f"the method {method} does not take {statistic}"

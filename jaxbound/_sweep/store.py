@@ -20,7 +20,7 @@ from jaxbound._core.formats import Format
 from jaxbound._sweep.chunk import Packed, Span, as_frame, decode
 from jaxbound._write.output import DRAFTS, Draft, make_folder, write_whole
 
-FORMAT = Format("jaxbound-sweep", version=1)
+FORMAT = Format("jaxbound-sweep", version=2)
 RESULTS = {"csv": "results.csv", "parquet": "results.parquet"}
 _MANIFEST, _CHUNKS, _LOCK = "manifest.json", "chunks", ".jaxbound.lock"
 _CHUNK_NAME = re.compile(r"(\d{9})-(\d{9})-\w+\.npz")
@@ -119,7 +119,7 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
             stack.enter_context(filelock.FileLock(path / _LOCK, timeout=0))
             if not _require_own(path, identity):
                 origin = {"package_version": __version__, "started_on": hardware}
-                text = json.dumps(FORMAT.header() | origin | identity, indent=1, allow_nan=False)
+                text = json.dumps(_header(identity) | origin | identity, indent=1, allow_nan=False)
                 write_whole(path / _MANIFEST, f"{text}\n".encode())
             make_folder(path / _CHUNKS)
             for draft in [*path.glob(DRAFTS), *(path / _CHUNKS).glob(DRAFTS)]:
@@ -133,6 +133,11 @@ def claimed(path: Path, identity: dict[str, Any], hardware: str) -> Iterator[Fol
         if (first := folder.manifest.get("package_version")) != __version__ and folder.missing():
             log.warning("jaxbound %r began this sweep, and %s goes on with it", first, __version__)
         yield folder
+
+
+def _header(identity: dict[str, Any]) -> dict[str, Any]:
+    """A reader of version 1 takes every radius for KL's, so only a sweep of KL may say 1."""
+    return FORMAT._replace(version=2 if "statistic" in identity["inputs"] else 1).header()
 
 
 def check_format(format: Any, has_folder: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from jaxbound import __version__
-from jaxbound._core.choices import PRECISIONS, STATISTIC_NAMES, SWEEP_AXES
+from jaxbound._core.choices import DIVERGENCE_NAMES, PRECISIONS, STATISTIC_NAMES, SWEEP_AXES
 from jaxbound._core.errors import InputError
 from jaxbound._radius.methods import list_methods
 
@@ -246,6 +246,7 @@ def _sweep(command: _Parser) -> None:
         ("-n", "the numbers of draws"),
         ("--delta", "the risks, in (0, 1]"),
         ("--method", f"{', '.join(list_methods('sweep'))} (default: sharp)"),
+        ("--statistic", f"the divergences: {', '.join(DIVERGENCE_NAMES)} (default: kl)"),
         ("--rho", "fix rho at each of these"),
         ("--varpi", "fix varpi at each of these"),
         ("--num-cells", "the cover's cells for each symbol"),

@@ -33,7 +33,7 @@ def _where(rows: pd.DataFrame, condition: str) -> pd.DataFrame:
     if not equals or axis not in SWEEP_AXES:
         raise InputError(f"--where takes AXIS=VALUE, with one of {', '.join(SWEEP_AXES)}")
     column = rows["asked" if axis == "method" else axis]
-    if axis in ("pmf", "method"):
+    if axis in ("pmf", "method", "statistic"):
         # A stack's name stands for all its rows.
         kept = (column == text) | column.str.startswith(f"{text}[")
     else:

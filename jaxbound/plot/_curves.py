@@ -1,4 +1,4 @@
-"""Curves along one axis of a sweep. No curve ever pools two methods, or two sizes of alphabet."""
+"""Curves along one axis of a sweep. No curve pools two methods, statistics or sizes of alphabet."""
 
 import itertools
 from collections.abc import Sequence
@@ -20,16 +20,17 @@ _MOST_LOOKS = len(_STROKES) * len(_style.PALETTE)
 def curves(
     rows: pd.DataFrame, ax: Axes, x: str = "n", value: str = "xi", legend: bool = True
 ) -> Axes:
-    """Draw "xi" or "n_xi" along x, with a curve for each combination of the other axes.
+    """Draw the radii along x, with a curve for each combination of the other axes.
 
     Where they are too many, the axes with the most values are pooled into a median and a range.
-    Methods are never pooled, and nor are pmfs with different numbers of symbols.
+    Methods are never pooled, and nor are statistics, or pmfs with different numbers of symbols.
 
     Args:
         rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
         ax: The matplotlib axes to draw on.
-        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
-        value: "xi", or "n_xi" for N·ξ.
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "statistic", "rho", "varpi" or
+            "num_cells".
+        value: "xi", "n_xi" for N·ξ, or "root_n_xi" for √N·ξ, which suits "tv".
         legend: Whether to name the curves.
 
     Returns:
@@ -54,7 +55,7 @@ def curves(
 
 def pooling(drawn: pd.DataFrame, axes: list[str], x: str) -> tuple[list[str], list[str]]:
     """Split axes into those whose values get a curve each, and those that are pooled."""
-    free = [axis for axis in axes if axis != "method"]
+    free = [axis for axis in axes if axis not in ("method", "statistic")]
     pooled: list[str] = []
     while True:
         apart = [axis for axis in axes if axis not in pooled]
@@ -109,12 +110,12 @@ def draw(
                 ax.vlines(spread.index, spread["min"], spread["max"], color=colour, alpha=0.5)
         lines.append((line, _rows.describe(whole.iloc[0], apart)))
     for ax in panels:
-        ax.set(xlabel=_style.AXIS_TITLES.get(x, x), ylabel=_style.AXIS_TITLES[value])
+        ax.set(xlabel=_style.AXIS_TITLES.get(x, x), ylabel=_rows.value_title(drawn, value))
         if ticks:
             _ticks.label(ax.xaxis, ticks)
         elif _style.is_wide(drawn[x]):
             ax.set_xscale("log")
-        _style.scale_heights(ax, drawn["value"])
+        _style.scale_heights(ax, drawn["value"][np.isfinite(drawn["value"])])
         ax.set_axisbelow(True)
         ax.grid(color=_style.GRID)
     return lines
@@ -138,9 +139,10 @@ def _looks(keys: pd.DataFrame) -> list[tuple[Any, tuple[str, str]]]:
         if colours.max() < len(_style.PALETTE) and strokes.max() < len(_STROKES):
             return [(_style.PALETTE[c], _STROKES[s]) for c, s in zip(colours, strokes, strict=True)]
     if len(keys) > _MOST_LOOKS:
-        # Only k can keep so many apart. It has an order, so it gets a scale of colours.
-        shades = mpl.colormaps[_style.COLOUR_MAP](keys["k"].rank(method="dense", pct=True) * 0.9)
-        strokes = pd.factorize(keys.get("method", keys["k"] * 0))[0] % len(_STROKES)
+        # Only k or the statistic can keep so many apart. They get a scale of colours.
+        places = pd.factorize(keys["k" if "k" in keys else "statistic"])[0] + 1
+        shades = mpl.colormaps[_style.COLOUR_MAP](places / places.max() * 0.9)
+        strokes = pd.factorize(keys.get("method", places * 0))[0] % len(_STROKES)
         return [(shade, _STROKES[s]) for shade, s in zip(shades, strokes, strict=True)]
     looks = itertools.product(_STROKES, _style.PALETTE)
     return [(colour, stroke) for stroke, colour in looks][: len(keys)]

@@ -21,17 +21,19 @@ _SAME = 1e-6
 
 
 def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") -> Axes:
-    """Colour a cell for each x and y by its "xi" or "n_xi": the largest, if it has several rows.
+    """Colour a cell for each x and y by its radius: the largest, if it has several rows.
 
     Each method has a block of its own, on one scale of colours, with a star on its least cells.
-    Where half of the cells would look alike, the colours are spread by rank.
+    Where half of the cells would look alike, the colours are spread by rank. An infinite radius
+    leaves its cell blank. The rows must have one statistic, unless that is x or y.
 
     Args:
         rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
         ax: The matplotlib axes to draw on.
-        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "statistic", "rho", "varpi" or
+            "num_cells".
         y: The vertical axis.
-        value: "xi", or "n_xi" for N·ξ.
+        value: "xi", "n_xi" for N·ξ, or "root_n_xi" for √N·ξ, which suits "tv".
 
     Returns:
         The axes.
@@ -46,6 +48,10 @@ def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") ->
     if x == y:
         raise InputError(f"a heat map needs two different axes, not {x} twice")
     drawn = _rows.drawable(rows, value, x, y)
+    if "statistic" in _rows.varying(drawn, (x, y)):
+        raise InputError(
+            "a heat map shows one statistic, unless that is an axis; keep only its rows"
+        )
     methods = blocks(drawn, x, y)
     across, x_ticks = _ticks.numbered(drawn[x], max(_ticks.MOST_TICKS // len(methods), 5))
     up, y_ticks = _ticks.numbered(drawn[y])
@@ -58,14 +64,14 @@ def heat_map(rows: pd.DataFrame, ax: Axes, x: str, y: str, value: str = "xi") ->
         raise InputError(f"the heat map would have more than {_MOST_PIXELS:,} cells")
     table, cell = np.full(shape, np.nan), (up, across + pitch * block)
     np.fmax.at(table, cell, drawn["value"].to_numpy())
-    _paint(ax, table, _style.AXIS_TITLES[value])
+    _paint(ax, table, _rows.value_title(drawn, value))
 
     starts = pitch * np.arange(len(methods))
     _ticks.label(ax.xaxis, [(start + at, text) for start in starts for at, text in x_ticks])
     _ticks.label(ax.yaxis, y_ticks)
     ax.set(xlabel=_style.AXIS_TITLES.get(x, x), ylabel=_style.AXIS_TITLES.get(y, y))
-    drawn = drawn.assign(row=cell[0], column=cell[1], shown=table[cell])
-    for place, part in drawn.groupby(block):
+    drawn = drawn.assign(block=block, row=cell[0], column=cell[1], shown=table[cell])
+    for place, part in drawn[np.isfinite(drawn["shown"])].groupby("block"):
         least = part[part["shown"] <= part["shown"].min() * (1 + _SAME)]
         _mark_least(ax, least, methods[place], (x, y), starts[place] + (width - 1) / 2)
     pooled = _rows.varying(drawn, (x, y, "method"))
@@ -97,7 +103,7 @@ def _mark_least(
 
 def _paint(ax: Axes, table: Floats, title: str) -> None:
     values = table[np.isfinite(table)]
-    low, high = values.min(), values.max()
+    low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
     levels, norm = None, Normalize(low, high)
     if high - low <= _SAME * high:
         norm = Normalize(0, 2 * high or 1)

@@ -10,7 +10,7 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import ArrayLike
 from jaxbound._data import checked_method
 from jaxbound._radius.methods import methods_of
-from jaxbound.plot import _style
+from jaxbound.plot import _rows, _style
 from jaxbound.plot._style import AXIS_TITLES, BLACK, RED
 
 # The levels of a landscape crowd near its least value, where the descent ends.
@@ -20,8 +20,10 @@ _EXCESS_LEVELS = np.array([0, 0.002, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 0.7, 1])
 def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
     """Draw N·ξ along N for each method. A bracket, such as `radius`, is drawn as the truth.
 
+    For the statistic "tv" it draws √N·ξ.
+
     Args:
-        rows: A sweep of one pmf and one δ.
+        rows: A sweep of one pmf, one δ and one statistic.
         ax: The matplotlib axes to draw on.
 
     Returns:
@@ -35,16 +37,18 @@ def methods(rows: pd.DataFrame, ax: Axes) -> Axes:
         ['sanov', 'agrawal']
     """
     kept = _along(rows, "n", "method")
+    (value,) = _rows.levelled(kept)
     parts = [part.sort_values("n") for _, part in kept.groupby("asked")]
     for part in sorted(parts, key=lambda part: -part["xi"].iloc[-1]):
-        name, n = part["asked"].iloc[0], part["n"]
+        name, n, scale = part["asked"].iloc[0], part["n"], _rows.scale(part, value)
         if checked_method(name, methods_of("sweep")).routes:
-            ax.plot(n, n * part["xi"], color=BLACK, label=f"the truth ({name})")
-            ax.fill_between(n, n * part["lower"], n * part["xi"], color=BLACK, alpha=0.25)
+            ax.plot(n, scale * part["xi"], color=BLACK, label=f"the truth ({name})")
+            ax.fill_between(n, scale * part["lower"], scale * part["xi"], color=BLACK, alpha=0.25)
         else:
             colour, dashes = _style.line_of(name)
-            ax.plot(n, n * part["xi"], color=colour, linestyle=dashes, label=name)
-    ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"], ylabel=AXIS_TITLES["n_xi"])
+            ax.plot(n, scale * part["xi"], color=colour, linestyle=dashes, label=name)
+    ax.set(xscale="log", yscale="log", xlabel=AXIS_TITLES["n"])
+    ax.set_ylabel(_rows.value_title(kept, value))
     _style.label_plainly(ax.yaxis)
     ax.grid(color=_style.GRID, which="both")
     ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
@@ -79,7 +83,8 @@ def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Ax
     levels = least + (most - least) * _EXCESS_LEVELS
     grid = table.columns, table.index, table
     image = ax.contourf(*grid, levels, cmap=_style.COLOUR_MAP, norm=BoundaryNorm(levels, 256))
-    ax.figure.colorbar(image, ax=ax, label=AXIS_TITLES["n_xi"], ticks=levels, format="%.4g")
+    title = _rows.value_title(kept, "n_xi")
+    ax.figure.colorbar(image, ax=ax, label=title, ticks=levels, format="%.4g")
     if path is not None:
         steps = np.asarray(path)
         ax.plot(*steps.T, ".-", color="white", markersize=4, linewidth=1, label="descent")
@@ -92,7 +97,7 @@ def landscape(rows: pd.DataFrame, ax: Axes, path: ArrayLike | None = None) -> Ax
 
 def _along(rows: pd.DataFrame, *axes: str) -> pd.DataFrame:
     """Keep the rows with a finite radius. They may differ only along these axes."""
-    kept = _style.finite_rows(rows)
+    kept = _rows.with_radii(rows[np.isfinite(rows["xi"])])
     for axis in SWEEP_AXES:
         if axis not in axes and kept["asked" if axis == "method" else axis].nunique() > 1:
             raise InputError(f"this picture shows one value of {axis}; keep only its rows")

@@ -7,7 +7,6 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -103,13 +102,6 @@ def require_one_problem(answer: Any) -> None:
     """`answer` is a field with one number for each problem."""
     if np.ndim(answer):
         raise InputError("a plot shows one problem, but this result is a batch")
-
-
-def finite_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    kept = rows[np.isfinite(rows["xi"])]
-    if kept.empty:
-        raise InputError("there is no row with a finite radius to draw")
-    return kept
 
 
 def is_wide(values: ArrayLike) -> bool:

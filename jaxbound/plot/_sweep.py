@@ -2,26 +2,31 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from jaxbound.plot import _curves, _heat_map, _rows
 from jaxbound.plot._style import new_figure
 
-_MOST_COLUMNS = 4
+_MOST_COLUMNS, _MOST_STATISTICS = 4, 8
+_Part = Figure | SubFigure
+# A width and a height, in inches.
+_Size = tuple[float, float]
 
 
 def sweep_summary(rows: pd.DataFrame, x: str | None = None, y: str | None = None) -> Figure:
     """Draw ξ, and N·ξ beside it if N varies: as curves along x, or as heat maps over x and y.
 
     Methods are never mixed. Each has its own curves, its own panel if they would be too many, or
-    its own block of a heat map.
+    its own block of a heat map. Each statistic has a part of the figure with its own scales, unless
+    it is x or y. Past 8 statistics, their curves share the panels. "tv" has √N·ξ in place of N·ξ.
 
     Args:
         rows: What `jaxbound.sweep` or `jaxbound.io.load_sweep` returned.
-        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "rho", "varpi" or "num_cells".
-            The default is one that varies.
+        x: The horizontal axis: "n", "delta", "pmf", "k", "method", "statistic", "rho", "varpi" or
+            "num_cells". The default is one that varies.
         y: A second axis, for heat maps.
 
     Returns:
@@ -38,17 +43,38 @@ def sweep_summary(rows: pd.DataFrame, x: str | None = None, y: str | None = None
     if x is None:
         axes = (*_rows.SYMBOLS, *_rows.TEXT_AXES)
         x = next((axis for axis in axes if axis in varying and axis != y), "n")
-    values = list(_rows.VALUES) if "n" in varying else ["xi"]
-    figure = _of_curves(rows, x, values) if y is None else _of_heat_maps(rows, x, y, values)
+    kept = _rows.with_radii(rows)
+    parts = [kept]
+    if "statistic" not in (x, y) and kept["statistic"].nunique() <= _MOST_STATISTICS:
+        alike = (part for _, part in kept.groupby("statistic", sort=False))
+        parts = [part for part in alike if np.isfinite(part["xi"]).any()]
+    figure = new_figure(1, 1)
+    if len(parts) == 1:
+        figure.set_size_inches(_draw(figure, parts[0], x, y))
+    else:
+        bands = figure.subfigures(len(parts), squeeze=False)[:, 0]
+        sizes = [_draw(band, part, x, y) for band, part in zip(bands, parts, strict=True)]
+        width, height = np.max(sizes, axis=0)
+        figure.set_size_inches(width, height * len(parts))
+        for band, part in zip(bands, parts, strict=True):
+            band.suptitle(part["statistic"].iloc[0], weight="bold")
     fixed = drawn.iloc[0].drop(["k", "value", *varying]).dropna()
     title = _rows.describe(fixed, fixed.index, 60)
-    if len(drawn) < len(rows):
-        title += f" ({len(rows) - len(drawn):,} rows have no finite radius)"
+    if missing := np.count_nonzero(~np.isfinite(rows["xi"])):
+        title += f" ({missing:,} rows have no finite radius)"
     figure.suptitle(title.strip(), parse_math=False)
     return figure
 
 
-def _of_curves(rows: pd.DataFrame, x: str, values: list[str]) -> Figure:
+def _draw(figure: _Part, rows: pd.DataFrame, x: str, y: str | None) -> _Size:
+    """Draw these rows' panels, and return the size that they need."""
+    values = ["xi", *_rows.levelled(rows)] if rows["n"].nunique() > 1 else ["xi"]
+    if y is None:
+        return _curve_panels(figure, rows, x, values)
+    return _heat_maps(figure, rows, x, y, values)
+
+
+def _curve_panels(figure: _Part, rows: pd.DataFrame, x: str, values: list[str]) -> _Size:
     drawn = _rows.drawable(rows, "xi", x)
     others = _rows.varying(drawn, (x,))
     apart, pooled = _curves.pooling(drawn, [axis for axis in others if axis != "method"], x)
@@ -56,21 +82,24 @@ def _of_curves(rows: pd.DataFrame, x: str, values: list[str]) -> Figure:
     # A panel for each method is worth its room only if it saves some pooling, or a tangle of k.
     is_tangled = {"k", "method"} <= set(together) and _curves.is_crowded(drawn, together)
     if len(pooled) < len(all_pooled) or is_tangled:
-        return _by_method(rows, x, values, apart, pooled)
-    figure = new_figure(2.5 + 5 * len(values), 5)
+        return _by_method(figure, rows, x, values, apart, pooled)
     for value, ax in zip(values, figure.subplots(1, len(values), squeeze=False)[0], strict=True):
         _curves.curves(rows, ax, x, value, legend=value == values[-1])
-    return figure
+    return 2.5 + 5 * len(values), 5
 
 
 def _by_method(
-    rows: pd.DataFrame, x: str, values: list[str], apart: list[str], pooled: list[str]
-) -> Figure:
+    figure: _Part,
+    rows: pd.DataFrame,
+    x: str,
+    values: list[str],
+    apart: list[str],
+    pooled: list[str],
+) -> _Size:
     """Give each method a panel for each value. Those of one value share their scales."""
     methods = _rows.drawable(rows, "xi")["method"].unique()
     bands = math.ceil(len(methods) / _MOST_COLUMNS)
     columns, height = math.ceil(len(methods) / bands), bands * len(values)
-    figure = new_figure(3.5 + 3 * columns, 1.2 + 3.2 * height)
     for block, value in enumerate(values):
         panels: list[Axes] = []
         for place, method in enumerate(methods):
@@ -82,18 +111,15 @@ def _by_method(
             ax.yaxis.label.set_visible(place % columns == 0)
     note = _curves.pooling_note(pooled) if pooled else None
     _curves.name_curves(figure, lines, loc="outside right center", title=note)
-    return figure
+    return 3.5 + 3 * columns, 1.2 + 3.2 * height
 
 
-def _of_heat_maps(rows: pd.DataFrame, x: str, y: str, values: list[str]) -> Figure:
+def _heat_maps(figure: _Part, rows: pd.DataFrame, x: str, y: str, values: list[str]) -> _Size:
     blocks = len(_heat_map.blocks(_rows.drawable(rows, "xi", x, y), x, y))
     if blocks == 1:
-        figure, shape = new_figure(2.5 + 5 * len(values), 5.4), (1, len(values))
+        size, shape = (2.5 + 5 * len(values), 5.4), (1, len(values))
     else:
-        figure, shape = (
-            new_figure(4 + 2.2 * blocks, 0.5 + 4.2 * len(values)),
-            (len(values), 1),
-        )
+        size, shape = (4 + 2.2 * blocks, 0.5 + 4.2 * len(values)), (len(values), 1)
     for value, ax in zip(values, figure.subplots(*shape, squeeze=False).flat, strict=True):
         _heat_map.heat_map(rows, ax, x, y, value)
-    return figure
+    return size

@@ -22,8 +22,8 @@ def numbered(column: pd.Series, most: int = MOST_TICKS) -> tuple[Counts, Ticks]:
     is_text = column.name in TEXT_AXES
     places, distinct = pd.factorize(column, sort=not is_text, use_na_sentinel=False)
     if is_text:
-        # Every method is named, however many there are.
-        stride = 1 if column.name == "method" else -(-len(distinct) // most)
+        # Every method and statistic is named, however many there are.
+        stride = 1 if column.name != "pmf" else -(-len(distinct) // most)
         return places, [(at, written(distinct[at])) for at in range(0, len(distinct), stride)]
     values = distinct.dropna().to_numpy(float)
     ticks = _at_round_numbers(values, most) or _at_values(values, most)

@@ -122,6 +122,53 @@ def test_a_heat_map_of_one_value(rows, xi):
     assert len(ax.lines[0].get_xdata()) == 6
 
 
+def as_statistics(rows, *names):
+    """Copy the rows for each statistic, with ξ times 1, 10, 100 and so on."""
+    copies = [rows.assign(statistic=name, xi=rows["xi"] * 10**i) for i, name in enumerate(names)]
+    return pd.concat(copies, ignore_index=True)
+
+
+def test_each_statistic_has_its_own_panels_and_titles(rows):
+    both = as_statistics(rows, "hellinger", "tv")
+    figure, n = jb.plot.sweep_summary(both), np.sort(N)
+    assert [part.get_suptitle() for part in figure.subfigs] == ["hellinger", "tv"]
+    titles = ["ξ, for H²(ŵ, w)", "N·ξ, for H²(ŵ, w)", "ξ, for TV(ŵ, w)", "√N·ξ, for TV(ŵ, w)"]
+    assert [ax.get_ylabel() for ax in figure.axes] == titles
+    for ax, scale in zip(figure.axes, [1, n, 10, 10 * n**0.5], strict=True):
+        assert np.allclose(ax.lines[3].get_ydata(), scale * jb.published.agrawal(9, n, 0.001))
+    maps = jb.plot.sweep_summary(both, "n", "delta")
+    assert [ax.images[0].colorbar.ax.get_ylabel() for ax in maps.axes if ax.images] == titles
+    one = both.query("pmf == 'nine' and delta == 0.1")
+    with pytest.raises(ValueError, match="one statistic"):
+        jb.plot.heat_map(both, Figure().subplots(), "n", "delta")
+    with pytest.raises(ValueError, match="one value of statistic"):
+        jb.plot.methods(one, Figure().subplots())
+    ax = jb.plot.methods(one.query("statistic == 'tv'"), Figure().subplots())
+    assert ax.get_ylabel() == titles[3]
+
+
+def test_statistics_are_never_pooled_though_they_have_the_most_values(rows):
+    names = [f"renyi:{order}" for order in range(1, 31)]
+    ax = jb.plot.sweep_summary(as_statistics(rows.query("pmf == 'nine'"), *names)).axes[0]
+    assert (len(ax.lines), ax.get_title()) == (30, "median and range over δ")
+    assert ax.get_ylabel() == "ξ, each in its own divergence"
+
+
+def test_an_infinite_radius_is_the_largest_of_its_pool(rows):
+    rows = rows.assign(statistic="reverse_kl")
+    rows.loc[(rows["pmf"] == "nine") & (rows["n"] == 10), "xi"] = np.inf
+    table = jb.plot.heat_map(rows, Figure().subplots(), "n", "delta").images[0].get_array()
+    assert table.mask.tolist() == [[True, False, False]] * 2
+    figure = jb.plot.sweep_summary(rows)
+    figure.savefig(io.BytesIO())
+    assert "8 rows have no finite radius" in figure.get_suptitle()
+
+
+def test_rows_from_before_there_were_statistics_are_of_kl(rows):
+    ax = jb.plot.curves(rows.drop(columns="statistic"), Figure().subplots())
+    assert ax.get_ylabel() == "ξ (nats)"
+
+
 def test_the_command(rows, capsys, tmp_path):
     assert (
         main(["plot", "sweep", "--out", "p.svg", "--y", "pmf", "--where", "delta=1/10", "--json"])

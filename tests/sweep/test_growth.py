@@ -26,11 +26,11 @@ def unfinished(tmp_path):
 def test_new_columns_are_blank_in_old_chunks(unfinished, monkeypatch):
     before = jb.io.load_sweep(STORED)
     monkeypatch.setitem(chunk.COLUMNS, "gap", np.nan)
-    monkeypatch.setitem(chunk.COLUMNS, "statistic", "kl")
-    expected = before.assign(gap=np.nan, statistic="kl")
+    monkeypatch.setitem(chunk.COLUMNS, "route", "none")
+    expected = before.assign(gap=np.nan, route="none")
     pd.testing.assert_frame_equal(jb.io.load_sweep(STORED), expected)
     pd.testing.assert_frame_equal(jb.sweep(*SWEEP, out=unfinished), expected)
-    assert set(pd.read_csv(unfinished / "results.csv").statistic) == {"kl"}
+    assert set(pd.read_csv(unfinished / "results.csv").route) == {"none"}
 
 
 def test_a_chunk_without_a_first_column_is_damaged(unfinished):

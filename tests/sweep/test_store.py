@@ -156,7 +156,7 @@ def test_another_sweep_is_refused_and_the_same_one_changes_nothing(tmp_path, oth
         ("results.parquet", "mine", "not this sweep's"),
         ("manifest.json", "{", "not JSON"),
         ("manifest.json", '{"name": "my app"}', "not a sweep's"),
-        ("manifest.json", '{"format": "jaxbound-sweep", "version": 2}', "format version 2"),
+        ("manifest.json", '{"format": "jaxbound-sweep", "version": 3}', "format version 3"),
     ],
 )
 def test_other_files_are_never_overwritten(tmp_path, name, text, cause):

@@ -43,13 +43,15 @@ def names(folder):
 
 
 @pytest.mark.parametrize("lost", [0, 1])
-def test_the_csv_has_the_released_bytes(tmp_path, small_chunks, lost):
+def test_the_csv_has_the_released_bytes_and_then_the_new_column(tmp_path, small_chunks, lost):
     folder = shutil.copytree(STORED, tmp_path / "copy")
     # The last chunk's rows are bad ones, so no later rounding of a radius changes their bytes.
     for path in [folder / "results.csv", *sorted(folder.glob("chunks/*"))[2 : 2 + lost]]:
         path.unlink()
     jb.sweep(*SWEEP, out=folder)
-    assert (folder / "results.csv").read_bytes() == (STORED / "results.csv").read_bytes()
+    header, *lines = (STORED / "results.csv").read_bytes().splitlines()
+    expected = header + b",statistic\n" + b"".join(line + b',"kl"\n' for line in lines)
+    assert (folder / "results.csv").read_bytes() == expected
 
 
 def test_one_long_label_does_not_pad_every_row(tmp_path):
