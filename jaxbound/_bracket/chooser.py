@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from jaxbound._bracket import coupling, enumeration, exact, normal
+from jaxbound._bracket import coupling, enumeration, exact, normal, unseen
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.fourier import planner as fourier
 from jaxbound._bracket.quadrature import planner as quadrature
@@ -11,6 +11,7 @@ from jaxbound._bracket.search import RadiusSearch, Search
 from jaxbound._core.laws.model import Model
 
 ROUTES = {
+    "unseen": unseen,
     "enumeration": enumeration,
     "fourier": fourier,
     "quadrature": quadrature,

@@ -19,7 +19,7 @@ from jaxbound._core.numerics import margins
 from jaxbound._core.numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 
 _UP, _DOWN = 1 + margins.COUPLING_MARGIN, 1 - margins.COUPLING_MARGIN
-_MOST_RHO, _MOST_SPREAD, _LEAST_VARIANCE = 0.25, 0.5, 1e3
+_MOST_RHO, _MOST_SKEW, _MOST_SPREAD, _LEAST_VARIANCE = 0.25, 0.5, 0.5, 1e3
 # The largest noncentrality, in units of S, whose series is summed.
 _MOST_SHIFT = 2e4
 
@@ -31,7 +31,7 @@ class Likeness(NamedTuple):
         shift: The law's quadratic, at the gap between its means and the statistic's.
         grain: b, the most that the root of either quadratic moves within one count.
         skew: ε for the law.
-        stretch: The least and the most of the statistic's Σφ over the law's shifted quadratic.
+        stretch: The least and the most of the statistic over the law's shifted quadratic.
         slip: What rounding adds to the blur of √S.
     """
 
@@ -59,7 +59,9 @@ def likeness(model: Model, level: float) -> Likeness | None:
     shift = float(law.copies @ (apart**2 / own.variance)) / 2
     if not (max(rho, null_rho) <= _MOST_RHO and shift <= _MOST_SHIFT and reach > 1):
         return None
-    skew, null_skew = (each / (3 * (1 - each)) * _UP for each in (rho, null_rho))
+    skew, null_skew = _skew(1.0, rho), _skew(statistic.order, null_rho)
+    if null_skew > _MOST_SKEW:
+        return None
     ratios = own.variance / null.variance
     stretch = (1 - null_skew) * ratios.min() * _DOWN, (1 + null_skew) * ratios.max() * _UP
     grain = math.sqrt(float(law.copies @ (1 / np.minimum(own.variance, null.variance))) / 2) * _UP
@@ -67,6 +69,13 @@ def likeness(model: Model, level: float) -> Likeness | None:
     exponent = (1 - skew) * (reach - 1 / spread.min()) ** 2 / 2 * _DOWN
     log_outside = log_up(math.log(2 * law.k) - exponent)
     return Likeness(law.k - 1, shift, grain, skew, stretch, slip, log_outside)
+
+
+def _skew(order: float, rho: float) -> float:
+    """Return ε: how far a power divergence's term is from its quadratic, within ρ of its mean."""
+    if order == 1:
+        return rho / (3 * (1 - rho)) * _UP
+    return abs(order - 2) * rho / 3 * max((1 - rho) ** (order - 3), (1 + rho) ** (order - 3)) * _UP
 
 
 def bounds_of(model: Model, near: Likeness) -> Bounds:

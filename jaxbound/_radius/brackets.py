@@ -1,17 +1,20 @@
 """The radius from both sides, by the bracket's routes. Under "auto" the cover backs them up."""
 
 import functools
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.chooser import refine
 from jaxbound._bracket.search import RadiusSearch
-from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.laws.divergences import KL
+from jaxbound._core.laws.model import Statistic
 from jaxbound._core.numerics import Floats, log_space
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, Rows, each_row
-from jaxbound._radius import closed_forms
+from jaxbound._radius.ceilings import ceiling
+from jaxbound._radius.measure import Measure
 from jaxbound._radius.methods import Method, Options, methods_of
 
 AUTO = methods_of("radius")["auto"]
@@ -39,8 +42,11 @@ def radius_of_row(
     method: Method, options: Options, w: Floats, n: float, delta: float, cover: float | None = None
 ) -> Radius:
     """Bracket one row. `cover` is the cover's radius, if that is known already."""
-    found = by_routes(method, options, KlStatistic.of(w, n), delta)
-    if method is not AUTO or (found.status == Status.OK and cover is None):
+    measure = Measure(options.statistic, w, n)
+    found = by_routes(method, options, measure, delta)
+    if method is not AUTO or measure.divergence.family != KL:
+        return found
+    if found.status == Status.OK and cover is None:
         return found
     if cover is None:
         _, row = Rows.of(w, n=np.asarray(float(n)), delta=np.asarray(delta))
@@ -50,28 +56,65 @@ def radius_of_row(
     return found.judged(options.tolerance)
 
 
-def best_published(k: int, n: float, delta: float) -> tuple[float, str]:
-    xi, name = closed_forms.least_radius(k, n, delta)
-    return float(xi), str(name)
-
-
 def by_routes(
     method: Method,
     options: Options,
-    statistic: KlStatistic,
+    measure: Measure,
     delta: float,
-    start: tuple[float, str] | None = None,
+    start: tuple[Any, Any] | None = None,
 ) -> Radius:
-    """Bracket from `start`, which is the least bound for every pmf."""
-    law = statistic.reference
+    """Bracket from `start`, which is the least bound in closed form."""
+    law, statistic = measure.model
     if law.k == 1 or delta == 1:
         return Radius(0.0, 0.0, method.routes[0], Status.OK)
-    ceiling, name = start or best_published(law.k, law.n, delta)
+    xi, name = start or ceiling(measure.divergence, law.k, law.n, delta, measure.least)
+    xi, name = float(xi), str(name)
     # A little is kept back for the roundings.
-    search = RadiusSearch(statistic, delta, law.n * ceiling, name, options.tolerance * 0.995)
-    refine(statistic.model, search, method.routes, options.effort)
-    xi = statistic.past_rounding(search.upper / law.n, _ROUNDINGS)
-    lower = max(statistic.past_rounding(search.lower / law.n, -_ROUNDINGS), 0.0)
-    name = search.method if xi < ceiling else name
-    found = Radius(min(xi, ceiling), lower, name, Status.DECLINED)
+    search = _Search(measure, delta, min(measure.t_at(xi), measure.top), options.tolerance * 0.995)
+    refine(measure.model, search, measure.routes(method), options.effort)
+    if search.lower > statistic.finite_top:
+        return Radius(math.inf, math.inf, search.prover, Status.OK)
+    if search.method and (proved := measure.xi_at(search.upper, _ROUNDINGS)) < xi:
+        xi, name = proved, search.method
+    found = Radius(xi, measure.xi_at(search.lower, -_ROUNDINGS), name, Status.DECLINED)
+    # A total variation may be too small to be told from the rounding of the shares.
+    if xi <= measure.xi_at(0.0, round(3 * _ROUNDINGS / options.tolerance)) and search.settled:
+        return found._replace(status=Status.OK)
     return found.judged(options.tolerance) if search.attempts else found
+
+
+class _Search(RadiusSearch):
+    """A search whose tolerance is on ξ. Its upper end is proved only once it has a `method`.
+
+    Attributes:
+        prover: The route that proved the lower end.
+    """
+
+    def __init__(self, measure: Measure, delta: float, upper: float, tolerance: float) -> None:
+        super().__init__(measure, delta, upper, "", tolerance)
+        self._measure, self.prover = measure, ""
+
+    def resolution(self, t: float, hazard: float) -> float:
+        measure = self._measure
+        if measure.divergence.factor is not None:
+            return super().resolution(t, hazard)
+        return t - measure.t_at(min(measure.xi_at(t), 1e3) * (1 - self.tolerance))
+
+    def narrow(self, method: str, lower: float, upper: float) -> None:
+        measure = self._measure
+        if upper < self.upper:
+            upper = min(upper, _lattice_point(measure.model.statistic, upper))
+        if lower > self.lower:
+            self.prover = method
+        super().narrow(method, lower, upper)
+        if measure.divergence.factor is None and self.width > 0:
+            self.width = 1 - measure.xi_at(self.lower) / measure.xi_at(self.upper)
+
+
+def _lattice_point(statistic: Statistic, t: float) -> float:
+    """Return a value with no larger a tail than t, just above the last point of any lattice."""
+    if statistic.lattice is None:
+        return t
+    origin, step = statistic.lattice
+    place = math.floor((statistic.moved(t, 2) - origin) / step)
+    return statistic.moved(max(origin + place * step, 0.0), 2)

@@ -7,6 +7,7 @@ import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from jaxbound._core.choices import order_of
 from jaxbound._core.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Method(NamedTuple):
         batch: From (this record, rows, options) to `xi`, `status` and any more, for each row.
         routes: The routes by which it brackets a radius or a tail.
         fixable: The columns of `Rows` that a stage keeps at a given value.
+        kl_only: Whether it bounds no other divergence.
     """
 
     name: str
@@ -72,29 +74,49 @@ class Method(NamedTuple):
     routes: tuple[str, ...] = ()
     uniform: Uniform | None = None
     fixable: tuple[str, ...] = ()
+    kl_only: bool = True
 
     @property
     def is_stage(self) -> bool:
         return not (self.routes or self.uniform)
 
+    def takes(self, statistic: str) -> bool:
+        """Say whether it bounds this divergence. An unknown one raises `InputError`."""
+        return is_kl(statistic) or not self.kl_only
+
+    def require(self, statistic: str, question: str = "radius") -> None:
+        """Refuse a divergence that it does not bound, and name the methods that do."""
+        if not self.takes(statistic):
+            usable = (name for name, each in methods_of(question).items() if each.takes(statistic))
+            raise InputError(
+                f"the method {self.name!r} bounds only the statistic kl; "
+                f"for {statistic}, the method must be one of {', '.join(usable)}"
+            )
+
     def radii(self, rows: "Rows", options: Options) -> "Fields":
         """Return the fields of a `RadiusResult`, for each row."""
+        self.require(options.statistic)
         found = {"lower": rows.filled(0.0), "method": rows.filled(self.name)}
         found |= self.batch(self, rows, options)
         return {name: found[name] for name in ("xi", "lower", "method", "status")}
+
+
+def is_kl(statistic: str) -> bool:
+    """Say whether this names the KL divergence. An unknown name raises `InputError`."""
+    return order_of(statistic) == 1 or statistic == "kl"
 
 
 def _deferred(module: str, name: str) -> Callable[..., Any]:
     return lambda *given: getattr(importlib.import_module(f"jaxbound.{module}"), name)(*given)
 
 
-def bracket(name: str, *routes: str) -> Method:
-    return Method(name, _deferred("_radius.brackets", "batch"), routes or (name,))
+def bracket(name: str, *routes: str, kl_only: bool = False) -> Method:
+    return Method(name, _deferred("_radius.brackets", "batch"), routes or (name,), kl_only=kl_only)
 
 
-def stage(name: str, *fixable: str) -> Method:
+def stage(name: str, *fixable: str, kl_only: bool = True) -> Method:
     """Describe the function of this name in `_radius/tuning/stages.py`."""
-    return Method(name, _deferred("_radius.tuning.stages", name), fixable=fixable)
+    return Method(name, _deferred("_radius.tuning.stages", name), fixable=fixable, kl_only=kl_only)
 
 
 def uniform(
@@ -114,12 +136,12 @@ METHODS = [
     bracket("auto", "enumeration", "fourier", "coupling"),
     bracket("enumeration"),
     bracket("fourier"),
-    bracket("coupling"),
+    bracket("coupling", kl_only=True),
     stage("paper"),
     stage("paper_tuned", "rho", "varpi"),
     stage("cells", "rho", "varpi"),
     stage("cover", "rho", "num_cells"),
-    stage("sharp"),
+    stage("sharp", kl_only=False),
     uniform("sanov", tail=True, outdone=True),
     uniform("types", tail=True, outdone=True),
     uniform("agrawal", tail=True, anytime=True, outdone=True),

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import functools
+import math
 
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.laws.kl import KlStatistic
+from jaxbound._core.errors import InputError
+from jaxbound._core.laws.divergences import Divergence
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, Texts
 from jaxbound._core.result import givens
+from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, Progress, Rows, counting, each_row, shaped
-from jaxbound._radius.anytime import checked_looks, checked_method, given_looks
-from jaxbound._radius.brackets import AUTO, best_published, by_routes
-from jaxbound._radius.closed_forms import least_radius, status_of
-from jaxbound._radius.methods import TOLERANCE, Options
+from jaxbound._radius.anytime import Looks, checked_looks, checked_method, given_looks
+from jaxbound._radius.brackets import AUTO, by_routes
+from jaxbound._radius.ceilings import ceiling
+from jaxbound._radius.closed_forms import status_of
+from jaxbound._radius.measure import Measure
+from jaxbound._radius.methods import TOLERANCE, Options, is_kl
 from jaxbound._radius.notes import warn_of_short_rows
 from jaxbound._radius.results import RadiusResult, UniformRadiusResult
 
@@ -28,6 +33,7 @@ def radius(
     n: ArrayLike,
     delta: ArrayLike,
     *,
+    statistic: str = "kl",
     method: str = "auto",
     tolerance: float = TOLERANCE,
     effort: float = 1.0,
@@ -45,6 +51,9 @@ def radius(
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
         n: The number of draws. It broadcasts against (...), as does delta.
         delta: The risk, in (0, 1].
+        statistic: The divergence: "kl", "tv", "pearson", "hellinger", "reverse_kl" or "renyi:A".
+            It takes the place of D. The methods "auto", "enumeration", "fourier" and "sharp" take
+            them all, and the others only "kl".
         method: "auto", or one of `list_methods("radius")`: a route ("enumeration", "fourier",
             "coupling"), a stage of `tune`, "poisson" or a published bound.
         tolerance: Refine until (xi − lower)/xi is at most this. If that is out of reach, the
@@ -72,12 +81,14 @@ def radius(
     """
     weights = _data.checked_pmf(w, normalize).weights
     columns = {"n": _data.checked_n(n), "delta": _data.checked_delta(delta)}
-    looks = checked_looks(anytime, horizon)
+    looks = _checked_looks(anytime, horizon, statistic)
     chosen = checked_method(method, "radius", looks)
-    options = Options(*_data.checked_work_limits(tolerance, effort))
+    options = Options(*_data.checked_work_limits(tolerance, effort), statistic)
     _data.require_subnormals()
     shape, rows = Rows.of(weights, **columns)
-    given = givens(k=np.sum(weights > 0, axis=-1), **columns, **given_looks(looks))
+    given = givens(
+        k=np.sum(weights > 0, axis=-1), **columns, statistic=statistic, **given_looks(looks)
+    )
     if looks is not None:
         xi, names = looks.radii(rows.k, rows.n, -np.log(rows.delta), method, rows.w)
         counting(progress, len(xi))(len(xi))
@@ -93,6 +104,7 @@ def uniform_radius(
     n: ArrayLike,
     delta: ArrayLike,
     *,
+    statistic: str = "kl",
     method: str = "auto",
     anytime: bool = False,
     horizon: float | None = None,
@@ -107,6 +119,9 @@ def uniform_radius(
         k: The number of symbols, seen or not.
         n: The number of draws.
         delta: The risk, in (0, 1].
+        statistic: The divergence: "kl", "tv", "pearson", "hellinger", "reverse_kl" or "renyi:A".
+            Any but "kl" needs the method "auto". For "tv", ξ is at most half of Weissman's L1
+            bound. For "reverse_kl" it is infinite, since a symbol may be too rare to be drawn.
         method: "auto", or one of `list_methods("uniform_radius")`. For a large batch, "poisson"
             is by far the quickest.
         anytime: Whether to hold at every N at once, so that you may look after each draw and
@@ -129,9 +144,10 @@ def uniform_radius(
     """
     columns = {"n": _data.checked_n(n), "delta": _data.checked_delta(delta)}
     sizes = _data.checked_k(k)[..., None]
-    looks = checked_looks(anytime, horizon)
+    looks = _checked_looks(anytime, horizon, statistic)
     chosen = checked_method(method, "uniform_radius", looks)
-    given = givens(k=sizes[..., 0], **columns, **given_looks(looks))
+    chosen.require(statistic, "uniform_radius")
+    given = givens(k=sizes[..., 0], **columns, statistic=statistic, **given_looks(looks))
     shape, sizes, (draws, risks) = _data.broadcast_rows(sizes, columns, "k")
     _data.require_subnormals()
     if looks is not None:
@@ -141,10 +157,18 @@ def uniform_radius(
     if chosen.uniform:
         xi, names = chosen.uniform.radius(*rows), np.full(len(sizes), chosen.name, object)
     else:
-        xi, names = least_radius(*rows)
-    fields = shaped({"xi": xi, "method": names, "status": status_of(xi)}, shape)
-    lower = functools.partial(_lower, shape, *rows)
+        xi, names = ceiling(Divergence.named(statistic), *rows)
+    status = status_of(xi, Status.OUTSIDE_DOMAIN if chosen.uniform else Status.OK)
+    fields = shaped({"xi": xi, "method": names, "status": status}, shape)
+    lower = functools.partial(_lower, statistic, shape, *rows)
     return UniformRadiusResult(**fields, _find_lower=lower, given=given, _for_every_pmf=True)
+
+
+def _checked_looks(anytime: bool, horizon: float | None, statistic: str) -> Looks | None:
+    looks = checked_looks(anytime, horizon)
+    if not is_kl(statistic) and looks is not None:
+        raise InputError(f"anytime bounds only the statistic kl, not {statistic}")
+    return looks
 
 
 def _with_no_lower(xi: Floats, names: Texts, shape: tuple[int, ...]) -> Fields:
@@ -152,16 +176,21 @@ def _with_no_lower(xi: Floats, names: Texts, shape: tuple[int, ...]) -> Fields:
     return shaped(fields, shape)
 
 
-def _lower(shape: tuple[int, ...], *columns: Floats) -> Floats:
-    answer = functools.cache(lambda k, n, delta: (uniform_lower(int(k), n, delta),))
+def _lower(statistic: str, shape: tuple[int, ...], *columns: Floats) -> Floats:
+    answer = functools.cache(lambda k, n, delta: (uniform_lower(int(k), n, delta, statistic),))
     (lower,) = each_row(answer, columns, lambda rows: None)
     return lower.reshape(shape)[()]
 
 
-def uniform_lower(k: int, n: float, delta: float) -> float:
+def uniform_lower(k: int, n: float, delta: float, statistic: str = "kl") -> float:
     """Bound the radius of a few hard pmfs from below."""
-    # A count strays the most, for its size, when its mean is near 1.
-    hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in _HARD_MEANS if k * m < n]
-    statistics = (KlStatistic.of(w, n) for w in [np.ones(k), *hard])
-    start = best_published(k, n, delta)
-    return max(by_routes(AUTO, _HARD_OPTIONS, each, delta, start).lower for each in statistics)
+    divergence = Divergence.named(statistic)
+    if divergence.order == 0:
+        return math.inf if k > 1 and delta < 1 else 0.0
+    # A count strays the most, for its size, when its mean is near 1. A steep term is largest
+    # for a symbol that is only just likely enough to be drawn.
+    means = [*_HARD_MEANS, *([1.1 * delta / max(k - 1, 1)] if divergence.order > 1 else [])]
+    hard = [np.append(n - (k - 1) * m, np.full(k - 1, m)) for m in means if k * m < n]
+    measures = (Measure(statistic, w, n) for w in [np.ones(k), *hard])
+    start = ceiling(divergence, k, n, delta)
+    return max(by_routes(AUTO, _HARD_OPTIONS, each, delta, start).lower for each in measures)

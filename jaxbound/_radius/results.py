@@ -8,9 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from jaxbound._core.laws.divergences import Divergence
 from jaxbound._core.numerics import Counts, Floats, Texts, log_space
 from jaxbound._core.result import Result, how_proved
 from jaxbound._core.text import Report, Table, exp_range, rounded_down, rounded_up
+
+
+def _formula(result: Result) -> str:
+    return Divergence.named(result.given.get("statistic", "kl")).formula
 
 
 def what_to_keep(fixed: str, horizon: int | None) -> str:
@@ -24,7 +29,8 @@ class RadiusResult(Result):
     """A bracket lower ≤ truth ≤ xi, where the truth is the least ξ with P{D(ŵ‖w) > ξ} ≤ δ.
 
     Attributes:
-        xi: A radius that is proved to be valid, in nats.
+        xi: A radius that is proved to be valid, for the divergence `given["statistic"]`. That of
+            "reverse_kl" is infinite if some count is 0 with a probability above δ.
         lower: No valid radius is smaller. It is 0 for a method that is not a bracket, and with
             `anytime`. `uniform_radius` computes it on first use, as by `width` or `summary()`.
         method: What proved `xi`.
@@ -60,8 +66,10 @@ class RadiusResult(Result):
             ]
         else:
             rows.append(["lower", rounded_down(lower), rounded_down(lower, n), ""])
-            findings = [f"Proved: P{{D(ŵ‖w) > {rounded_up(xi)}}} ≤ {delta}{scope}"]
-        if lower > 0:
+            findings = [f"Proved: P{{{_formula(self)} > {rounded_up(xi)}}} ≤ {delta}{scope}"]
+        if lower == math.inf:
+            findings.append("No finite ξ is valid: some count is 0 with a probability above δ.")
+        elif lower > 0:
             percent = math.ceil(self.width * 1e4) / 100
             findings.append(f"The least such ξ is at most {percent:g}% smaller.")
         return [Table(rows), "", *notes, *findings]
@@ -111,7 +119,7 @@ class TailResult(Result):
             ["upper", upper, rounded_up(log_upper), how_proved(self.method, self.status)],
             ["lower", lower, rounded_down(log_lower), ""],
         ]
-        claim = f"Proved: {lower} ≤ P{{D(ŵ‖w) > {self.given['xi']}}} ≤ {upper}"
+        claim = f"Proved: {lower} ≤ P{{{_formula(self)} > {self.given['xi']}}} ≤ {upper}"
         return [Table(rows), "", *notes, claim]
 
 
@@ -155,8 +163,8 @@ class SampleSizeResult(Result):
             scope = " for some pmf" if self._for_every_pmf else ""
             rows.append(["too few", str(self.too_few), f"is proved to fail{scope}"])
         rows.append(["always enough", str(enough), "passes, as does every larger N"])
-        claim = f"P{{D(ŵ‖w) > {self.given['xi']}}} ≤ {self.given['delta']} at N = {self.n}"
-        return [Table(rows), "", *notes, f"Proved: {claim}", self.note]
+        claim = f"P{{{_formula(self)} > {self.given['xi']}}} ≤ {self.given['delta']}"
+        return [Table(rows), "", *notes, f"Proved: {claim} at N = {self.n}", self.note]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

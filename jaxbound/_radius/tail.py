@@ -8,13 +8,14 @@ import math
 from jaxbound import _data
 from jaxbound._bracket.chooser import refine
 from jaxbound._bracket.search import TailSearch
-from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats, deviance, log_space, margins
 from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Progress, by_row
-from jaxbound._radius.closed_forms import least_log_tail, log_tail
+from jaxbound._radius.ceilings import largest
+from jaxbound._radius.closed_forms import log_tail
+from jaxbound._radius.measure import Measure
 from jaxbound._radius.methods import Method, Options, methods_of
 from jaxbound._radius.notes import warn_of_short_rows
 from jaxbound._radius.results import TailResult
@@ -28,6 +29,7 @@ def tail(
     n: ArrayLike,
     xi: ArrayLike,
     *,
+    statistic: str = "kl",
     method: str = "auto",
     tolerance: float = 0.05,
     effort: float = 1.0,
@@ -42,7 +44,8 @@ def tail(
     Args:
         w: Counts, probabilities or percentages, of shape (..., k), or a dict or Series.
         n: The number of draws. It broadcasts against (...), as does xi.
-        xi: The threshold in nats, from 0 to infinity.
+        xi: The threshold, from 0 to infinity.
+        statistic: The divergence: "kl", "tv", "pearson", "hellinger", "reverse_kl" or "renyi:A".
         method: "auto", or one of `list_methods("tail")`: a route, "poisson" or a published bound.
         tolerance: Refine until (upper − lower)/upper is at most this. Below exp(−20), the gap
             between the logarithms may grow in step with them. If that is out of reach, the
@@ -66,28 +69,32 @@ def tail(
     weights = _data.checked_pmf(w, normalize).weights
     columns = {"n": _data.checked_n(n), "xi": _data.checked_xi(xi)}
     chosen = _data.checked_method(method, methods_of("tail"))
-    options = Options(*_data.checked_work_limits(tolerance, effort))
+    chosen.require(statistic, "tail")
+    options = Options(*_data.checked_work_limits(tolerance, effort), statistic)
     answer = functools.partial(_tail, chosen, options)
-    given = givens(k=(weights > 0).sum(axis=-1), **columns)
+    given = givens(k=(weights > 0).sum(axis=-1), **columns, statistic=statistic)
     result = TailResult(*by_row(answer, weights, progress, **columns), given=given)
     warn_of_short_rows(result.status, method, options)
     return result
 
 
 def _tail(method: Method, options: Options, w: Floats, n: float, xi: float) -> _Tail:
-    statistic = KlStatistic.of(w, n)
-    law = statistic.reference
-    if law.k == 1 or statistic.past_rounding(xi, -1) > statistic.largest:
+    measure = Measure(options.statistic, w, n)
+    law, most = measure.law, largest(measure.divergence, measure.least)
+    if law.k == 1 or xi == math.inf or measure.past_rounding(xi, -1) > most:
         name = method.routes[0] if method.routes else method.name
         return -math.inf, -math.inf, name, Status.OK
-    ceiling = functools.partial(least_log_tail, law.k, n)
-    search = TailSearch(statistic, xi, ceiling, options.tolerance)
+    value, top = float(measure.divergence.mean_term(xi)), measure.top / measure.scale
+    search = TailSearch(measure, min(value, top), measure.ceiling, options.tolerance)
     if bound := method.uniform:
         status = Status.OK if bound.only_k in (None, law.k) else Status.OUTSIDE_DOMAIN
         return log_tail(bound, law.k, n, max(search.below, 0)), -math.inf, method.name, status
     if xi == 0:
         return *_off_the_mean(law), "enumeration", Status.OK
-    refine(statistic.model, search, method.routes, options.effort)
+    refine(measure.model, search, measure.routes(method), options.effort)
+    # Past the top the tail is smaller, unless all that is left of it is infinite.
+    if value > top and measure.model.statistic.finite_top == math.inf:
+        return search.upper, -math.inf, search.method, Status.WIDE
     status = Status.OK if search.settled else Status.WIDE
     if len(method.routes) == 1 and not search.attempts:
         status = Status.DECLINED

@@ -12,7 +12,7 @@ from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.kl import KlStatistic
 from jaxbound._core.laws.model import Model, Statistic
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of
-from jaxbound._core.laws.statistics import STATISTICS, Collisions, NullLaw, NullStatistic
+from jaxbound._core.laws.statistics import Collisions, NullLaw, NullStatistic, statistic_of
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._execution.rows import distinct_rows
 from jaxbound._radius.closed_forms import least_log_tail
@@ -37,7 +37,7 @@ class CountNull:
 
     def __init__(self, law: NullLaw, weights: Floats, statistic: str) -> None:
         self.law, self.is_small = law, min(law.n, law.k) <= _SMALL
-        self.statistic: Statistic = (STATISTICS | {"collisions": Collisions})[statistic](law)
+        self.statistic: Statistic = statistic_of(statistic, law)
         self._live, self._kinds = weights > 0, kinds_of(weights)
         model = Model(law, self.statistic)
         self.refine, self.estimate = by_every_route(model), functools.partial(estimated_tail, model)
@@ -70,10 +70,7 @@ class CountNull:
     def ceiling(self, t: float) -> tuple[float, str]:
         if not isinstance(self.statistic, NullStatistic):
             return self._ceiling_of_kl(t)
-        root = math.sqrt(self.statistic.least_kl(t)) * (1 - margins.STATISTIC_MARGIN)
-        root -= math.sqrt(self.law.n) * margins.SIMPLIFYING_ERROR
-        by_kl = self._ceiling_of_kl(max(root, 0.0) ** 2)
-        return min(by_kl, self.statistic.own_ceiling(t), key=lambda bound: bound[0])
+        return self.statistic.ceiling(t, self._ceiling_of_kl)
 
     def _ceiling_of_kl(self, t: float) -> tuple[float, str]:
         if isinstance(self.law, Multinomial):

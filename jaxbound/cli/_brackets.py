@@ -16,19 +16,20 @@ def run_radius(args: argparse.Namespace) -> None:
     options = read_numbers(args, "tolerance", "effort")
     if options and looks:
         raise InputError("--tolerance and --effort are for a bracket, and --anytime has none")
+    asked = {"statistic": args.statistic, "method": args.method, **looks}
     if args.symbols is not None:
         k = _read_symbols(args, "tolerance", "effort")
-        result = jaxbound.uniform_radius(k, n, delta, method=args.method, **looks)
+        result = jaxbound.uniform_radius(k, n, delta, **asked)
     else:
-        pmf, options = read_pmf(args), options | looks
+        pmf = read_pmf(args)
         with progress_bar("bracketing the radius"):
-            result = jaxbound.radius(pmf, n, delta, method=args.method, normalize=True, **options)
+            result = jaxbound.radius(pmf, n, delta, normalize=True, **asked, **options)
     print_result(args, result, args.pmf or "every pmf")
 
 
 def run_tail(args: argparse.Namespace) -> None:
     n, xi, pmf = read_draws(args.n), parse_number(args.xi, "xi"), read_pmf(args)
-    options = read_numbers(args, "tolerance", "effort")
+    options = read_numbers(args, "tolerance", "effort") | {"statistic": args.statistic}
     with progress_bar("bracketing the tail"):
         result = jaxbound.tail(pmf, n, xi, method=args.method, normalize=True, **options)
     print_result(args, result, args.pmf)
@@ -36,11 +37,12 @@ def run_tail(args: argparse.Namespace) -> None:
 
 def run_sample_size(args: argparse.Namespace) -> None:
     xi, delta = parse_number(args.xi, "xi"), read_delta(args.delta)
-    options = read_numbers(args, "effort")
+    options = read_numbers(args, "effort") | {"statistic": args.statistic}
     pmf = read_pmf(args) if args.symbols is None else None
     with progress_bar("searching for N"):
         if pmf is None:
-            result = jaxbound.uniform_sample_size(_read_symbols(args, "effort"), xi, delta)
+            k = _read_symbols(args, "effort")
+            result = jaxbound.uniform_sample_size(k, xi, delta, statistic=args.statistic)
         else:
             result = jaxbound.sample_size_bracket(pmf, xi, delta, normalize=True, **options)
     print_result(args, result, args.pmf or "every pmf")

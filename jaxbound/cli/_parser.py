@@ -34,7 +34,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="jaxbound",
-        description="Prove how far an empirical pmf can stray from the true one, in KL divergence.",
+        description="Prove how far an empirical pmf can stray from the true one.",
     )
     parser.add_argument("--version", action="version", version=f"jaxbound {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -77,7 +77,7 @@ def _tail(command: _Parser) -> None:
     It is proved from both sides.
     """
     command.add_argument("pmf", metavar="PMF", help=_PMF)
-    command.add_argument("--xi", required=True, metavar="X", help="the threshold, in nats")
+    command.add_argument("--xi", required=True, metavar="X", help="the threshold")
     _bracket(command, "tail", "0.05")
 
 
@@ -196,7 +196,8 @@ def _sample_size(command: _Parser) -> None:
     a test detects a change of that size: for that, use jaxbound power.
     """
     _pmf_or_symbols(command)
-    command.add_argument("--xi", required=True, metavar="X", help="the radius, in nats")
+    command.add_argument("--xi", required=True, metavar="X", help="the radius")
+    _divergence(command)
     command.add_argument("--effort", metavar="E", help=_EFFORT)
 
 
@@ -353,9 +354,15 @@ def _columns(add: Callable[..., object], prefix: str, one_column: bool = True) -
     add(f"{prefix}header", action=argparse.BooleanOptionalAction, help="whether it has a header")
 
 
+def _divergence(command: _Parser) -> None:
+    listed = f"the divergence: {', '.join(DIVERGENCE_NAMES)} (default: kl)"
+    command.add_argument("--statistic", default="kl", metavar="S", help=listed)
+
+
 def _bracket(command: _Parser, question: str, tolerance: str) -> None:
     listed = f"{', '.join(list_methods(question))} (default: auto)"
     command.add_argument("-n", required=True, metavar="N", help=_DRAWS)
+    _divergence(command)
     command.add_argument("--method", default="auto", metavar="M", help=listed)
     _work_limits(command, tolerance)
 

@@ -1,8 +1,9 @@
-"""The exact law of D(ŵ‖w), by listing every outcome. It uses no jaxbound code."""
+"""The exact law of a divergence, by listing every outcome. It uses no jaxbound code."""
 
 import functools
 import itertools
 import math
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
@@ -54,9 +55,36 @@ def _phi(n: int, mean: Fraction) -> NDArray[np.float64]:
     return phi
 
 
+def divergences(name: str, w: ArrayLike, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return another divergence of each row of counts, by its definition, in 80 digits."""
+    with localcontext(prec=80):
+        weights, n = [Decimal(each) for each in np.asarray(w, float) if each > 0], counts[0].sum()
+        order = Decimal(float(name.removeprefix("renyi:"))) if ":" in name else Decimal(1)
+        part, whole = {
+            "tv": (lambda p, q: abs(p - q), lambda total: total / 2),
+            "pearson": (lambda p, q: (p - q) ** 2 / q, lambda total: total),
+            "hellinger": (lambda p, q: (p * q).sqrt(), lambda total: 1 - total),
+            "reverse_kl": (lambda p, q: q * (q.ln() - p.ln()), lambda total: total),
+            "renyi": (lambda p, q: q * (p / q) ** order, lambda total: total - 1),
+        }[name.partition(":")[0]]
+        totals = np.zeros(len(counts), object)
+        for weight, column in zip(weights, counts.T, strict=True):
+            parts = [part(Decimal(count) / int(n), weight / sum(weights)) for count in range(n + 1)]
+            totals += np.array(parts, object)[column]
+        found = np.array([float(whole(total)) for total in totals])
+        if ":" in name:
+            # Rényi's logarithm, of 1 + found, needs more digits where that sum is tiny or huge.
+            far = ~(np.abs(found) < 0.5)
+            found[~far], found[far] = np.log1p(found[~far]), [total.ln() for total in totals[far]]
+            found /= float(order - 1)
+    return np.where(found > 1e-70, found, 0.0)
+
+
 class ExactLaw:
-    def __init__(self, w: ArrayLike, n: float) -> None:
-        _, self._divergence, self._probability = outcomes(w, n)
+    def __init__(self, w: ArrayLike, n: float, statistic: str = "kl") -> None:
+        counts, self._divergence, self._probability = outcomes(w, n)
+        if statistic != "kl":
+            self._divergence = divergences(statistic, w, counts)
 
     def tail(self, xi: float) -> float:
         """Return P{D > xi}."""

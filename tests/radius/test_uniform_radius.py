@@ -109,7 +109,7 @@ def test_lower_is_found_on_first_use_and_once(monkeypatch):
     assert "xi=" in repr(found)
     assert (calls, hasattr(found, "upper")) == ([], False)
     assert np.all((found.lower > 0) & (found.lower < found.xi) & (found.width < 1))
-    assert calls == [(2, 9, 0.1), (2, 5, 0.1)]
+    assert calls == [(2, 9, 0.1, "kl"), (2, 5, 0.1, "kl")]
     assert all(np.array_equal(twin.lower, found.lower) for twin in twins)
 
 

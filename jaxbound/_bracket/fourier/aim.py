@@ -50,7 +50,8 @@ def cap_of(model: Model, search: Search) -> float:
     """Cut steep terms a little above the thresholds in question, or rare counts rule the tilt."""
     statistic = model.statistic
     highest = search.t if search.t_is_given else min(search.upper, 2 * search.t)
-    if not statistic.is_steep or model.law.mean.min() > _NEVER_STEEP * (highest + 10):
+    ample = _NEVER_STEEP * (highest + 10) * max(statistic.order - 1, 1) ** 2
+    if not statistic.is_steep or model.law.mean.min() > ample:
         return math.inf
     return _CAP_GROWTH * highest + 2 + (statistic.lattice.step if statistic.lattice else 0)
 

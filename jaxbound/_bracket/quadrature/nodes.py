@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._core.laws.model import Model
+from jaxbound._core.laws.model import HIGHEST_CONTOUR, Model
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
-
-# The contour need rise no further than this over √K, where its top is below exp(−40).
-_HIGHEST = 9.0
 
 
 class Shape(NamedTuple):
@@ -39,7 +36,8 @@ class Shape(NamedTuple):
         """Bound an integral at this frequency, along the top of a contour and along its sides."""
         bend = self.law_bend + np.abs(s) * self.term_bend
         room = np.maximum(frequency - np.imag(s) * self.slope, 1e-100)
-        height = np.minimum(room / bend, _HIGHEST / np.sqrt(bend))
+        # The contour need rise no further than where its top is below exp(−40).
+        height = np.minimum(room / bend, HIGHEST_CONTOUR / np.sqrt(bend))
         fall = room - bend * height / 2
         sides = 2 * self.edge / fall + 8 * self.mode * np.abs(s) * self.kink / fall**2
         return np.exp(-fall * height), sides

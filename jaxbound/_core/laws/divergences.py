@@ -3,13 +3,15 @@
 `term` is g, in NumPy or in JAX. docs/proofs/divergences.md has the proofs.
 """
 
+import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxbound._core.choices import order_of
-from jaxbound._core.numerics import margins
-from jaxbound._core.numerics.deviance import deviance, power_deviance
+from jaxbound._core.numerics import Floats, margins
+from jaxbound._core.numerics.deviance import LARGEST_TERM, deviance, power_deviance
 
 # The formulas of g. Within one, divergences differ only by a number, and so share compiled code.
 KL, POWER, ABSOLUTE = "kl", "power", "absolute"
@@ -24,6 +26,32 @@ def term(
     if family == KL:
         return deviance(count, gap, mean, log_mean, xp)
     return power_deviance(order, count, gap, mean, log_mean, xp)
+
+
+class SteepSide(NamedTuple):
+    """Ratios r = count/mean, ever further from 1 on the side where a power's g is above φ.
+
+    Attributes:
+        phi: At most φ(r; 1). It rises, and the last is infinite.
+        excess: At least g/φ, at every ratio whose φ(·; 1) is at most `phi`.
+    """
+
+    log_ratio: Floats
+    phi: Floats
+    excess: Floats
+
+
+@functools.lru_cache(maxsize=16)
+def steep_side(order: float) -> SteepSide:
+    side, furthest = (1, 300) if order > 1 else (-1, 20)
+    ratio = np.exp(side * np.geomspace(1e-9, furthest, 4096))
+    g, phi = (term(family, order, ratio, ratio - 1, 1.0, 0.0) for family in (POWER, KL))
+    excess = np.append(np.where(g < LARGEST_TERM, g / phi, math.inf), math.inf)
+    if 0 < order < 1:
+        excess[-1] = 1 / order
+    up = 1 + margins.HARDENING_MARGIN
+    log_ratio = np.append(np.log(ratio), side * math.inf)
+    return SteepSide(log_ratio * up, np.append(phi, math.inf) / up, excess * up)
 
 
 class Divergence(NamedTuple):

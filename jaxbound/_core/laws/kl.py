@@ -11,11 +11,7 @@ from jaxbound._core.numerics import Counts, Floats, margins
 
 
 class KlStatistic(Statistic):
-    """N times the divergence from the pmf of `reference`, whatever law the counts follow.
-
-    Attributes:
-        largest: A bound on the divergence of any outcome, ln(1/min w).
-    """
+    """N times the divergence from the pmf of `reference`, whatever law the counts follow."""
 
     is_smooth = is_logarithm = True
     tie_roundings = 1
@@ -23,8 +19,6 @@ class KlStatistic(Statistic):
     def __init__(self, reference: Multinomial) -> None:
         self.reference, self.scale, self.degrees = reference, reference.n, _degrees(reference)
         self.centre = reference.centre
-        log_odds = math.log(reference.total) - math.log(min(reference.weights))
-        self.largest = log_odds * (1 + margins.STATISTIC_MARGIN)
 
     @classmethod
     def of(cls, w: Floats, n: float) -> "KlStatistic":

@@ -12,13 +12,17 @@ import numpy as np
 from jaxbound._core.numerics import Counts, Floats
 
 Exact = Fraction | int
+HIGHEST_CONTOUR = 9.0
 
 
 class _OfACount:
     """A function of each symbol's count: a law's ln P, or a statistic's term less its kink."""
 
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
-        """Bound |its second derivative| at complex u with lo ≤ Re u ≤ hi, if it is analytic."""
+        """Bound |its second derivative| at complex u with lo ≤ Re u ≤ hi, if it is analytic.
+
+        |Im u| is at most `HIGHEST_CONTOUR` times the root of each sample's count there.
+        """
         return np.full(lo.shape, math.inf)
 
 
@@ -101,7 +105,9 @@ class Statistic(_OfACount, abc.ABC):
         is_steep: Whether a term can outgrow its count's −ln P, so that it is best cut.
         is_smooth: Whether a term is nearly quadratic where its mean is large. No proof uses it.
         is_logarithm: Whether the values of `exactly` are to be multiplied, and not added.
-        centre: That of the null law, if S is its Σφ, half its Pearson's χ² or its `Improbability`.
+        centre: That of the null law, if S is its power divergence or its `Improbability`.
+        order: That of the power divergence, or 1.
+        finite_top: A t that Ŝ passes just where some sample has a count of 0, if there is one.
     """
 
     scale: float
@@ -110,6 +116,8 @@ class Statistic(_OfACount, abc.ABC):
     lattice: Lattice | None = None
     is_steep = is_smooth = is_logarithm = False
     centre: Centre | None = None
+    order = 1.0
+    finite_top = math.inf
 
     @abc.abstractmethod
     def terms(self, kind: Counts, count: Counts) -> Floats:
@@ -167,7 +175,7 @@ class Altered(Statistic):
         kinds: Counts | None = None,
     ) -> None:
         self._whole, self._lift, self._cap, self._kinds = whole, lift, cap, kinds
-        self.scale, self.degrees = whole.scale, whole.degrees
+        self.scale, self.degrees, self.order = whole.scale, whole.degrees, whole.order
         self.is_steep, self.is_smooth = whole.is_steep, whole.is_smooth
 
     def _own(self, kind: Counts) -> Counts:

@@ -8,9 +8,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from jaxbound._core.laws.divergences import POWER, Divergence, steep_side, term
 from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.kl import KlStatistic
-from jaxbound._core.laws.model import Exact, Lattice, Statistic
+from jaxbound._core.laws.model import HIGHEST_CONTOUR, Exact, Lattice, Statistic
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.deviance import LARGEST_TERM, deviance, log_outcome_count, log_r
@@ -68,6 +69,19 @@ class NullStatistic(Statistic):
         """Bound ln P{S ≥ t} under the null law, in any way that does not go through Σφ."""
         return 0.0, ""
 
+    def ceiling(self, t: float, of_kl: Callable[[float], tuple[float, str]]) -> tuple[float, str]:
+        """Bound ln P{S ≥ t} and name the method, given such a bound for Σφ."""
+        root = math.sqrt(self.least_kl(t)) * (1 - margins.STATISTIC_MARGIN)
+        root -= math.sqrt(self._law.n) * margins.SIMPLIFYING_ERROR
+        return min(of_kl(max(root, 0.0) ** 2), self.own_ceiling(t), key=lambda bound: bound[0])
+
+    def rough_level(self, t: float) -> float:
+        level = super().rough_level(t)
+        if self.order == 1:
+            return level
+        # One stray count of the rarest symbol may be the likeliest way past t.
+        return min(level, self.least_kl(max(t - self.degrees / 2, 0)))
+
     def _rough_degrees(self) -> float:
         """Guess 2·E S, from the counts of the rare symbols and a half for each of the others."""
         law = self._law
@@ -103,6 +117,59 @@ class TableKl(NullStatistic):
         return t
 
 
+class PowerDivergence(NullStatistic):
+    """The sum of the terms of a power divergence, over every sample's cells."""
+
+    is_steep = True
+
+    def __init__(self, law: NullLaw, order: float) -> None:
+        super().__init__(law)
+        self.order = order
+        self.degrees = max(float(law.copies @ np.minimum(8 * law.mean, 1)) - 1, 1e-3)
+        if order == 0:
+            # With no count below 1, a sample's terms sum to at most Σ μ·ln μ.
+            sums = (law.copies @ (row.mean * np.maximum(row.log_mean, 0)) for row in law.rows)
+            self.finite_top = float(sum(sums)) * (1 + margins.WINDOW_RISK_MARGIN) + 1
+
+    def _cells(self, kind: Counts, count: Counts) -> list[tuple[Multinomial, Counts]]:
+        """Return each sample's means and count."""
+        law = self._law
+        if isinstance(law, Multinomial):
+            return [(law, count)]
+        return [(law.rows[0], count), (law.rows[1], law.sizes[kind] - count)]
+
+    def terms(self, kind: Counts, count: Counts) -> Floats:
+        cells = (
+            term(POWER, self.order, own, row.gap(kind, own), row.mean[kind], row.log_mean[kind])
+            for row, own in self._cells(kind, count)
+        )
+        return np.minimum(sum(cells), LARGEST_TERM)
+
+    def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
+        """|g″(u)| is |u/μ|^(A − 2)/μ."""
+        total = np.zeros(lo.shape)
+        for (row, one), (_, other) in zip(
+            self._cells(kind, lo), self._cells(kind, hi), strict=True
+        ):
+            least, most = np.minimum(one, other), np.maximum(one, other) + HIGHEST_CONTOUR**2 / 2
+            log_size = np.log(np.maximum(most if self.order > 2 else least, 1))
+            log_bend = (self.order - 2) * (log_size - row.log_mean[kind]) - row.log_mean[kind]
+            bend = np.exp(np.clip(log_bend, -700, 700)) * (1 + margins.HARDENING_MARGIN)
+            total += np.where((least > 0) & (log_bend < 700), bend, math.inf)
+        return total
+
+    def exact_bits(self, reach: float) -> float:
+        return math.inf
+
+    def least_kl(self, t: float) -> float:
+        _, phi, excess = steep_side(self.order)
+        mean = min(float(row.mean.min()) for row in self._law.rows)
+        if mean < margins.LEAST_PROBABILITY:
+            return t / float(excess[-1])
+        with np.errstate(under="ignore"):
+            return float(np.max(np.minimum(mean * phi, t / excess)))
+
+
 class _OfGaps(NullStatistic):
     """A statistic of the gaps between the first sample's counts and their means.
 
@@ -120,9 +187,9 @@ class _OfGaps(NullStatistic):
 
 
 class Pearson(_OfGaps):
-    """Half of Pearson's χ²."""
+    """Half of Pearson's χ². It is the power divergence of order 2, with a lattice."""
 
-    is_steep = True
+    is_steep, order = True, 2.0
 
     def __init__(self, law: NullLaw) -> None:
         super().__init__(law)
@@ -166,10 +233,6 @@ class Pearson(_OfGaps):
     def own_ceiling(self, t: float) -> tuple[float, str]:
         most_mean = self._law.k / 2
         return log_up(math.log(most_mean / max(t, most_mean))), "markov"
-
-    def rough_level(self, t: float) -> float:
-        """One large count of the rarest symbol may be the likeliest way past t."""
-        return min(super().rough_level(t), self.least_kl(max(t - self.degrees / 2, 0)))
 
 
 class TotalVariation(_OfGaps):
@@ -338,13 +401,27 @@ def _factorial_ratio(a: int, b: int) -> Fraction:
     return Fraction(math.perm(a, a - b)) if a >= b else Fraction(1, math.perm(b, b - a))
 
 
-def _kl(law: NullLaw) -> KlStatistic | TableKl:
+def _of_order(order: float, law: NullLaw) -> KlStatistic | NullStatistic:
+    if order != 1:
+        return PowerDivergence(law, order)
     return KlStatistic(law) if isinstance(law, Multinomial) else TableKl(law)
 
 
 STATISTICS: dict[str, Callable[[NullLaw], KlStatistic | NullStatistic]] = {
-    "kl": _kl,
     "pearson": Pearson,
     "probability": Improbability,
     "tv": TotalVariation,
+    **{
+        name: functools.partial(_of_order, Divergence.named(name).order)
+        for name in ("kl", "hellinger", "reverse_kl")
+    },
 }
+
+
+def statistic_of(name: str, law: NullLaw) -> KlStatistic | NullStatistic:
+    """Make one of `STATISTICS`, the ladder's "collisions", or that of "renyi:A"."""
+    if name == "collisions":
+        return Collisions(law)
+    if name in STATISTICS:
+        return STATISTICS[name](law)
+    return _of_order(Divergence.named(name).order, law)

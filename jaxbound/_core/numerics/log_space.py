@@ -42,7 +42,8 @@ def exp_down(logs: Floats) -> Floats:
 
 def relative_width(lower: Floats | float, xi: Floats | float) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.where(np.less(xi, margins.RESOLUTION), 0.0, 1 - np.divide(lower, xi))[()]
+        is_closed = np.less(xi, margins.RESOLUTION) | np.equal(lower, xi)
+        return np.where(is_closed, 0.0, 1 - np.divide(lower, xi))[()]
 
 
 def log_sum(logs: Floats) -> float:
