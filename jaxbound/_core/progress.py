@@ -7,12 +7,16 @@ import contextlib
 import contextvars
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
 # Hears the work done and its total.
 Progress = Callable[[int, int], None]
+
+# A job that ends within so many seconds needs no bar.
+_PATIENCE = 1.0
 
 # Only the main thread hears Ctrl-C. It tells those that work for it by setting this event.
 GIVEN_UP: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
@@ -48,7 +52,9 @@ def progress_bar(activity: str, *columns: Any) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total if done else None)
 
 
-def rate_bar(wanted: bool | Progress) -> contextlib.AbstractContextManager[Progress]:
+def rate_bar(
+    wanted: bool | Progress, activity: str = "sweeping"
+) -> contextlib.AbstractContextManager[Progress]:
     """Show rows a second and the time left, unless the caller has a function or wants nothing."""
     if callable(wanted):
         return contextlib.nullcontext(wanted)
@@ -62,7 +68,26 @@ def rate_bar(wanted: bool | Progress) -> contextlib.AbstractContextManager[Progr
             rate = f", {task.speed:,.0f} rows/s" if task.speed else ""
             return Text(f"{task.completed:,.0f} of {task.total:,.0f}{rate}" if task.total else "")
 
-    return progress_bar("sweeping", RateColumn(), progress.TimeRemainingColumn())
+    return progress_bar(activity, RateColumn(), progress.TimeRemainingColumn())
+
+
+@contextlib.contextmanager
+def late_bar(wanted: bool | Progress | None, activity: str) -> Iterator[Progress]:
+    """Do as `rate_bar` does, but draw only once the job has proved to be a long one."""
+    if wanted is not True:
+        yield wanted or _unheard
+        return
+    due, shown = time.monotonic() + _PATIENCE, None
+    with contextlib.ExitStack() as stack:
+
+        def report(done: int, total: int) -> None:
+            nonlocal shown
+            if shown is None and 0 < done < total and time.monotonic() > due:
+                shown = stack.enter_context(rate_bar(True, activity))
+            if shown is not None:
+                shown(done, total)
+
+        yield report
 
 
 def _unheard(done: int, total: int) -> None:

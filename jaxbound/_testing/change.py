@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbound._core.numerics import Floats, margins
+from jaxbound._core.numerics.blocks import along_the_longer_axis, in_blocks
 from jaxbound._intervals.sums.ball import psi
 
 # The parts of δ for each end, and for the bounds on the variances.
@@ -34,6 +35,16 @@ class Change(NamedTuple):
 
 def change_between(samples: Sequence[Floats], delta: Floats, pmf: Floats | None = None) -> Change:
     """Take two samples of shape (rows, k), or one sample and the pmf to measure it from."""
+
+    def of_block(delta: Floats, *tables: Floats) -> Floats:
+        laid = [*map(along_the_longer_axis, tables)]
+        return np.array(_change(laid[: len(samples)], delta, *laid[len(samples) :])).T
+
+    tables = samples if pmf is None else [*samples, pmf]
+    return Change(*in_blocks(of_block, 4 * samples[0].shape[1], delta, *tables).T)
+
+
+def _change(samples: Sequence[Floats], delta: Floats, pmf: Floats | None = None) -> Change:
     sizes = np.maximum([sample.sum(axis=1) for sample in samples], 1.0)
     gaps = _gaps(samples, pmf)
     estimate = np.abs(gaps).sum(axis=1) / 2

@@ -12,6 +12,7 @@ import numpy as np
 from jaxbound import _data
 from jaxbound._core.errors import InputError, log
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.progress import Progress, late_bar
 from jaxbound._data.containers import as_narwhals
 from jaxbound._data.matching import matched_by, paired
 from jaxbound._data.names import GAPS, is_missing
@@ -19,7 +20,6 @@ from jaxbound._data.observed import FEW, note_on_spellings
 from jaxbound._data.pooling import pooled
 from jaxbound._data.symbols import ByColumn
 from jaxbound._data.tally import tally
-from jaxbound._execution.rows import Progress
 from jaxbound._testing import doubts
 from jaxbound._testing.pair import TITLES, compared
 from jaxbound._testing.results import CompareResult
@@ -51,7 +51,7 @@ def compare(
     pool_rare: float | None = None,
     tolerance: float = 0.04,
     effort: float = 1.0,
-    progress: Progress | None = None,
+    progress: bool | Progress | None = True,
 ) -> CompareResult | TablesResult:
     """Test whether two independent samples of i.i.d. draws are from one pmf, which is unknown.
 
@@ -81,7 +81,8 @@ def compare(
         tolerance: Refine until (p_value − p_lower)/p_value is at most this. Below exp(−20) it
             applies to the logarithm. If it is out of reach, the status is "wide".
         effort: A factor on the work limit, which is a few seconds for each route.
-        progress: Called with the pairs done and their total.
+        progress: Whether a long batch shows a bar on a terminal, or a function of the pairs
+            done and their total.
 
     Returns:
         A `CompareResult`, with the p-value's bracket, the alarm, the size of the change, and each
@@ -98,8 +99,9 @@ def compare(
     """
     if _is_table(a, bool(samples)) or _is_table(b, bool(samples)):
         options: Any = {"min_tv": min_tv, "max_tv": max_tv, "pool": pool, "pool_rare": pool_rare}
-        options |= {"delta": delta, "tolerance": tolerance, "effort": effort, "progress": progress}
-        return compare_tables(a, b, statistic=statistic, **options)
+        options |= {"delta": delta, "tolerance": tolerance, "effort": effort}
+        with late_bar(progress, "testing") as report:
+            return compare_tables(a, b, statistic=statistic, progress=report, **options)
     settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     risks, are_raw = _data.checked_delta(delta), [samples or _is_words(side) for side in (a, b)]
     if samples is None:
@@ -112,7 +114,8 @@ def compare(
         matched = matched_by(one, other)
         lone_names = doubts.names_on_one_side(one, other)
         one, other = pooled(one, other, pool, paired)
-        result = compared(one, other, risks, settings, matched, progress)
+        with late_bar(progress, "testing") as report:
+            result = compared(one, other, risks, settings, matched, report)
     except InputError as error:
         if not any(hasattr(side, "columns") for side in (a, b)):
             raise

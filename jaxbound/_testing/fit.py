@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import functools
-import math
 
 import numpy as np
 from scipy import special
 
 from jaxbound import _data
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.progress import Progress, late_bar
 from jaxbound._core.text import listed
 from jaxbound._data.matching import matched_by
 from jaxbound._data.pooling import pooled, with_rare_pooled
-from jaxbound._execution.rows import Progress, counting, shaped
+from jaxbound._execution.rows import counting, shaped
 from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
@@ -42,7 +42,7 @@ def goodness_of_fit(
     effort: float = 1.0,
     normalize: bool = False,
     exact_reference: bool | None = False,
-    progress: Progress | None = None,
+    progress: bool | Progress | None = True,
 ) -> FitResult:
     """Test whether the counts are of i.i.d. draws from w.
 
@@ -72,7 +72,8 @@ def goodness_of_fit(
         exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
             None is for whole numbers that may be a sample or a design: they are read both ways,
             and refused if the verdicts differ.
-        progress: Called with the samples done and their total.
+        progress: Whether a long batch shows a bar on a terminal, or a function of the samples
+            done and their total.
 
     Returns:
         A `FitResult`, with the p-value's bracket, the alarm, the size of the change, and each
@@ -107,9 +108,11 @@ def goodness_of_fit(
         symbols, (draws, weights) = with_rare_pooled(symbols, *rule, draws, weights[which])
         which, shares = np.arange(len(draws)), _shares(weights)
 
-    observed, advance = draws.astype(np.int64), counting(progress, len(draws))
-    options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
-    fields, kl = tested(observed, weights, which, risks, one_sample, statistic, options)
+    observed = draws.astype(np.int64)
+    with late_bar(progress, "testing") as report:
+        advance = counting(report, len(draws))
+        options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
+        fields, kl = tested(observed, weights, which, risks, one_sample, statistic, options, 1)
     fields = settings.with_change(fields, change)
     # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
     degrees = np.maximum(np.count_nonzero(weights, axis=1)[which] - 1, 1)
@@ -133,4 +136,8 @@ def goodness_of_fit(
 
 
 def _shares(weights: Floats) -> Floats:
-    return weights / np.apply_along_axis(math.fsum, 1, weights)[:, None]
+    """Divide by a sum that is rounded once, so that ten weights of 0.1 are ten tenths."""
+    # These leading digits sum exactly, and the rest are too small for their rounding to show.
+    shift = 2 * weights.sum(axis=1, keepdims=True)
+    leading = (weights + shift) - shift
+    return weights / (leading.sum(axis=1) + (weights - leading).sum(axis=1))[:, None]

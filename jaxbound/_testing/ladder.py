@@ -15,6 +15,7 @@ from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_TESTED_SYMBOLS
 from jaxbound._core.numerics import Counts, Floats, margins
+from jaxbound._core.numerics.blocks import in_blocks, row_sums
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows
@@ -108,18 +109,22 @@ def tested(
     null_of: NullOf,
     statistic: str | None,
     options: Options,
+    samples: int | None,
 ) -> tuple[Fields, Floats]:
     """Return the fields of a test's result, and each row's Σφ/N. Row i has weights[which[i]].
 
     With no `statistic`, a sparse row climbs the ladder, and any other has the test of "kl".
+    `samples` says that the null is that of one sample or of two, which the quick methods know.
     """
-    if (k := np.count_nonzero(weights, axis=1).max()) > MAX_TESTED_SYMBOLS:
+    is_long = weights.shape[1] > MAX_TESTED_SYMBOLS
+    if is_long and (k := np.count_nonzero(weights, axis=1).max()) > MAX_TESTED_SYMBOLS:
         raise InputError(
             f"a test takes at most {MAX_TESTED_SYMBOLS:,} symbols that have weight, not {k:,}"
         )
-    ladders = _ladders(weights, which, counts.sum(axis=1), statistic)
-    risks, climbed = delta.copy(), []
+    ladders = _ladders(weights, which, counts, statistic)
+    risks, climbed, is_plain = delta.copy() if ladders else delta, [], np.ones(len(counts), bool)
     for rows, w, rungs in ladders:
+        is_plain[rows] = False
         results, alarmed = [], np.zeros(rows.size, bool)
         for rung in rungs[:-1]:
             # A risk of 1 leaves no doubt, so no more effort is spent where a rung has alarmed.
@@ -134,8 +139,10 @@ def tested(
         climbed.append(results)
 
     batch = PValues(counts, weights, which, risks)
+    if samples:
+        batch.offer(is_plain, samples, plain_statistic(statistic), options)
     batch.solve(null_of, plain_statistic(statistic), options)
-    fields = batch.fields() | {"rung": np.full(len(counts), "", object)}
+    fields = batch.fields() | {"rung": np.array([""], object).repeat(len(counts))}
     for (rows, _, rungs), results in zip(ladders, climbed, strict=True):
         results.append({name: values[rows] for name, values in fields.items()})
         slack = np.array([rung.slack(counts[rows].sum(axis=1)) for rung in rungs])
@@ -145,15 +152,27 @@ def tested(
 
 
 def _ladders(
-    weights: Floats, which: Counts, n: Counts, statistic: str | None
+    weights: Floats, which: Counts, counts: Counts, statistic: str | None
 ) -> list[tuple[Counts, Floats, list[Rung]]]:
     """Return the rows of each law that has a ladder, with its weights and its rungs."""
     if weights.shape[1] < _FEWEST_SPARSE or statistic not in (None, "ladder"):
         return []
-    alike = collections.defaultdict(list)
-    distinct = distinct_rows(weights)[1][which]
-    for row, law in enumerate(zip(distinct.tolist(), n.tolist(), strict=True)):
-        alike[law].append(row)
+
+    def sparse_symbols(which: Any, n: Any) -> Any:
+        """Count them generously, since `rungs_of` decides."""
+        w = weights[which]
+        is_sparse = w / np.maximum(w.sum(axis=1, keepdims=True), 1e-300) * n[:, None] < 1.001
+        return row_sums((w > 0) & (is_sparse | (statistic == "ladder")))
+
+    n, alike = row_sums(counts), collections.defaultdict(list)
+    with np.errstate(under="ignore"):
+        sparse = in_blocks(sparse_symbols, weights.shape[1], which, n)  # type: ignore[arg-type]
+    if not (some := np.flatnonzero(sparse >= _FEWEST_SPARSE)).size:
+        return []
+    used, place = np.unique(which[some], return_inverse=True)
+    distinct = distinct_rows(weights[used])[1][place]
+    for row, *law in zip(some.tolist(), distinct.tolist(), n[some].tolist(), strict=True):
+        alike[tuple(law)].append(row)
     laws = ((np.array(rows), weights[which[rows[0]]], size) for (_, size), rows in alike.items())
     return [(rows, w, rungs) for rows, w, size in laws if (rungs := rungs_of(w, size, statistic))]
 

@@ -1,4 +1,4 @@
-"""The p-values of a batch of tests. Rows with the same null law share their work."""
+"""The p-values of a batch of tests: by quick methods, and then by a search for each null law."""
 
 import functools
 import math
@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 
 from jaxbound._bracket.outcome import OutcomeSearch
+from jaxbound._bracket.search import FAR_LEVEL
 from jaxbound._bracket.sharing import refine_together
-from jaxbound._core.numerics import Counts, Floats
+from jaxbound._core.laws.cells import Cells
+from jaxbound._core.numerics import Counts, Flags, Floats
+from jaxbound._core.numerics.blocks import along_the_longer_axis, in_blocks, row_sums
 from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.numerics.log_space import exp_down, exp_up
+from jaxbound._core.progress import stop_if_given_up
 from jaxbound._core.status import Status
 from jaxbound._execution.rows import Fields, distinct_rows
 from jaxbound._radius.methods import Options
+from jaxbound._testing import quick
 from jaxbound._testing.null_model import NullModel, NullOf
 
 # A bracket that holds δ is tried again with each of these factors on the effort, ever finer.
@@ -22,6 +27,11 @@ _MORE_EFFORT, _FINER = (1, 4, 16), 16
 _WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
 # A p-value whose logarithm is proved to be this near 0 needs no search.
 _NEARLY_1 = 1e-3
+# A tolerance of 1 would be met by no bracket at all.
+_WIDEST = 0.9
+_STATUSES = np.array(
+    [*map(str, (Status.OK, Status.WIDE, Status.UNDECIDED, Status.NO_DRAWS))], object
+)
 
 
 class PValues:
@@ -34,28 +44,72 @@ class PValues:
 
     def __init__(self, counts: Counts, weights: Floats, which: Counts, delta: Floats) -> None:
         """Row i has the pmf, or the pooled counts, weights[which[i]]."""
-        first, distinct = distinct_rows(weights)
-        self._weights, self._which = weights[first], distinct[which]
-        self._counts, self._n, self._delta = counts, counts.sum(axis=1), delta
+        self._weights, self._which = weights, which
+        self._counts, self._n, self._delta = counts, row_sums(counts), delta
         self.parts = np.zeros(counts.shape)
-        self.kl, self._value, self._log_upper, self._log_lower = np.zeros((4, len(counts)))
-        self._method = np.full(len(counts), "enumeration", object)
+        self.kl, self._value, self._log_upper, self._log_lower = (
+            np.zeros(len(counts)) for _ in range(4)
+        )
+        self._is_open = self._n > 0
+        self._log_lower[self._is_open] = -np.inf
+        self._method = np.array(["enumeration"], object).repeat(len(counts))
         self._wide, self._seems_calm = np.zeros((2, len(counts)), bool)
 
+    def offer(self, is_offered: Flags, samples: int, statistic: str, options: Options) -> None:
+        """Let the quick methods settle what they can of these rows, before `solve`."""
+        is_possible = self._weights > 0
+        live = row_sums(is_possible)[self._which]
+        if samples == 1 and not is_possible.all():
+            live[np.any((self._counts > 0) & ~is_possible[self._which], axis=1)] = 1
+        total = self._n if samples == 1 else row_sums(self._weights)[self._which]
+        live[~(is_offered & self._is_open)] = 0
+        for bracketer in quick.bracketers(quick.Outline(self._weights, self._which, total, live)):
+            waiting, size = np.flatnonzero(bracketer.suits & self._is_open), bracketer.rows_at_once
+            for start in range(0, waiting.size, size):
+                stop_if_given_up()
+                self._try(bracketer, waiting[start : start + size], samples, statistic, options)
+
+    def _try(
+        self, method: quick.Bracketer, rows: Counts, samples: int, statistic: str, options: Options
+    ) -> None:
+        counts = along_the_longer_axis(self._counts.take(rows, axis=0))
+        weights = along_the_longer_axis(self._weights.take(self._which[rows], axis=0))
+        with np.errstate(under="ignore"):
+            cells = Cells.of(self._n[rows].astype(float), weights, samples)
+            if not (is_in_range := cells.is_in_range()).all():
+                if is_in_range.any():
+                    self._try(method, rows[is_in_range], samples, statistic, options)
+                return
+            lower, upper = method.brackets(counts, weights, samples, statistic, options.tolerance)
+            found = quick.measured(cells, counts, statistic)
+        self.parts[rows], self._value[rows], self.kl[rows] = found
+        self._narrow(rows, lower, upper, method.method)
+        # Far out the tolerance is on the logarithm, as it is for a search.
+        stretch = np.maximum(-upper - FAR_LEVEL, 1)
+        is_narrow = lower >= upper + stretch * math.log1p(-min(options.tolerance, _WIDEST))
+        settled = rows[is_narrow & ~self._undecided(rows)]
+        self._is_open[settled] = False
+        options.advance(settled.size)
+
     def solve(self, null_of: NullOf, statistic: str, options: Options) -> None:
-        order = np.lexsort((self._n, self._which))
-        changes = np.flatnonzero(np.diff(self._n[order]) | np.diff(self._which[order]))
-        for rows in np.split(order, changes + 1):
+        """Search for the p-values that are still open, one law at a time."""
+        if empty := int(np.sum(self._n == 0)):
+            options.advance(empty)
+        if not (waiting := np.flatnonzero(self._is_open)).size:
+            return
+        used, which = np.unique(self._which[waiting], return_inverse=True)
+        laws, draws = distinct_rows(self._weights[used])[1][which], self._n[waiting]
+        order = np.lexsort((draws, laws))
+        changes = np.flatnonzero(np.diff(draws[order]) | np.diff(laws[order]))
+        for rows in np.split(waiting[order], changes + 1):
             w, n = self._weights[self._which[rows[0]]], int(self._n[rows[0]])
-            if n == 0:
-                options.advance(rows.size)
-                continue
             null = null_of(w, n, statistic)
             self.parts[rows], self.kl[rows], is_least = null.observe(self._counts[rows])
             totals = self.parts[rows].sum(axis=1)
             self._value[rows] = null.statistic.reported(totals)
-            self._log_upper[rows] = self._log_lower[rows] = np.where(np.isinf(totals), -np.inf, 0.0)
             is_open = np.isfinite(totals) & ~is_least
+            certain = np.where(np.isinf(totals[~is_open]), -np.inf, 0.0)
+            self._log_upper[rows[~is_open]] = self._log_lower[rows[~is_open]] = certain
             done = self._bracket(null, rows[is_open], options) if is_open.any() else 0
             options.advance(rows.size - done)
 
@@ -69,7 +123,7 @@ class PValues:
             outcomes[at] = outcomes[at]._replace(value=largest, is_parted=False)
         # Every bracket meets a tolerance of 1, so only one that holds δ needs work.
         is_lazy = options.tolerance == 1 and not null.is_small
-        tolerance = options.tolerance if is_lazy else min(options.tolerance, 0.9)
+        tolerance = options.tolerance if is_lazy else min(options.tolerance, _WIDEST)
         distinct = [OutcomeSearch(null.statistic, one, null.ceiling, tolerance) for one in outcomes]
         searches = [distinct[place] for place in which]
         # With only single draws, every outcome is a rearrangement, and nothing is left to do.
@@ -97,7 +151,8 @@ class PValues:
             enough = min(_WELL_ABOVE * doubt * delta, (1 + delta) / 2)
             self._seems_calm[rows[place]] = likely > enough
         for factor in _MORE_EFFORT:
-            places = np.flatnonzero(self._undecided(rows))
+            if not (places := np.flatnonzero(self._undecided(rows))).size:
+                break
             doubtful = list(dict.fromkeys(each[places]))
             before = [(search.lower, search.upper) for search in doubtful]
             narrow = [search for search in doubtful if search.settled]
@@ -113,9 +168,15 @@ class PValues:
                 break
 
     def _record(self, rows: Counts, searches: list[OutcomeSearch]) -> None:
-        self._log_upper[rows] = [search.log_p_value for search in searches]
-        self._log_lower[rows] = [search.log_p_lower for search in searches]
-        self._method[rows] = [search.method for search in searches]
+        lower, upper = np.array([(each.log_p_lower, each.log_p_value) for each in searches]).T
+        self._narrow(rows, lower, upper, np.array([each.method for each in searches], object))
+
+    def _narrow(self, rows: Counts, lower: Floats, upper: Floats, method: Any) -> None:
+        """Keep the better of each end, and the method of the upper one."""
+        is_better = upper <= self._log_upper[rows]
+        self._method[rows[is_better]] = method if isinstance(method, str) else method[is_better]
+        self._log_upper[rows[is_better]] = upper[is_better]
+        self._log_lower[rows] = np.fmax(self._log_lower[rows], lower)
 
     def _undecided(self, rows: Any) -> Any:
         lower, upper = exp_down(self._log_lower[rows]), exp_up(self._log_upper[rows])
@@ -123,18 +184,19 @@ class PValues:
 
     def fields(self) -> Fields:
         """Return what the results of one sample and of two have in common."""
-        p_value = exp_up(self._log_upper)
-        status = np.where(self._wide, Status.WIDE, Status.OK)
-        status = np.where(self._undecided(...), Status.UNDECIDED, status)
-        status = np.where(self._n == 0, Status.NO_DRAWS, status)
+        p_value = in_blocks(exp_up, 8, self._log_upper)
+        p_lower = in_blocks(exp_down, 8, self._log_lower)
+        is_undecided = (p_lower <= self._delta) & (self._delta < p_value) & ~self._seems_calm
+        status = self._wide.astype(np.int8)
+        status[is_undecided], status[self._n == 0] = 2, 3
         return {
             "statistic": self._value,
             "p_value": p_value,
-            "p_lower": exp_down(self._log_lower),
+            "p_lower": p_lower,
             "log_p_value": self._log_upper,
             "log_p_lower": self._log_lower,
             "alarm": p_value <= self._delta,
             "method": self._method,
-            "status": status.astype(object),
+            "status": _STATUSES[status],
             "contributions": self.parts,
         }

@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxbound import _data
 from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics.blocks import row_sums
 from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting, shaped
@@ -33,7 +34,7 @@ def compared(
     shape, a, (_, risks) = _data.broadcast_rows(one.values, columns, one.title)
     b = np.broadcast_to(other.values, (*shape, other.k)).reshape(a.shape)
     symbols, change = tuple(map(str, one.symbols or ())), measure([a, b], risks)
-    n_a, n_b = a.sum(axis=1), b.sum(axis=1)
+    n_a, n_b = row_sums(a), row_sums(b)
     if settings.pool_rare:
         expected = (a + b) * (np.minimum(n_a, n_b) / np.maximum(n_a + n_b, 1))[:, None]
         symbols, (a, b) = with_rare_pooled(symbols, expected, settings.pool_rare, a, b)
@@ -42,7 +43,7 @@ def compared(
     smaller = np.where((n_a <= n_b)[:, None], a, b).astype(np.int64)
     options = Options(settings.tolerance, settings.effort, advance=counting(progress, len(a)))
     rows = smaller, a + b, np.arange(len(a)), risks
-    fields, _ = tested(*rows, two_samples, settings.statistic, options)
+    fields, _ = tested(*rows, two_samples, settings.statistic, options, samples=2)
     fields = settings.with_change(fields, change)
     whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
     fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}

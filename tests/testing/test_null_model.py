@@ -60,7 +60,7 @@ def test_a_model_of_ones_own_gets_p_values_and_verdicts():
     tables = np.array([[a, 12 - a, 9 - a, 11 + a] for a in range(9)] + [[30, 10, 12, 28]])
     margins = np.column_stack([tables[:, 0] + tables[:, other] for other in (1, 2)]) * 1.0
     rows, risks = np.arange(len(tables)), np.full(len(tables), 0.05)
-    found, _ = ladder.tested(tables, margins, rows, risks, OneSidedFisher, "kl", Options())
+    found, _ = ladder.tested(tables, margins, rows, risks, OneSidedFisher, "kl", Options(), None)
     exact = np.array([stats.fisher_exact(t.reshape(2, 2), "greater").pvalue for t in tables])
     assert np.all((found["p_lower"] <= exact) & (exact <= found["p_value"]))
     assert found["p_value"] == pytest.approx(found["p_lower"], rel=0.01)

@@ -10,7 +10,7 @@ from jaxbound._core.laws.model import Centre, CountLaw
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.deviance import deviance, log_r
 
-_SIMPLE, _MOST_ALIKE = 10**6, 2**32
+SIMPLE, _MOST_ALIKE = 10**6, 2**32
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -58,12 +58,12 @@ class Multinomial(CountLaw):
         No ratio to the largest weight moves by more than 2⁻⁵⁰ of itself.
         """
         largest, ratios, common = max(self.weights), [], 1
-        if largest <= _SIMPLE:
+        if largest <= SIMPLE:
             return self
         for weight in self.weights:
-            ratios.append(simple := (exact := Fraction(weight, largest)).limit_denominator(_SIMPLE))
+            ratios.append(simple := (exact := Fraction(weight, largest)).limit_denominator(SIMPLE))
             common = math.lcm(common, simple.denominator)
-            if common > _SIMPLE or abs(simple - exact) * 2**50 > exact:
+            if common > SIMPLE or abs(simple - exact) * 2**50 > exact:
                 return self
         return self.of_kinds([int(ratio * common) for ratio in ratios], self.copies, self.n)
 

@@ -1,0 +1,86 @@
+"""The methods that bracket many p-values at once, with no model for each law.
+
+Rows are offered to these first. docs/proofs/batches.md has the proofs.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxbound._core.laws.cells import PROBABILITY, Cells, family_and_order
+from jaxbound._core.laws.divergences import KL, Divergence
+from jaxbound._core.numerics import Counts, Flags, Floats
+from jaxbound._core.numerics.deviance import LARGEST_TERM
+from jaxbound._testing import two_symbols
+
+# From counts and weights of shape (rows, k), the number of samples, the statistic and the
+# tolerance, to bounds on each ln p from below and above. They are −∞ and 0 where it declines.
+# Of two samples, the counts are the smaller one's and the weights are the pooled counts.
+Brackets = Callable[[Floats, Floats, int, str, float], tuple[Floats, Floats]]
+
+# Blocks of so many counts stay in the processor's cache.
+_COUNTS_AT_ONCE = 2**13
+
+
+class Bracketer(NamedTuple):
+    """A quick method, and the rows of a batch that it is for.
+
+    It is given only rows for which `Cells.is_in_range` holds.
+    """
+
+    method: str
+    brackets: Brackets
+    suits: Flags
+    rows_at_once: int
+
+
+class Outline(NamedTuple):
+    """What is known of a batch before any work, to choose its methods by.
+
+    Attributes:
+        weights, which: Row i has weights[which[i]].
+        total: Each row's draws, in all samples.
+        live: Its number of possible symbols, or 1 if an impossible one was seen, or 0 if the
+            row is not offered.
+    """
+
+    weights: Floats
+    which: Counts
+    total: Floats
+    live: Counts
+
+
+def bracketers(batch: Outline) -> Iterator[Bracketer]:
+    """Yield the methods that are worth their cost for this batch, in the order to try them."""
+    rows_at_once = max(_COUNTS_AT_ONCE // batch.weights.shape[1], 1)
+    yield Bracketer("enumeration", _certain, batch.live == 1, rows_at_once)
+    is_pair = (batch.live == 2) & (batch.total <= two_symbols.MOST_DRAWS)
+    yield Bracketer("enumeration", two_symbols.brackets, is_pair, rows_at_once)
+
+
+def _certain(counts: Floats, weights: Floats, *_: object) -> tuple[Floats, Floats]:
+    """An impossible count has p = 0, and the only possible outcome has p = 1."""
+    log_p = np.where(np.any((counts > 0) & (weights == 0), axis=1), -np.inf, 0.0)
+    return log_p, log_p
+
+
+def measured(cells: Cells, counts: Floats, statistic: str) -> tuple[Floats, Floats, Floats]:
+    """Return the contributions, the observed T and Σφ/N, as a law's own statistic reports them."""
+    family, order = family_and_order(statistic)
+    n, total, is_one = cells.n, cells.total, cells.size is None
+    terms = cells.term(family, order, counts)
+    terms[(counts > cells.most) | (terms >= LARGEST_TERM) & (order == 0)] = np.inf
+    sums = terms.sum(axis=1)
+    phi = sums if family == KL else cells.term(KL, 1.0, counts).sum(axis=1)
+    kl = np.where(np.any(counts > cells.most, axis=1), np.inf, phi / n[:, 0])
+    if statistic == PROBABILITY:
+        return terms, np.maximum(sums - cells.top().sum(axis=1) - cells.log_normaliser(), 0.0), kl
+    if statistic == "kl":
+        return terms / n if is_one else terms, sums, kl
+    if statistic == "pearson":
+        return 2 * terms, 2 * sums, kl
+    if statistic == "tv":
+        parts = terms * (1 / (2 * n) if is_one else total / (4 * n * (total - n)))
+        return parts, parts.sum(axis=1), kl
+    return terms / total, Divergence.named(statistic).of_mean_term(sums / total[:, 0]), kl
