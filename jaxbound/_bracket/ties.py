@@ -83,7 +83,8 @@ class ExactValues:
             shares = self._of_pairs(nodes, atoms, logs - top)
         except _OutOfWorkError:
             return None
-        total = math.fsum(share for value, share in shares.items() if value >= own)
+        counts_too = operator.ge if self._statistic.is_ordered else operator.eq
+        total = math.fsum(share for value, share in shares.items() if counts_too(value, own))
         return top + math.log(total) if total else -math.inf
 
     def _spend(self, units: float) -> None:

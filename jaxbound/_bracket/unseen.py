@@ -23,7 +23,8 @@ _DEVIATIONS = (2.0, 3.0, 4.0, 6.0)
 
 
 def cost(model: Model, search: Search) -> float:
-    return 0.0
+    """Only a cheap enumeration, which is exact, goes first."""
+    return 1.0
 
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:

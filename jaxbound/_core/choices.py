@@ -6,14 +6,14 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.limits import ORDER_RANGE
 
 DIVERGENCE_NAMES = ("kl", "tv", "pearson", "hellinger", "reverse_kl", "renyi:A")
-STATISTIC_NAMES = ("kl", "pearson", "probability", "tv", "ladder")
+STATISTIC_NAMES = (*DIVERGENCE_NAMES, "probability", "ladder")
 PRECISIONS = ("float32", "float64")
 SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "statistic", "rho", "varpi", "num_cells")
 
 
 def plain_statistic(name: str | None) -> str:
     """Name the statistic of the symbols themselves, which is what a result reports."""
-    if name is None or name == "ladder":
+    if name is None or name == "ladder" or order_of(name, [name]) == 1:
         return "kl"
     return name
 

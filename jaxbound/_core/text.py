@@ -5,7 +5,14 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-STATISTIC_TITLES = {"kl": "N·KL", "pearson": "χ²", "probability": "−ln P", "tv": "TV"}
+_STATISTIC_TITLES = {
+    "kl": "N·KL",
+    "pearson": "χ²",
+    "probability": "−ln P",
+    "tv": "TV",
+    "hellinger": "H²",
+    "reverse_kl": "reverse KL",
+}
 LONGEST_SYMBOL = 24
 _SPELT_OUT = str.maketrans(
     {"ξ": "xi", "δ": "delta", "ϱ": "rho", "ϖ": "varpi", "λ": "lambda", "β": "beta"}
@@ -13,9 +20,13 @@ _SPELT_OUT = str.maketrans(
 )
 
 
+def title_of(statistic: str) -> str:
+    return _STATISTIC_TITLES.get(statistic, f"D_{statistic.removeprefix('renyi:').strip()}")
+
+
 def title_for_two(statistic: str) -> str:
     """Of two samples, the statistic "kl" is half of G."""
-    return "G/2" if statistic == "kl" else STATISTIC_TITLES[statistic]
+    return "G/2" if statistic == "kl" else title_of(statistic)
 
 
 def exp_range(log_lower: float, log_upper: float, digits: int = 6) -> tuple[str, str]:

@@ -65,8 +65,9 @@ def compare(
         b: The other sample, which broadcasts against a. Where both name their symbols they are
             matched by name, and a symbol that one lacks has a count of 0 there.
         delta: The risk of a false alarm. It broadcasts against (...).
-        statistic: T: "kl", "pearson", "probability" (Fisher's) or "tv". Choose it before you see
-            the counts. None is "kl", or on a sparse alphabet the ladder, which tests poolings too.
+        statistic: T: "kl", "pearson", "probability" (Fisher's), "tv", "hellinger", "reverse_kl" or
+            "renyi:A". Choose it before you see the counts. None is "kl", or on a sparse alphabet
+            the ladder, which tests poolings too.
         samples: Take a and b for raw observations, even if they are numbers. Frames then go to
             `compare_tables`, as do those with no numbers, and the tallies of frames. Left as
             None, a long series of a few numbers is refused, and so is a long frame with one column

@@ -64,7 +64,11 @@ class CountNull:
         # A pmf's weights are roundings, so its near ties count unless they are plainly apart.
         is_parted = self.statistic.is_steep & (values * self.statistic.scale > PARTED_FROM)
         is_parted |= isinstance(self.law, Hypergeometric)
-        known = values.tolist(), self._log_rearrangements(counts).tolist(), is_parted.tolist()
+        is_parted &= self.statistic.is_ordered
+        # All infinite values tie, and together they are the tail past the finite ones.
+        top = self.statistic.moved(self.statistic.finite_top, 8) / self.statistic.scale
+        log_ties = np.where(values > top, -np.inf, self._log_rearrangements(counts))
+        known = np.minimum(values, top).tolist(), log_ties.tolist(), is_parted.tolist()
         return [*map(Outcome, counts, *known)], which
 
     def ceiling(self, t: float) -> tuple[float, str]:

@@ -56,7 +56,8 @@ def goodness_of_fit(
         w: Counts, probabilities or percentages. Where both sides name their symbols, they are
             matched by name, and a symbol that w lacks is impossible.
         delta: The risk of a false alarm. It broadcasts against (...), as does w.
-        statistic: T: "kl", "pearson", "probability" or "tv". Choose it before you see the counts.
+        statistic: T: "kl", "pearson", "probability", "tv", "hellinger", "reverse_kl" or "renyi:A".
+            Choose it before you see the counts.
             None is "kl", or on a sparse alphabet the ladder, which tests several poolings too.
             "ladder" asks for that on any alphabet of 32 symbols or more.
         min_tv: Alarm only if the total variation from w is also proved to be above this.

@@ -19,7 +19,7 @@ from jaxbound._bracket.search import RadiusSearch
 from jaxbound._bracket.sharing import PValueSearch, by_every_route, refine_together
 from jaxbound._bracket.tree import build_tree, smallest_first
 from jaxbound._bracket.windows import place_windows, proved_windows
-from jaxbound._core.choices import STATISTIC_NAMES, plain_statistic
+from jaxbound._core.choices import STATISTIC_NAMES, order_of, plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.laws.model import Altered, Centre, CountLaw, Model, Statistic
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of, whole_weights
@@ -52,6 +52,8 @@ _THRESHOLD_SHARE, _TAIL_SHARE = 0.45, 0.5
 _STEEPEST = 0.4
 # It moves faster where S piles up under the alternative, so a finer threshold is then tried.
 _FINENESS = (1, 16, 256)
+# A search for the threshold starts so far past the largest finite S, if no less is proved.
+_PAST_THE_TOP = 1.05
 _LEVELS = (40, 20, 10, 5)
 
 
@@ -88,7 +90,7 @@ def power(
             matched by name, and a symbol that one lacks has a weight of 0 there.
         n: The number of draws. It broadcasts against (...), as does delta.
         delta: The test's risk of a false alarm.
-        statistic: The test's: "kl", "pearson", "probability" or "tv". None is its default.
+        statistic: The test's, as for `goodness_of_fit`. None is its default.
         tolerance: Refine until upper − lower is at most this. If that is out of reach, the status
             is "wide".
         effort: A factor on the work limit, which is a few seconds for each route.
@@ -134,7 +136,7 @@ def draws_for_power(
         alternative: The pmf that the draws are from. It must differ from w.
         power: The chance of an alarm that is wanted, in (0, 1). It broadcasts, as does delta.
         delta: The test's risk of a false alarm.
-        statistic: The test's: "kl", "pearson", "probability" or "tv". None is its default.
+        statistic: The test's, as for `goodness_of_fit`. None is its default.
         tolerance: The widest bracket on the power at each size that is tried.
         effort: A factor on the work limit at each size.
         normalize: Accept weights with any sum.
@@ -168,7 +170,7 @@ def _solved(
     progress: Progress | None,
 ) -> PowerResult:
     if statistic is not None:
-        _data.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
+        order_of(statistic, STATISTIC_NAMES)
     other = _data.named_pmf(alternative, normalize, "the alternative")
     null = _data.named_pmf(w, normalize)
     matched = matched_by(other, null)
@@ -297,7 +299,11 @@ def _of_one_test(
         search = _threshold(null, delta, options, fineness)
         silent = _last_tie(statistic, search.lower, null.law.k)
         sure = statistic.moved(search.upper, _PAST_TIES)
-        if sure > LARGEST_TERM / 2:
+        if search.lower > statistic.finite_top:
+            # Even an infinite value has a p-value above δ.
+            lower, upper, loud = 0.0, 0.0, math.inf
+            break
+        if sure > LARGEST_TERM / 2 or search.upper >= _PAST_THE_TOP * statistic.finite_top:
             silent, sure = 0.0, math.inf
         low, high, is_settled = 0.0, 0.0, True
         if possible.any():
@@ -331,7 +337,8 @@ def _threshold(null: NullModel, delta: float, options: Options, fineness: int) -
     """Bracket the largest value of S that does not alarm."""
     statistic = null.statistic
     start = statistic.degrees / 2 + 1
-    while null.ceiling(start)[0] > log_down(math.log(delta)) and start < LARGEST_TERM:
+    top = min(_PAST_THE_TOP * statistic.finite_top, LARGEST_TERM)
+    while null.ceiling(start)[0] > log_down(math.log(delta)) and start < top:
         start *= 1.5
     mean = statistic.degrees / 2
     likely = mean + math.sqrt(-2 * mean * math.log(delta)) - math.log(delta)
@@ -351,11 +358,14 @@ def _alternative(
     # The symbols that v rules out add a constant, which the others share.
     never = kinds[v == 0]
     lift = math.fsum(statistic.terms(never, np.zeros_like(never))) / law.k
+    lift = min(lift, LARGEST_TERM)
     moved = Altered(statistic, lift, kinds=(own := pairs[1].astype(np.int64)))
     at_the_means = float(copies @ moved.terms(np.arange(copies.size), law.base))
+    at_the_means = min(at_the_means, statistic.finite_top)
     moved.lattice, moved.degrees = statistic.lattice, statistic.degrees + 2 * at_the_means
     if statistic.centre is not None and not never.size:
         moved.centre = Centre(*(field[own] for field in statistic.centre))
+        moved.finite_top = statistic.finite_top
     return Model(law, moved), null.base[own]
 
 

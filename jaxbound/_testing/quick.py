@@ -83,4 +83,6 @@ def measured(cells: Cells, counts: Floats, statistic: str) -> tuple[Floats, Floa
     if statistic == "tv":
         parts = terms * (1 / (2 * n) if is_one else total / (4 * n * (total - n)))
         return parts, parts.sum(axis=1), kl
-    return terms / total, Divergence.named(statistic).of_mean_term(sums / total[:, 0]), kl
+    divergence = Divergence.named(statistic)
+    parts = terms / total * (divergence.factor or 1.0)
+    return parts, divergence.of_mean_term(sums / total[:, 0]), kl

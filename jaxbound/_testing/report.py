@@ -9,7 +9,7 @@ from jaxbound._core.errors import NO_VERDICT
 from jaxbound._core.numerics import Counts, Floats, Texts
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
-from jaxbound._core.text import LONGEST_SYMBOL, STATISTIC_TITLES, Table, listed, shortened
+from jaxbound._core.text import LONGEST_SYMBOL, Table, listed, shortened, title_of
 
 _LISTED = 5
 
@@ -28,7 +28,7 @@ class SymbolsResult(Result):
 
     @property
     def statistic_name(self) -> str:
-        """The statistic that was asked for: "kl", "pearson", "probability" or "tv"."""
+        """The statistic that was asked for, such as "kl" or "pearson"."""
         return self.given.get("statistic_name", "kl")
 
     @property
@@ -62,7 +62,7 @@ def observed_and_expected(result: Any, top: int | None) -> Table:
     name = result.statistic_name
     parts = result.contributions * (result.n if name == "kl" else 1)
     shown, rest = listed_and_rest(result.order, top)
-    rows = [["symbol", "observed", "expected", STATISTIC_TITLES[name], ""]]
+    rows = [["symbol", "observed", "expected", title_of(name), ""]]
     for place in shown:
         seen, expected = result.observed[place], result.expected[place]
         note = {1: "too many", 0: "", -1: "too few"}[np.sign(seen - expected)]

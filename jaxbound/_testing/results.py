@@ -10,7 +10,6 @@ from jaxbound._core.numerics import Counts, Flags, Floats, Texts
 from jaxbound._core.result import Result, how_proved
 from jaxbound._core.text import (
     LONGEST_SYMBOL,
-    STATISTIC_TITLES,
     Report,
     Table,
     exp_range,
@@ -19,6 +18,7 @@ from jaxbound._core.text import (
     rounded_up,
     shortened,
     title_for_two,
+    title_of,
 )
 from jaxbound._testing import report
 
@@ -85,8 +85,10 @@ class FitResult(_Bracketed):
         observed: The counts.
         expected: N·w.
         contributions: Each symbol's part of `kl`, or of another statistic. None is negative, and
-            that of an impossible symbol which was seen is infinite.
-        statistic: The observed T: N·kl, Pearson's χ², −ln P{these counts} or the total variation.
+            that of an impossible symbol which was seen is infinite. So is that of a count of 0,
+            for "reverse_kl".
+        statistic: The observed T: N·kl, Pearson's χ², −ln P{these counts}, the total variation or
+            another divergence.
         tv: The total variation of ŵ from w, before rare symbols are pooled. It is an estimate.
         tv_lower: With `tv_upper`, an interval for that of the pmf which the draws are from. It
             holds with a probability of at least 1 − δ.
@@ -125,13 +127,14 @@ class FitResult(_Bracketed):
     @property
     def impossible(self) -> tuple[str, ...]:
         """The symbols that w rules out and that were seen, in any sample of the batch."""
-        seen = np.isinf(self.contributions).reshape(-1, len(self.symbols)).any(axis=0)
+        is_impossible = np.isinf(self.contributions) & (self.observed > 0)
+        seen = is_impossible.reshape(-1, len(self.symbols)).any(axis=0)
         return tuple(self.symbols[place] for place in np.flatnonzero(seen))
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
         name = self.statistic_name
         findings = [
-            f"KL = {self.kl:.7g} nats, and {STATISTIC_TITLES[name]} = {self.statistic:.6g}",
+            f"KL = {self.kl:.7g} nats, and {title_of(name)} = {self.statistic:.6g}",
             *self._about_the_ladder(),
             self._proved_p(),
         ]
@@ -156,8 +159,8 @@ class CompareResult(_Bracketed):
     """A bracket p_lower ≤ P{T ≥ statistic, given the pooled counts} ≤ p_value, for two samples.
 
     Attributes:
-        statistic: The observed T: half of G, Pearson's χ², −ln P{this table} or the total
-            variation.
+        statistic: The observed T: half of G, Pearson's χ², −ln P{this table}, the total
+            variation or another divergence.
         p_value: It is never 0. Past float64's range it is the least positive number.
         p_lower: The exact p-value is no smaller.
         log_p_value: The natural logarithm of `p_value`, which holds past that range.
@@ -282,7 +285,7 @@ class PowerResult(Result):
         if np.isnan(self.threshold):
             rule, why_wide = "any rung of its ladder does", "the rungs may alarm together"
         else:
-            statistic = STATISTIC_TITLES[self.given["statistic_name"]]
+            statistic = title_of(self.given["statistic_name"])
             rule = f"{statistic} > {rounded_up(float(self.threshold))}"
             why_wide = "more --effort may narrow it"
         note = "" if self.status == "ok" else f"wide; {why_wide}"

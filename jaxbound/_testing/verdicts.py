@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbound import _data
-from jaxbound._core.choices import STATISTIC_NAMES, plain_statistic
+from jaxbound._core.choices import STATISTIC_NAMES, order_of, plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.result import givens
 from jaxbound._core.status import Status
 from jaxbound._data.numbers import MAX_BATCH_SYMBOLS
@@ -40,7 +41,7 @@ class Settings(NamedTuple):
         cls, statistic: Any, min_tv: Any, max_tv: Any, pool_rare: Any, tolerance: Any, effort: Any
     ) -> "Settings":
         if statistic is not None:
-            _data.checked_method(statistic, dict.fromkeys(STATISTIC_NAMES), "statistic")
+            order_of(statistic, STATISTIC_NAMES)
         if min_tv is not None and max_tv is not None:
             both = "--min-tv and --max-tv (min_tv= and max_tv=)"
             raise InputError(f"{both} ask different questions; give one of them")
@@ -62,6 +63,11 @@ class Settings(NamedTuple):
 
     def with_change(self, fields: Fields, change: Change) -> Fields:
         """Add the size of the change, and keep only the alarms at which it is large enough."""
+        if self.statistic == "reverse_kl":
+            # The routes take the largest term in place of an infinite one.
+            for name in ("statistic", "contributions"):
+                is_infinite = fields[name] > LARGEST_TERM**0.5
+                fields = fields | {name: np.where(is_infinite, np.inf, fields[name])}
         is_large = self.is_large(change.tv_lower)
         # A change that is not proved to be large raises no alarm, wherever its p-value lies.
         is_moot = (fields["status"] == Status.UNDECIDED) & ~is_large

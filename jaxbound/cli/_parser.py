@@ -289,7 +289,7 @@ def _risk(command: _Parser, meaning: str = "the risk of a false alarm") -> None:
 def _risk_and_statistic(command: _Parser) -> None:
     _risk(command)
     chosen = "choose it before you look (default: kl, or if sparse the ladder)"
-    command.add_argument("--statistic", choices=STATISTIC_NAMES, help=chosen)
+    command.add_argument("--statistic", metavar="S", help=f"{', '.join(STATISTIC_NAMES)}; {chosen}")
 
 
 def _report(command: _Parser, drawn: str, top: int = 5) -> None:

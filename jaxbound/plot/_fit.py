@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxbound._core.numerics import Counts, Flags, Floats
-from jaxbound._core.text import STATISTIC_TITLES, title_for_two
+from jaxbound._core.text import title_for_two, title_of
 from jaxbound._testing.band import count_band
 from jaxbound.plot import _style, _testing, _ticks
 from jaxbound.results import CompareResult, FitResult
@@ -62,7 +62,7 @@ def fit_summary(result: FitResult, delta: float = 0.05) -> Figure:
     contributions(result, right.subplots())
     facts = f"k = {result.k:,}, N = {result.n:,}, {_testing.proved(result)}"
     figure.suptitle(f"{_verdict(result, sample.delta)}\n{facts}", parse_math=False)
-    test = f"the ladder ({result.rung})" if result.rung else STATISTIC_TITLES[result.statistic_name]
+    test = f"the ladder ({result.rung})" if result.rung else title_of(result.statistic_name)
     figure.supxlabel(
         f"Under the pmf, all counts lie in the band together with a probability of at least "
         f"1 − {sample.delta}. Here {sample.outside.sum():,} of {sample.lo.size:,} lie outside.\n"
@@ -125,7 +125,7 @@ def contributions(result: FitResult | CompareResult, ax: Axes, most: int = 12) -
     """
     _style.require_one_problem(result.p_value)
     shown, name = result.order[:most][::-1], result.statistic_name
-    parts, title = result.contributions[shown], STATISTIC_TITLES[name]
+    parts, title = result.contributions[shown], title_of(name)
     if isinstance(result, FitResult):
         parts, above = parts * (result.n if name == "kl" else 1), result.observed > result.expected
         ways = "seen too often", "seen too seldom"
@@ -133,11 +133,12 @@ def contributions(result: FitResult | CompareResult, ax: Axes, most: int = 12) -
         above = result.b * float(result.n_a) > result.a * float(result.n_b)
         title, ways = title_for_two(name), ("commoner in B", "rarer in B")
     impossible, above = np.isinf(parts), above[shown]
+    cause = "infinite" if name == "reverse_kl" else "impossible"
     lengths = np.where(impossible, 1.2 * parts[~impossible].max(initial=1.0), parts)
     for rows, colour, label in (
-        (impossible, _style.BLACK, "impossible (off the scale)"),
+        (impossible, _style.BLACK, f"{cause} (off the scale)"),
         (above & ~impossible, _style.ORANGE, ways[0]),
-        (~above, _style.BLUE, ways[1]),
+        (~above & ~impossible, _style.BLUE, ways[1]),
     ):
         if rows.any():
             ax.barh(np.flatnonzero(rows), lengths[rows], color=colour, label=label)

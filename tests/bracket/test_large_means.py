@@ -16,7 +16,7 @@ from jaxbound._bracket.windows import leaves_of, place_windows, proved_windows
 from jaxbound._core.laws.hypergeometric import Hypergeometric
 from jaxbound._core.laws.model import Model
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of
-from jaxbound._core.laws.statistics import STATISTICS
+from jaxbound._core.laws.statistics import STATISTICS, statistic_of
 from jaxbound._testing.power import _alternative
 
 SMOOTH = ("kl", "pearson", "probability")
@@ -42,14 +42,14 @@ def direct(model):
 def models(name):
     for pooled, n in (([3e7, 1e7], 2 * 10**7), ([9e7, 1e6], 10**6), ([9e4, 2e4, 1.1e4], 20_000)):
         law = Hypergeometric.of(np.array(pooled), n)
-        yield Model(law, STATISTICS[name](law))
+        yield Model(law, statistic_of(name, law))
     w = np.array([70.0, 1])
     null = Multinomial.of(w, 10**7)
     for v in (w, w + np.array([0, 0.004]), w - np.array([0, 0.012])):
-        yield _alternative(null, STATISTICS[name](null), kinds_of(w), v)[0]
+        yield _alternative(null, statistic_of(name, null), kinds_of(w), v)[0]
 
 
-@pytest.mark.parametrize("name", SMOOTH)
+@pytest.mark.parametrize("name", [*SMOOTH, "hellinger", "reverse_kl", "renyi:6"])
 def test_the_normal_law_encloses_the_tail(name):
     for model in models(name):
         values, mass = direct(model)
@@ -79,7 +79,8 @@ def test_the_noncentral_tail(degrees, shift):
         assert exact < -50 or bounds.upper(t) - bounds.lower(t) < 1e-6
 
 
-@pytest.mark.parametrize("name", STATISTICS)
+# An infinite term needs a cap, which these leaves lack.
+@pytest.mark.parametrize("name", sorted(STATISTICS.keys() - {"reverse_kl"}))
 @pytest.mark.parametrize("level", [2, 40])
 def test_smoothness_bounds_every_moment(name, level):
     """Narrow windows make the part that inner nodes cut off the larger."""

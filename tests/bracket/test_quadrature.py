@@ -76,7 +76,8 @@ def test_a_leaf_that_reaches_0_or_is_cut_takes_no_stride():
             Nodes(model, np.array([0]), np.array([[lo], [2200]]), stride, cap)
 
 
-@pytest.mark.parametrize("name", STATISTICS)
+# An infinite term needs a cap, which this plan lacks.
+@pytest.mark.parametrize("name", sorted(STATISTICS.keys() - {"reverse_kl"}))
 @pytest.mark.parametrize(("stride", "length", "negligible"), [(2, 501, 1e-7), (30, 151, 0.1)])
 def test_any_plan_encloses_the_coefficients(name, stride, length, negligible):
     law = Hypergeometric.of(np.array([4000.0, 2500, 2500, 2500, 900, 6, 1, 1]), 4300)
@@ -116,8 +117,8 @@ def test_the_bracket_encloses_the_tail_with_a_series_or_by_chernoffs_bound(name,
             exact = math.log(mass[values > t].sum())
             lower, upper = bracket(model, t, effort=effort)
             assert lower <= exact <= upper
-            # Pearson's tail is that of one rare count, which no tilt fits.
-            assert name == "pearson" or upper < exact + math.log(100)
+            # A steep statistic's tail is that of one stray count, which no tilt fits.
+            assert model.statistic.is_steep or upper < exact + math.log(100)
 
 
 @pytest.mark.parametrize("name", STATISTICS)

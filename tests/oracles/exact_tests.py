@@ -4,9 +4,11 @@ import collections
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 STATISTICS = ("kl", "pearson", "probability", "tv")
+POWERS = ("hellinger", "reverse_kl", "renyi:0.3", "renyi:3")
 
 Whole = Sequence[int]
 Rank = Fraction | float
@@ -25,6 +27,22 @@ def multinomial_weight(counts: Whole, w: Whole) -> int:
     return ways * math.prod(map(pow, w, counts))
 
 
+def power_rank(name: str, cells: list[tuple[int, Fraction]]) -> Rank:
+    """Rank counts beside their means, to 60 of 100 digits, so that only true ties are equal."""
+    if name == "reverse_kl" and not all(count for count, _ in cells):
+        return Fraction(10**100)
+    with localcontext(prec=100):
+        pairs = [(count, Decimal(mean.numerator) / mean.denominator) for count, mean in cells]
+        if name == "reverse_kl":
+            total = sum(mean * (mean / count).ln() for count, mean in pairs)
+        elif name == "hellinger":
+            total = -sum((count * mean).sqrt() for count, mean in pairs)
+        else:
+            order = Decimal(float(name.removeprefix("renyi:")))
+            total = sum(mean * (count / mean) ** order for count, mean in pairs) / (order - 1)
+    return round(Fraction(total), 60)
+
+
 def one_sample_rank(name: str, counts: Whole, w: Whole) -> Rank:
     """Return a number that is ordered as the statistic is, with exact ties."""
     if any(count and not weight for count, weight in zip(counts, w, strict=True)):
@@ -32,6 +50,8 @@ def one_sample_rank(name: str, counts: Whole, w: Whole) -> Rank:
     pairs, n = [(x, weight) for x, weight in zip(counts, w, strict=True) if weight], sum(counts)
     if name == "kl":
         return math.prod(Fraction(x, weight) ** x for x, weight in pairs)
+    if name not in STATISTICS:
+        return power_rank(name, [(x, Fraction(n * weight, sum(w))) for x, weight in pairs])
     if name == "pearson":
         return sum(Fraction(x * x, weight) for x, weight in pairs)
     if name == "tv":
@@ -45,6 +65,10 @@ def two_sample_rank(name: str, a: Whole, pooled: Whole) -> Rank:
         return math.prod(x**x * (c - x) ** (c - x) for x, c in pairs)
     if name == "probability":
         return -math.prod(math.comb(c, x) for x, c in pairs)
+    if name not in STATISTICS:
+        share = Fraction(sum(a), sum(pooled))
+        first = [(x, c * share) for x, c in pairs]
+        return power_rank(name, first + [(c - x, c * (1 - share)) for x, c in pairs])
     return one_sample_rank(name, a, pooled)
 
 

@@ -105,6 +105,7 @@ class Statistic(_OfACount, abc.ABC):
         is_steep: Whether a term can outgrow its count's −ln P, so that it is best cut.
         is_smooth: Whether a term is nearly quadratic where its mean is large. No proof uses it.
         is_logarithm: Whether the values of `exactly` are to be multiplied, and not added.
+        is_ordered: Whether their totals are ordered as S is. If not, equal ones still mean a tie.
         centre: That of the null law, if S is its power divergence or its `Improbability`.
         order: That of the power divergence, or 1.
         finite_top: A t that Ŝ passes just where some sample has a count of 0, if there is one.
@@ -116,6 +117,7 @@ class Statistic(_OfACount, abc.ABC):
     lattice: Lattice | None = None
     is_steep = is_smooth = is_logarithm = False
     centre: Centre | None = None
+    is_ordered = True
     order = 1.0
     finite_top = math.inf
 

@@ -21,6 +21,8 @@ NullLaw = Multinomial | Hypergeometric
 
 # Past this common multiple of the weights, a lattice is too fine to be of use.
 _FINEST = 2**40
+# Whole factors below this are taken out of a square root.
+_MOST_ROOT = 32
 _TRADES = 2.0 ** np.arange(-12, 3)
 
 
@@ -122,9 +124,12 @@ class PowerDivergence(NullStatistic):
 
     is_steep = True
 
-    def __init__(self, law: NullLaw, order: float) -> None:
+    def __init__(self, law: NullLaw, divergence: Divergence) -> None:
         super().__init__(law)
-        self.order = order
+        self._divergence, order = divergence, divergence.order
+        self.scale = sum(row.n for row in law.rows) / (divergence.factor or 1.0)
+        self.order, self.is_logarithm, self.is_ordered = order, order == 0, order.is_integer()
+        self._irrationals: dict[Exact, int] = {}
         self.degrees = max(float(law.copies @ np.minimum(8 * law.mean, 1)) - 1, 1e-3)
         if order == 0:
             # With no count below 1, a sample's terms sum to at most Σ μ·ln μ.
@@ -145,6 +150,9 @@ class PowerDivergence(NullStatistic):
         )
         return np.minimum(sum(cells), LARGEST_TERM)
 
+    def reported(self, total: Floats) -> Floats:
+        return self._divergence.of_mean_term(total / (self._divergence.factor or 1.0))
+
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         """|g″(u)| is |u/μ|^(A − 2)/μ."""
         total = np.zeros(lo.shape)
@@ -158,8 +166,45 @@ class PowerDivergence(NullStatistic):
             total += np.where((least > 0) & (log_bend < 700), bend, math.inf)
         return total
 
+    @functools.cached_property
+    def _whole_means(self) -> list[list[int]]:
+        """The least whole numbers that are in proportion to the means, for each sample and kind."""
+        law = self._law
+        weights = law.as_meant().weights if isinstance(law, Multinomial) else law.rows[0].weights
+        common = math.gcd(*weights) * math.gcd(*(row.n for row in law.rows))
+        return [[row.n * weight // common for weight in weights] for row in law.rows]
+
+    def exactly(self, kind: int, count: int) -> Exact:
+        """Leave out the parts of the terms that are linear in the counts, whose sum is fixed."""
+        counts = [int(own) for _, own in self._cells(np.array(kind), np.array(count))]
+        cells = [(own, means[kind]) for own, means in zip(counts, self._whole_means, strict=True)]
+        if self.order == 0:
+            return Fraction(1, math.prod(own**mean for own, mean in cells))
+        if self.is_ordered:
+            return sum(mean * Fraction(own, mean) ** int(self.order) for own, mean in cells)
+        return sum(self._in_digits(own, mean) for own, mean in cells if own)
+
+    def _in_digits(self, count: int, mean: int) -> int:
+        """Write mean·(count/mean)^A as a whole multiple of a power, which has a digit to itself."""
+        times, power = mean, Fraction(count, mean)
+        if self.order == 0.5:
+            times, power = 1, Fraction(count * mean)
+            for factor in range(2, _MOST_ROOT):
+                while power.numerator % factor**2 == 0:
+                    times, power = times * factor, power / factor**2
+        place = self._irrationals.setdefault(power, len(self._irrationals))
+        return times << self._digit_bits * place
+
+    @functools.cached_property
+    def _digit_bits(self) -> int:
+        """No sum of those multiples is as large as a digit."""
+        most = max(self._law.rows[-1].n, self._law.n, *map(max, self._whole_means))
+        return (2 * self._law.k * most).bit_length()
+
     def exact_bits(self, reach: float) -> float:
-        return math.inf
+        if self.order == 0:
+            return self._law.k * min(max(map(max, self._whole_means)), 2**60) * self._digit_bits
+        return self._law.copies.size * self._digit_bits * max(self.order, 2)
 
     def least_kl(self, t: float) -> float:
         _, phi, excess = steep_side(self.order)
@@ -401,9 +446,9 @@ def _factorial_ratio(a: int, b: int) -> Fraction:
     return Fraction(math.perm(a, a - b)) if a >= b else Fraction(1, math.perm(b, b - a))
 
 
-def _of_order(order: float, law: NullLaw) -> KlStatistic | NullStatistic:
-    if order != 1:
-        return PowerDivergence(law, order)
+def _of_divergence(name: str, law: NullLaw) -> KlStatistic | NullStatistic:
+    if (divergence := Divergence.named(name)).family == POWER:
+        return PowerDivergence(law, divergence)
     return KlStatistic(law) if isinstance(law, Multinomial) else TableKl(law)
 
 
@@ -411,10 +456,7 @@ STATISTICS: dict[str, Callable[[NullLaw], KlStatistic | NullStatistic]] = {
     "pearson": Pearson,
     "probability": Improbability,
     "tv": TotalVariation,
-    **{
-        name: functools.partial(_of_order, Divergence.named(name).order)
-        for name in ("kl", "hellinger", "reverse_kl")
-    },
+    **{name: functools.partial(_of_divergence, name) for name in ("kl", "hellinger", "reverse_kl")},
 }
 
 
@@ -424,4 +466,4 @@ def statistic_of(name: str, law: NullLaw) -> KlStatistic | NullStatistic:
         return Collisions(law)
     if name in STATISTICS:
         return STATISTICS[name](law)
-    return _of_order(Divergence.named(name).order, law)
+    return _of_divergence(name, law)

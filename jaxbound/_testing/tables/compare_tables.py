@@ -48,7 +48,7 @@ def compare_tables(
             `jaxbound.tally` returns for a frame.
         b: The other table. Columns are matched by title, and their symbols by value.
         delta: The risk of any false alarm, and also the risk that any column's interval fails.
-        statistic: "kl", "pearson", "probability" or "tv". Choose it before you see the tables.
+        statistic: As for `compare`. Choose it before you see the tables.
             None is "kl", or for a sparse column the ladder, as in `compare`.
         columns: The titles to test. None takes all of the first table's, and pools their dates,
             serial numbers and values that seldom repeat. A column that the second table has lost

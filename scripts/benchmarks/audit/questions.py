@@ -84,7 +84,7 @@ def enclosed(name: str, lower: Any, upper: Any, exact: list[Fraction]) -> Rows:
 def tests(problem: Problem) -> Rows:
     w, v, n, delta, _ = problem
     pooled = np.minimum(np.add(w, v), 30)
-    for name in exact_tests.STATISTICS:
+    for name in (*exact_tests.STATISTICS, *exact_tests.POWERS):
         every, exact = exact_tests.one_sample(name, w, n)
         fit = jb.goodness_of_fit(every, w, delta, name)
         yield from enclosed(f"`goodness_of_fit`, {name}", fit.p_lower, fit.p_value, exact)
