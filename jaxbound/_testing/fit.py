@@ -8,12 +8,13 @@ import numpy as np
 from scipy import special
 
 from jaxbound import _data
-from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
+from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats
+from jaxbound._core.numerics.blocks import in_blocks, in_runs, row_sums
 from jaxbound._core.progress import Progress, late_bar
 from jaxbound._core.text import listed
 from jaxbound._data.matching import matched_by
 from jaxbound._data.pooling import pooled, with_rare_pooled
-from jaxbound._execution.rows import counting, shaped
+from jaxbound._execution.rows import Fields, counting, shaped
 from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
@@ -101,28 +102,23 @@ def goodness_of_fit(
     which_pmf = np.arange(len(weights), dtype=float).reshape(pmf.values.shape[:-1])
     columns = {"w": which_pmf, "delta": risks}
     shape, draws, (place, risks) = _data.broadcast_rows(seen.values, columns, "the counts")
-    n, which = draws.sum(axis=1), place.astype(np.int64)
-    shares = _shares(weights)[which]
+    which = place.astype(np.int64)
+    shares = in_blocks(_shares, pmf.k, weights)[which]
     change = change_between([draws], risks, shares)
     if settings.pool_rare:
-        rule = n[:, None] * shares, settings.pool_rare
+        rule = row_sums(draws)[:, None] * shares, settings.pool_rare
         symbols, (draws, weights) = with_rare_pooled(symbols, *rule, draws, weights[which])
         which, shares = np.arange(len(draws)), _shares(weights)
 
-    observed = draws.astype(np.int64)
     with late_bar(progress, "testing") as report:
         advance = counting(report, len(draws))
         options = Options(settings.tolerance, settings.effort * _EFFORT, advance=advance)
-        fields, kl = tested(observed, weights, which, risks, one_sample, statistic, options, 1)
-    fields = settings.with_change(fields, change)
-    # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
-    degrees = np.maximum(np.count_nonzero(weights, axis=1)[which] - 1, 1)
-    chi_squared = fields["statistic"] if statistic == "pearson" else 2 * n * kl
-    fields |= {"kl": kl, "n": n.astype(np.int64), "observed": observed}
-    fields |= {
-        "chi_squared_p": special.chdtrc(degrees, chi_squared),
-        "expected": n[:, None] * shares,
-    }
+        fields = in_runs(
+            lambda run: _tested(draws[run], weights, which[run], risks[run], statistic, options),
+            len(draws),
+        )
+    shares *= fields["n"][:, None]
+    fields = settings.with_change(fields, change) | {"expected": shares}
     given = settings.given(columns["delta"], matched=matched)
     result = FitResult(symbols=symbols, given=given, **shaped(fields, shape))
     again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
@@ -134,6 +130,24 @@ def goodness_of_fit(
     warn(np.isinf(result.kl), f"the pmf gives no weight to {names}, which was seen", "so p = 0")
     settings.warn(result.status)
     return result
+
+
+def _tested(
+    draws: Floats,
+    weights: Floats,
+    which: Counts,
+    delta: Floats,
+    statistic: str | None,
+    options: Options,
+) -> Fields:
+    used, which = np.unique(which, return_inverse=True)
+    observed, weights = draws.astype(np.int64), weights[used]
+    fields, kl = tested(observed, weights, which, delta, one_sample, statistic, options, samples=1)
+    # With one possible symbol the statistic is 0 or infinite, and any degrees give its tail.
+    n, degrees = row_sums(observed), np.maximum(row_sums(weights > 0)[which] - 1, 1)
+    chi_squared = fields["statistic"] if statistic == "pearson" else 2 * n * kl
+    approximate = special.chdtrc(degrees, chi_squared)
+    return fields | {"kl": kl, "n": n, "observed": observed, "chi_squared_p": approximate}
 
 
 def _shares(weights: Floats) -> Floats:

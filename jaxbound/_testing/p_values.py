@@ -11,7 +11,7 @@ from jaxbound._bracket.search import FAR_LEVEL
 from jaxbound._bracket.sharing import refine_together
 from jaxbound._core.laws.cells import Cells
 from jaxbound._core.numerics import Counts, Flags, Floats
-from jaxbound._core.numerics.blocks import along_the_longer_axis, in_blocks, row_sums
+from jaxbound._core.numerics.blocks import along_the_longer_axis, row_sums
 from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.numerics.log_space import exp_down, exp_up
 from jaxbound._core.progress import stop_if_given_up
@@ -47,9 +47,7 @@ class PValues:
         self._weights, self._which = weights, which
         self._counts, self._n, self._delta = counts, row_sums(counts), delta
         self.parts = np.zeros(counts.shape)
-        self.kl, self._value, self._log_upper, self._log_lower = (
-            np.zeros(len(counts)) for _ in range(4)
-        )
+        self.kl, self._value, self._log_upper, self._log_lower = np.zeros((4, len(counts)))
         self._is_open = self._n > 0
         self._log_lower[self._is_open] = -np.inf
         self._method = np.array(["enumeration"], object).repeat(len(counts))
@@ -184,8 +182,7 @@ class PValues:
 
     def fields(self) -> Fields:
         """Return what the results of one sample and of two have in common."""
-        p_value = in_blocks(exp_up, 8, self._log_upper)
-        p_lower = in_blocks(exp_down, 8, self._log_lower)
+        p_value, p_lower = exp_up(self._log_upper), exp_down(self._log_lower)
         is_undecided = (p_lower <= self._delta) & (self._delta < p_value) & ~self._seems_calm
         status = self._wide.astype(np.int8)
         status[is_undecided], status[self._n == 0] = 2, 3

@@ -6,10 +6,10 @@ import numpy as np
 
 from jaxbound import _data
 from jaxbound._core.numerics import Floats
-from jaxbound._core.numerics.blocks import row_sums
+from jaxbound._core.numerics.blocks import in_runs, row_sums
 from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
-from jaxbound._execution.rows import Progress, counting, shaped
+from jaxbound._execution.rows import Fields, Progress, counting, shaped
 from jaxbound._radius.methods import Options
 from jaxbound._testing.change import Change, change_between
 from jaxbound._testing.count_null import two_samples
@@ -34,18 +34,21 @@ def compared(
     shape, a, (_, risks) = _data.broadcast_rows(one.values, columns, one.title)
     b = np.broadcast_to(other.values, (*shape, other.k)).reshape(a.shape)
     symbols, change = tuple(map(str, one.symbols or ())), measure([a, b], risks)
-    n_a, n_b = row_sums(a), row_sums(b)
     if settings.pool_rare:
+        n_a, n_b = row_sums(a), row_sums(b)
         expected = (a + b) * (np.minimum(n_a, n_b) / np.maximum(n_a + n_b, 1))[:, None]
         symbols, (a, b) = with_rare_pooled(symbols, expected, settings.pool_rare, a, b)
-
-    # Every statistic is the same from either side, and the smaller sample has narrower windows.
-    smaller = np.where((n_a <= n_b)[:, None], a, b).astype(np.int64)
     options = Options(settings.tolerance, settings.effort, advance=counting(progress, len(a)))
-    rows = smaller, a + b, np.arange(len(a)), risks
-    fields, _ = tested(*rows, two_samples, settings.statistic, options, samples=2)
-    fields = settings.with_change(fields, change)
-    whole = {"a": a, "b": b, "n_a": n_a, "n_b": n_b}
-    fields |= {name: counts.astype(np.int64) for name, counts in whole.items()}
+
+    def of_run(run: slice) -> Fields:
+        first, second = a[run].astype(np.int64), b[run].astype(np.int64)
+        n_a, n_b = row_sums(first), row_sums(second)
+        # Every statistic is the same from either side, and the smaller sample has narrower windows.
+        smaller = np.where((n_a <= n_b)[:, None], first, second)
+        rows = smaller, a[run] + b[run], np.arange(len(smaller)), risks[run]
+        fields, _ = tested(*rows, two_samples, settings.statistic, options, samples=2)
+        return fields | {"a": first, "b": second, "n_a": n_a, "n_b": n_b}
+
+    fields = settings.with_change(in_runs(of_run, len(a)), change)
     given = settings.given(delta, matched=matched)
     return CompareResult(symbols=symbols, given=given, **shaped(fields, shape))

@@ -11,7 +11,6 @@ import numpy as np
 from jaxbound._core.laws.cells import PROBABILITY, Cells, family_and_order
 from jaxbound._core.laws.divergences import KL, Divergence
 from jaxbound._core.numerics import Counts, Flags, Floats
-from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._testing import two_symbols
 
 # From counts and weights of shape (rows, k), the number of samples, the statistic and the
@@ -69,13 +68,17 @@ def measured(cells: Cells, counts: Floats, statistic: str) -> tuple[Floats, Floa
     """Return the contributions, the observed T and Σφ/N, as a law's own statistic reports them."""
     family, order = family_and_order(statistic)
     n, total, is_one = cells.n, cells.total, cells.size is None
-    terms = cells.term(family, order, counts)
-    terms[(counts > cells.most) | (terms >= LARGEST_TERM) & (order == 0)] = np.inf
-    sums = terms.sum(axis=1)
-    phi = sums if family == KL else cells.term(KL, 1.0, counts).sum(axis=1)
-    kl = np.where(np.any(counts > cells.most, axis=1), np.inf, phi / n[:, 0])
+    is_impossible = counts > cells.most
+    phi = np.where(is_impossible, np.inf, cells.term(KL, 1.0, counts))
+    kl = phi.sum(axis=1) / n[:, 0]
     if statistic == PROBABILITY:
-        return terms, np.maximum(sums - cells.top().sum(axis=1) - cells.log_normaliser(), 0.0), kl
+        masses = cells.log_mass(counts)
+        value = np.maximum(-masses.sum(axis=1) - cells.log_normaliser(), 0.0)
+        return np.maximum(cells.top() - masses, 0.0), value, kl
+    terms = phi
+    if family != KL:
+        terms = np.where(is_impossible, np.inf, cells.term(family, order, counts))
+    sums = terms.sum(axis=1)
     if statistic == "kl":
         return terms / n if is_one else terms, sums, kl
     if statistic == "pearson":

@@ -6,8 +6,7 @@ law: the near one from the observed count, and the far one. docs/proofs/batches.
 
 import numpy as np
 
-from jaxbound._core.laws.cells import Cells, family_and_order
-from jaxbound._core.laws.divergences import ABSOLUTE, POWER
+from jaxbound._core.laws.cells import PROBABILITY, Cells, family_and_order
 from jaxbound._core.laws.multinomial import SIMPLE
 from jaxbound._core.numerics import Flags, Floats, margins
 from jaxbound._core.numerics.deviance import LARGEST_TERM
@@ -29,9 +28,11 @@ def brackets(
     # Every infinite reverse KL ties. Any other S that was cut has no known rank.
     is_cut, doubt = value == LARGEST_TERM, 3 * line.cells.rounding(line.family, line.order, value)
     far, its_value = line.last_reaching(value - doubt, seen)
-    is_sure = (its_value > value + doubt) | (far < line.least) | line.are_mirrored(far, seen)
+    is_sure = (its_value > value + doubt) | (far < line.least)
     if line.order == 0:
         is_sure |= is_cut
+    if (rows := np.flatnonzero(~is_sure)).size:
+        is_sure[rows] = line.of_rows(rows).are_tied(far[rows], seen[rows])
 
     is_whole = far + 1 == seen
     lower, upper = line.both_tails(np.where(is_whole, -1.0, far), seen)
@@ -52,7 +53,7 @@ class _Line:
 
     def __init__(self, n: Floats, weights: Floats, samples: int, statistic: str) -> None:
         """`weights` has the shape (2, rows)."""
-        self.n, self.weights, self._given = n, weights, (samples, statistic)
+        self.n, self.weights, self._samples, self._name = n, weights, samples, statistic
         # With the rows adjacent in memory, NumPy's loops are long.
         self.cells = Cells.of(n, weights.T, samples)
         self.family, self.order = family_and_order(statistic)
@@ -71,14 +72,20 @@ class _Line:
         return line, np.where(is_above, seen, n - seen)
 
     def of_rows(self, rows: np.ndarray) -> "_Line":
-        return _Line(self.n[rows], self.weights.take(rows, axis=1), *self._given)
+        if rows.size == self.n.size:
+            return self
+        return _Line(self.n[rows], self.weights.take(rows, axis=1), self._samples, self._name)
 
     def _outcomes(self, counts: Floats) -> Floats:
         """Turn counts of shape (some, rows) into outcomes of shape (some, rows, 2)."""
         return np.array([counts, self.n - counts]).transpose(1, 2, 0)
 
     def statistic(self, counts: Floats) -> Floats:
-        terms = self.cells.term(self.family, self.order, self._outcomes(counts))
+        if self.family == PROBABILITY:
+            # The constant that `term` adds changes no rank.
+            terms = -self.cells.log_mass(self._outcomes(counts))
+        else:
+            terms = self.cells.term(self.family, self.order, self._outcomes(counts))
         return np.minimum(terms[..., 0] + terms[..., 1], LARGEST_TERM)
 
     def last_reaching(self, level: Floats, seen: Floats) -> tuple[Floats, Floats]:
@@ -105,21 +112,30 @@ class _Line:
             rounds += 1
         return left, found
 
-    def are_mirrored(self, far: Floats, seen: Floats) -> Flags:
-        """Say where two counts are proved to tie, as mirror images about the mean."""
-        (first, second), both = self.weights, far + seen
-        others = 2 * self.n - both
-        is_even = self.family == ABSOLUTE or (self.family == POWER and self.order == 2)
+    def are_tied(self, far: Floats, seen: Floats) -> Flags:
+        """Say where two counts are proved to tie: as mirror images, or as two likeliest counts."""
+        (first, second), n = self.weights, self.n
+        is_mirrored = self._are_in_proportion(far + seen, 2 * n - far - seen)
+        if self._name in ("tv", "pearson"):
+            return is_mirrored
+        is_symmetric = first == second
         if self.cells.size is not None:
-            a, b, c, d = np.array([both, second, others, first], np.int64)
-            is_symmetric = is_even | (first == second) | (first + second == 2 * self.n)
-            return (a * b == c * d) & is_symmetric
-        if not is_even:
-            return (first == second) & (both == others)
-        # These statistics measure from the simple fraction that the weights round.
-        is_tie = np.abs(both * (second / first) - others) <= 4 * margins.ROUNDOFF * others
-        whole = np.array([both, others], np.int64)
-        return is_tie & (whole.max(axis=0) <= SIMPLE * np.gcd(*whole))
+            is_symmetric |= first + second == 2 * n
+        if self.family != PROBABILITY:
+            return is_mirrored & is_symmetric
+        # A binomial's ratio is 1 where seen/(n + 1) = p, and an urn's has one more of each ball.
+        are_modes = self._are_in_proportion(seen, n + 1 - seen, more=1) & (far + 1 == seen)
+        return is_mirrored & is_symmetric | are_modes
+
+    def _are_in_proportion(self, one: Floats, other: Floats, more: int = 0) -> Flags:
+        """Say whether these whole numbers are as the weights, or as the pooled counts plus more."""
+        (first, second), whole = self.weights, np.array([one, other], np.int64)
+        if self.cells.size is not None:
+            sizes = self.weights.astype(np.int64) + more
+            return whole[0] * sizes[1] == whole[1] * sizes[0]
+        # A pmf's ties are those of the simple fraction that its weights round.
+        is_near = np.abs(one * (second / first) - other) <= 4 * margins.ROUNDOFF * other
+        return is_near & (whole.max(axis=0) <= SIMPLE * np.gcd(*whole))
 
     def both_tails(self, far: Floats, seen: Floats) -> tuple[Floats, Floats]:
         """Bound ln P{the count is at most `far`, or at least `seen`} from below and above."""
@@ -151,10 +167,13 @@ def _tails_over_first_terms(table: Floats, is_urn: bool) -> Floats:
         size = min(max(_TERMS_AT_ONCE // rows.size, 8), 64 + 4 * done)
         step = np.arange(done, done + size, dtype=float)[:, None]
         with np.errstate(under="ignore"):
+            terms, below = down - step, up + step
             if is_urn:
-                terms = (down - step) * (more[0] - step) / ((up + step) * (more[1] + step))
+                terms *= more[0] - step
+                below *= more[1] + step
             else:
-                terms = (down - step) * more[0] / (up + step)
+                terms *= more[0]
+            terms /= below
             ratio = terms[-1].copy()
             terms[0] *= last
             _multiply_through(terms)

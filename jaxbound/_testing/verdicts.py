@@ -68,6 +68,8 @@ class Settings(NamedTuple):
             for name in ("statistic", "contributions"):
                 is_infinite = fields[name] > LARGEST_TERM**0.5
                 fields = fields | {name: np.where(is_infinite, np.inf, fields[name])}
+        if self.min_tv is None:
+            return fields | change._asdict()
         is_large = self.is_large(change.tv_lower)
         # A change that is not proved to be large raises no alarm, wherever its p-value lies.
         is_moot = (fields["status"] == Status.UNDECIDED) & ~is_large

@@ -1,5 +1,6 @@
 """Vectorised work on the host, a few rows at a time, so that it stays in the processor's cache."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +9,31 @@ import numpy as np
 from jaxbound._core.numerics import Floats
 
 _VALUES_AT_ONCE = 2**16
+# Rows that are taken together can share work, so a run of them is long.
+_LONGEST_RUN = 2**16
 
 
 def in_blocks(answer: Callable[..., Floats], width: int, *columns: Floats) -> Floats:
     """Join `answer(*columns)` over runs of rows. It holds about `width` values for each row."""
     size = max(_VALUES_AT_ONCE // width, 1)
-    starts = range(0, max(len(columns[0]), 1), size)
+    if len(columns[0]) <= size:
+        return answer(*columns)
+    starts = range(0, len(columns[0]), size)
     return np.concatenate([answer(*(each[at : at + size] for each in columns)) for at in starts])
+
+
+def in_runs(answer: Callable[[slice], dict[str, Any]], count: int) -> dict[str, Any]:
+    """Join the fields that `answer` gives for runs of rows, holding only one run's work at once."""
+    if count <= _LONGEST_RUN:
+        return answer(slice(None))
+    size = math.ceil(count / math.ceil(count / _LONGEST_RUN))
+    joined: dict[str, Any] = {}
+    for start in range(0, count, size):
+        for name, values in answer(run := slice(start, start + size)).items():
+            if name not in joined:
+                joined[name] = np.empty((count, *values.shape[1:]), values.dtype)
+            joined[name][run] = values
+    return joined
 
 
 def along_the_longer_axis(table: Any) -> Floats:
