@@ -9,6 +9,7 @@ import numpy as np
 from jaxbound._bracket.outcome import OutcomeSearch
 from jaxbound._bracket.search import FAR_LEVEL
 from jaxbound._bracket.sharing import refine_together
+from jaxbound._core.errors import log
 from jaxbound._core.laws.cells import Cells
 from jaxbound._core.numerics import Counts, Flags, Floats
 from jaxbound._core.numerics.blocks import along_the_longer_axis, row_sums
@@ -95,6 +96,7 @@ class PValues:
             options.advance(empty)
         if not (waiting := np.flatnonzero(self._is_open)).size:
             return
+        log.debug("%d of %d rows go to the search for one law", waiting.size, self._n.size)
         used, which = np.unique(self._which[waiting], return_inverse=True)
         laws, draws = distinct_rows(self._weights[used])[1][which], self._n[waiting]
         order = np.lexsort((draws, laws))
