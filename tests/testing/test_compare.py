@@ -301,7 +301,7 @@ def test_batches_broadcast_and_a_row_may_be_empty():
         (([1, 2], [1, 2, 3]), {}, "2 symbols in the first counts and 3 in the second"),
         (([1, 2], [0.4, 0.6]), {}, "of the second counts is 0.4, not a whole number"),
         (([0, 0], [1, 2]), {}, "the total of the first counts"),
-        (([1, 2], [2, 1]), {"statistic": "g"}, "statistic must be one of kl, pearson"),
+        (([1, 2], [2, 1]), {"statistic": "g"}, "statistic must be one of kl, tv"),
         (([1, 2], [2, 1]), {"min_tv": 5}, "min_tv must be one number from 0 to 1"),
         (([1, 2], [2, 1]), {"pool_rare": -1}, "pool_rare must be"),
         (({"9": 1, "10+": 2}, {"9": 2, "10": 1}), {}, "only one side has '10\\+'"),
