@@ -10,19 +10,21 @@ import jax
 
 from jaxbound import _data
 from jaxbound._core.errors import InputError
-from jaxbound._core.limits import MAX_SYMBOLS
+from jaxbound._core.limits import MAX_FFT_LENGTH, MAX_SYMBOLS
 from jaxbound._core.numerics.precision import Device, default_device, float64_devices
+from jaxbound._core.spectra.accuracy import has_accurate_ffts, has_accurate_functions
 
 # A CPU is fastest when a batch stays in its cache.
 _CPU_BYTES = 2**25
 # Each thread has a batch in flight, and they all fit in half of an accelerator's memory.
 _ACCELERATOR_THREADS = 4
 _MOST_BATCH_ROWS = 2**20
-# Outside a sweep, the most symbols in a batch, over all its rows.
+# Outside a sweep, the most symbols in a CPU's batch, over all its rows.
 _CALL_SYMBOLS = 2048
 # A call or a sweep of no more rows than these is over before a batch could be compiled.
 _FEW_IN_A_CALL, _FEW_IN_A_SWEEP = 8, 32
 _LEAST_WIDTH = 16
+_CHECKED_LENGTHS = (128, 2048, MAX_FFT_LENGTH)
 # Past so many symbols, code that is not optimised loses more in running than it saves in compiling.
 WIDEST_QUICK_ROW = 128
 
@@ -52,6 +54,7 @@ class DeviceGroup:
     Attributes:
         adaptive: Whether a batch shrinks to the rows that there are. A sweep's never does, so
             that no row's answer depends on where a run was stopped.
+        most_rows: The rows for each device in a whole sweep, which no batch need pass by much.
         is_one_off: Whether the rows are so few that compiling is most of their time. They go one
             at a time, through programs that many problems share, and that compile quickly.
         programs: What has been compiled for these devices. It lasts as long as the call or sweep.
@@ -60,6 +63,7 @@ class DeviceGroup:
     devices: tuple[Device, ...]
     fixed_rows: int | None = None
     adaptive: bool = False
+    most_rows: int = _MOST_BATCH_ROWS
     is_one_off: bool = False
     programs: dict[Any, Any] = dataclasses.field(default_factory=dict)
 
@@ -73,11 +77,17 @@ class DeviceGroup:
 
     def batch_rows(self, count: int, size: RowSize) -> int:
         """Return the rows for each device, when there are `count` to do."""
-        if self.adaptive:
+        is_cpu = self.devices[0].platform == "cpu"
+        if self.adaptive and is_cpu:
             return min(1 << (count - 1).bit_length(), max(_CALL_SYMBOLS // size.symbols, 1))
         limits = [(device.memory_stats() or {}).get("bytes_limit", 0) for device in self.devices]
         budget = max(min(limits) / (2 * _ACCELERATOR_THREADS), _CPU_BYTES)
-        return self.fixed_rows or power_of_two(budget / size.memory)
+        fitting = power_of_two(budget / size.memory)
+        if self.fixed_rows or is_cpu:
+            return self.fixed_rows or fitting
+        # An accelerator compiles slowly and pads cheaply, so its sizes are powers of 4.
+        bits = ((count if self.adaptive else self.most_rows) - 1).bit_length()
+        return min(1 << (bits + bits % 2), fitting)
 
 
 class Hardware(NamedTuple):
@@ -89,7 +99,7 @@ class Hardware(NamedTuple):
     @staticmethod
     def for_one_call(rows: int, batch_rows: int | None = None) -> "Hardware":
         """Use this thread's default device, or the host if that has no float64."""
-        devices = tuple(float64_devices([default_device()])[:1])
+        devices = _trusted([default_device()])[:1]
         if rows <= _FEW_IN_A_CALL:
             return Hardware(*[DeviceGroup(devices, 1, is_one_off=True)] * 2)
         return Hardware(*[DeviceGroup(devices, batch_rows, adaptive=batch_rows is None)] * 2)
@@ -100,10 +110,11 @@ class Hardware(NamedTuple):
         if batch_rows is not None:
             _data.check_setting(batch_rows, "the rows of a batch", 1, _MOST_BATCH_ROWS)
         local = jax.local_devices(backend=default_device().platform)
-        search = DeviceGroup(_checked(local if devices is None else devices), batch_rows)
+        chosen = _checked(local if devices is None else devices)
+        search = DeviceGroup(chosen, batch_rows, most_rows=-(-rows // len(chosen)))
         if rows <= _FEW_IN_A_SWEEP and batch_rows is None and len(search.devices) == 1:
             search = DeviceGroup(search.devices, 1, is_one_off=True)
-        exact = tuple(float64_devices(search.devices))
+        exact = _trusted(chosen)
         return Hardware(search, search if exact == search.devices else DeviceGroup(exact))
 
     @property
@@ -116,6 +127,17 @@ class Hardware(NamedTuple):
 
     def describe(self) -> str:
         return f"{len(self.search.devices)} x {self.search.devices[0].device_kind}"
+
+
+def _trusted(devices: Sequence[Device]) -> tuple[Device, ...]:
+    """Return these devices if their float64 is real and accurate, and otherwise the host's CPU."""
+    first, *_ = exact = float64_devices(devices)
+    # The tests check the CPU's, so that it need not start more slowly.
+    if first.platform == "cpu" or (
+        has_accurate_functions(first) and has_accurate_ffts(first, _CHECKED_LENGTHS, False)
+    ):
+        return tuple(exact)
+    return tuple(jax.local_devices(backend="cpu"))
 
 
 def _checked(devices: Any) -> tuple[Device, ...]:

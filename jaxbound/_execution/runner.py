@@ -1,7 +1,7 @@
 """The one way that a kernel for one problem is run: for a row, a batch or a sweep's chunk."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +15,7 @@ from jaxbound._core.programs.program import PROGRAMS_PER_KERNEL, SPEED, START, S
 from jaxbound._execution import legs
 from jaxbound._execution.hardware import WIDEST_QUICK_ROW, DeviceGroup, RowSize
 from jaxbound._execution.rows import Advance
-from jaxbound._execution.waiting import interruptibly
+from jaxbound._execution.waiting import in_threads, interruptibly
 
 _BY_ROW = PartitionSpec("rows")
 # A descent that is compiled to start soon is weighed as this many, so that a long one is optimised.
@@ -31,6 +31,7 @@ def run(
     kept: tuple[str, ...] | None = None,
     x64: bool = True,
     advance: Advance = lambda count: None,
+    threads: int = 1,
 ) -> Any:
     """Return `kernel(row, *settings)` for each row of a pytree, as a pytree of NumPy arrays.
 
@@ -38,6 +39,7 @@ def run(
 
     Args:
         kept: The only keys of the kernel's result to return. XLA drops the work behind the rest.
+        threads: How many batches to keep in flight. Outside a sweep, an accelerator has two.
     """
     require_own_jax()
     leaves, devices = jax.tree.leaves(rows), group.devices
@@ -62,9 +64,14 @@ def run(
                 batch = jax.device_put(batch, NamedSharding(mesh, _BY_ROW))
             return jax.tree.map(np.asarray, program(batch))
 
-    results = []
-    for begin in range(0, count, stride):
-        results.append(interruptibly(program, functools.partial(solve, begin)))
+    begins, results = range(0, count, stride), []
+    if group.adaptive and devices[0].platform != "cpu":
+        threads = max(threads, 2)
+    found: Iterable[Any] = (interruptibly(program, functools.partial(solve, at)) for at in begins)
+    if threads > 1 and len(begins) > 1:
+        found = in_threads(solve, begins, threads)
+    for begin, result in zip(begins, found, strict=True):
+        results.append(result)
         advance(min(stride, count - begin))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
 

@@ -1,10 +1,11 @@
 """Work in threads, so that Ctrl-C is heard. Neither XLA nor its compiler looks for it."""
 
+import collections
 import contextlib
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
@@ -34,6 +35,20 @@ def result_of(future: Future[Value]) -> Value:
     while not wait([future], _POLL_SECONDS).done:
         stop_if_given_up()
     return future.result()
+
+
+def in_threads(
+    work: Callable[[Any], Value], items: Iterable[Any], threads: int
+) -> Generator[Value, None, None]:
+    """Yield `work(item)` in order, working only a little ahead, so that memory stays flat."""
+    ahead: collections.deque[Future[Value]] = collections.deque()
+    with workers(threads) as pool:
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > 2 * threads:
+                yield result_of(ahead.popleft())
+        while ahead:
+            yield result_of(ahead.popleft())
 
 
 def interruptibly(program: Any, work: Callable[[], Value]) -> Value:

@@ -1,18 +1,16 @@
 """Run a sweep: pass over its chunks once, in order, solving those that are missing."""
 
-import collections
 import contextlib
 import functools
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxbound._core.errors import InputError, log
 from jaxbound._core.progress import Progress
-from jaxbound._execution.waiting import result_of, workers
+from jaxbound._execution.waiting import in_threads
 from jaxbound._sweep import store
 from jaxbound._sweep.chunk import Packed, Span, decode, encode, pack
 from jaxbound._sweep.cluster import Cluster
@@ -118,16 +116,7 @@ class Run:
         return chunk, encode(chunk) if is_shared or self._folder else b""
 
     def _made_here(self, steps: list[_Step]) -> Generator[_Made, None, None]:
-        """Make the chunks in threads, working only a little ahead, so that memory stays flat."""
-        threads = self.solver.hardware.threads
-        ahead: collections.deque[Future[_Made]] = collections.deque()
-        with workers(threads) as pool:
-            for step in steps:
-                ahead.append(pool.submit(self._make, step))
-                if len(ahead) > 2 * threads:
-                    yield result_of(ahead.popleft())
-            while ahead:
-                yield result_of(ahead.popleft())
+        return in_threads(self._make, steps, self.solver.hardware.threads)
 
     def _made_by_all(self, steps: list[_Step]) -> Generator[_Made, None, None]:
         """Deal the chunks to the processes in rounds, and give every process each chunk."""

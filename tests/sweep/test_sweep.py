@@ -204,12 +204,15 @@ def test_many_alphabet_sizes_take_few_widths():
 
 @pytest.mark.slow
 def test_batches_fit_the_memory_of_a_device():
-    def card(gigabytes):
+    def card(gigabytes, **more):
         stats = {"bytes_limit": gigabytes * 2**30}
-        return hardware.DeviceGroup((type("Card", (), {"memory_stats": lambda _: stats})(),))
+        device = type("Card", (), {"memory_stats": lambda _: stats, "platform": "gpu"})()
+        return hardware.DeviceGroup((device,), **more)
 
     ten = row_size(10)
     assert card(64).batch_rows(1, ten) == 16 * card(4).batch_rows(1, ten) > 1000
+    assert card(64, most_rows=40).batch_rows(1, ten) == 64
+    assert card(64, adaptive=True).batch_rows(10**4, ten) == 2**14
     group = hardware.DeviceGroup(tuple(jax.local_devices(backend="cpu")[:1]))
     size = group.batch_rows(1, row_size(5))
     _, rows = Rows.of(np.ones((size, 5)), n=np.ones(size), delta=np.ones(size))

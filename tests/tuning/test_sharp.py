@@ -10,14 +10,16 @@ import pytest
 from scipy import stats
 
 import jaxbound as jb
+from jaxbound._core.laws.divergences import KL, Divergence
 from jaxbound._core.numerics import margins
 from jaxbound._core.numerics.rotation import rotation
-from jaxbound._radius.tuning.needed import most_in_tile, where_needed
+from jaxbound._core.programs.needed import most_in_tile, where_needed
+from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import series
 from jaxbound._radius.tuning.sharp.plan import Plan
 from jaxbound._radius.tuning.sharp.search import prove
-from jaxbound._radius.tuning.sharp.sizes import Sizes
+from jaxbound._radius.tuning.sharp.terms import Terms
 from tests.oracles.enumeration import ExactLaw
 
 WIDTH = 12
@@ -132,22 +134,24 @@ W, N, DELTA = np.array([1.0, 3, 4]), 400.0, 0.01
 GOOD = {"lo": [20.0, 100, 150, 315], "hi": [85.0, 400, 400, 380], "lumped": 2, "length": 128}
 GOOD |= {"frequencies": 64, "computed": 64, "period": 14.0}
 GOOD |= {"lam": 0.45, "beta": 0.0, "stretch": 0.05, "step": 0.0}
+GOOD |= {"is_narrow": False, "unit": 1.0, "cap": np.inf, "stride": 1.0}
 
 
 @functools.cache
-def prover():
-    def one(plan):
-        problem, sizes = Problem.of(W, N, DELTA), Sizes((128,), 16, 2**13)
-        return prove(plan, jnp.asarray(12.0), problem, jnp.asarray(True), sizes).proved
+def prover(family):
+    def one(plan, order):
+        problem, sizes = Problem.of(W, N, DELTA), Sizes((128,), (128,), 16, 2, 2**13)
+        terms = Terms(family, order, 2 * problem.mean_error)
+        return prove(plan, jnp.asarray(12.0), problem, terms, jnp.asarray(True), sizes).proved
 
-    return jax.jit(jax.vmap(one))
+    return jax.jit(jax.vmap(one, (0, None)))
 
 
-def proved(changes):
+def proved(changes, family=KL, order=1.0):
     """Every call has 64 plans, so one program serves."""
     plans = [GOOD | change for change in changes] + [GOOD] * (64 - len(changes))
     stacked = Plan(**{name: np.array([plan[name] for plan in plans]) for name in GOOD})
-    return np.asarray(prover()(stacked))[: len(changes)]
+    return np.asarray(prover(family)(stacked, order))[: len(changes)]
 
 
 def test_a_plan_that_breaks_a_premise_proves_nothing():
@@ -159,34 +163,73 @@ def test_a_plan_that_breaks_a_premise_proves_nothing():
     broken += [{"computed": 0}, {"computed": 80}, {"frequencies": 1024}, {"beta": np.nan}]
     broken += [{"lo": lo} for lo in ([20, 1, 150, 315], [20.5, 100, 150, 315], [45, 100, 150, 315])]
     broken += [{"hi": hi} for hi in ([200, 400, 400, 380], [85, 400, 400, 355])]
+    broken += [{"unit": 2.0}, {"cap": 3.0}, {"cap": np.nan}]
+    broken += [{"stride": stride} for stride in (0.0, 1.5, np.nan)]
     found = proved([{}, *broken])
     assert 1 < found[0] / (N * ExactLaw(W, N).truth(DELTA)) < 1.15
     assert np.isinf(found[1:]).all()
 
 
+def random_plan(rng):
+    reach, frequencies = rng.uniform(3, 6.3), int(rng.choice([1, 5, 16, 100, 512]))
+    mean = N * np.append(W, 7) / 8
+    spread = np.round(reach * np.sqrt(mean * (1 - mean / N)))
+    plan = {"lo": mean - spread, "hi": mean + spread, "lumped": 2, "beta": rng.normal(0, 0.05)}
+    if rng.random() < 0.5:
+        plan["lo"][3], plan["hi"][3], plan["lumped"] = plan["lo"][2], plan["hi"][2], 1
+    plan |= {"lam": rng.uniform(0.01, 1.3), "period": 10 ** rng.uniform(0.3, 1.8)}
+    plan |= {"frequencies": frequencies, "stretch": 10 ** rng.uniform(-3, 0)}
+    plan |= {"is_narrow": rng.random() < 0.5}
+    return plan | {"computed": int(rng.choice([frequencies, 1 + frequencies // 2]))}
+
+
 def test_no_plan_proves_less_than_the_truth():
-    rng, found = np.random.default_rng(0), []
-    for _ in range(4):
-        plans = []
-        for _ in range(64):
-            reach, frequencies = rng.uniform(3, 6.3), int(rng.choice([1, 5, 16, 100, 512]))
-            mean = N * np.append(W, 7) / 8
-            spread = np.round(reach * np.sqrt(mean * (1 - mean / N)))
-            plan = {
-                "lo": mean - spread,
-                "hi": mean + spread,
-                "lumped": 2,
-                "beta": rng.normal(0, 0.05),
-            }
-            if rng.random() < 0.5:
-                plan["lo"][3], plan["hi"][3], plan["lumped"] = plan["lo"][2], plan["hi"][2], 1
-            plan |= {"lam": rng.uniform(0.01, 1.3), "period": 10 ** rng.uniform(0.3, 1.8)}
-            plan |= {"frequencies": frequencies, "stretch": 10 ** rng.uniform(-3, 0)}
-            plans.append(plan | {"computed": int(rng.choice([frequencies, 1 + frequencies // 2]))})
-        found += proved(plans).tolist()
+    rng = np.random.default_rng(0)
+    found = np.concatenate([proved([random_plan(rng) for _ in range(64)]) for _ in range(4)])
     truth = N * ExactLaw(W, N).truth(DELTA)
-    assert truth <= min(found) < 1.05 * truth
+    assert truth <= found.min() < 1.05 * truth
     assert np.isfinite(found).sum() > 30
+
+
+def true_sum(order):
+    """Enumerate the least valid threshold on S. An order of None is the sum of the gaps."""
+    a, b = np.indices((int(N) + 1,) * 2).reshape(2, -1)
+    counts, mean = np.stack([a, b, N - a - b], axis=1)[a + b <= N], N * W / 8
+    ratio = np.maximum(counts / mean, 1e-300)
+    if order is None:
+        terms = np.abs(counts - mean)
+    elif order == 0:
+        terms = mean * (ratio - 1 - np.log(ratio))
+    else:
+        terms = mean * (ratio**order - 1 - order * (ratio - 1)) / (order * (order - 1))
+    falling = np.argsort(-terms.sum(axis=1))
+    tail = np.cumsum(stats.multinomial.pmf(counts, int(N), W / 8)[falling])
+    return terms.sum(axis=1)[falling][np.searchsorted(tail, DELTA, "right")]
+
+
+@pytest.mark.parametrize("name", ["tv", "reverse_kl", "hellinger", "pearson", "renyi:6"])
+def test_nor_does_one_for_another_divergence_with_any_stride_or_cap(name):
+    rng, divergence, plans = np.random.default_rng(1), Divergence.named(name), []
+    truth = true_sum(None if name == "tv" else divergence.order)
+    for _ in range(512):
+        scaling = {"unit": rng.uniform(3, 7) / truth, "cap": rng.choice([3, 7, 12, np.inf])}
+        plans.append(random_plan(rng) | scaling | {"stride": rng.choice([1.0, 1, 2, 3, 7])})
+    parts = (proved(plans[at : at + 64], *divergence[1:3]) for at in range(0, 512, 64))
+    found = np.concatenate([*parts])
+    assert truth <= found.min() < 1.06 * truth
+    kinds = {(plan["stride"] > 1, plan["lumped"]) for plan in np.array(plans)[found < 2 * truth]}
+    assert len(kinds) == (2 if name == "tv" else 4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tv", "reverse_kl", "hellinger", "pearson", "renyi:5"])
+def test_a_sweep_of_another_divergence_is_valid_and_tight_on_each_route(name):
+    problems = [*ROUTES.values(), ([1e4, 100, 1, 0.01], 85816, 1e-7), ([1, 1, 1], 1e10, 1e-9)]
+    w, n, delta = columns(problems)
+    sharp = jb.sweep(w, n, delta, paired=True, statistic=name, batch_rows=4).xi
+    truth = jb.radius(w, n, delta, statistic=name, effort=0.3)
+    assert np.all(sharp >= truth.lower)
+    assert np.all(sharp <= 1.05 * truth.xi)
 
 
 def test_a_wrong_arctangent_is_caught(monkeypatch):

@@ -8,10 +8,15 @@ import numpy as np
 
 from jaxbound import published
 from jaxbound._core.descent import Course, Stepped
+from jaxbound._core.laws.divergences import KL, Divergence
+from jaxbound._core.numerics import Floats
+from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._core.status import CODES, Status
 from jaxbound._execution.hardware import Hardware
+from jaxbound._execution.placing import placed
 from jaxbound._execution.rows import Fields, Rows, in_groups
 from jaxbound._execution.runner import run
+from jaxbound._radius.ceilings import ceiling
 from jaxbound._radius.methods import Method, Options
 from jaxbound._radius.tuning import paper as paper_search
 from jaxbound._radius.tuning.cells import search as cells_search
@@ -20,7 +25,6 @@ from jaxbound._radius.tuning.cover import search as cover_search
 from jaxbound._radius.tuning.cover.size import row_size
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import search as sharp_search
-from jaxbound._radius.tuning.sharp.sizes import Sizes
 
 _NAMES = np.array([str(status) for status in CODES], object)
 # `tune` takes 120 and 50. The start is so near the optimum that the rest buy about 0.5%.
@@ -86,11 +90,20 @@ def cover(method: Method, rows: Rows, options: Options) -> Fields:
 
 
 def sharp(method: Method, rows: Rows, options: Options) -> Fields:
-    group = _hardware(options, rows).exact
-    sizes = Sizes.of(group.width_for(rows.w.shape[1]), group.devices[0].platform)
+    hardware, divergence = _hardware(options, rows), Divergence.named(options.statistic)
+    group, k = hardware.exact, rows.w.shape[1]
+    width = group.width_for(k)
+    narrows = options.precision != "float64"
+    sizes = placed(hardware, functools.partial(Sizes.of, width), narrows)
     # A few rows of a sweep share the program of `tune`.
     kept = ("xi", "beats_cover") if options.sweeping and not group.is_one_off else None
-    fields = _padded_run(_sharp, options, rows, (sizes,), cover_search.DEFAULT_CELLS, kept)
+    settings, orders = (sizes, divergence.family), rows.filled(divergence.order)
+    fields = _padded_run(_sharp, options, rows, settings, cover_search.DEFAULT_CELLS, kept, orders)
+    if divergence.family != KL:
+        xi = divergence.of_mean_term(fields["xi"], 1)
+        least = np.where(rows.w > 0, rows.w, np.inf).min(axis=1) / rows.w.sum(axis=1)
+        closed, _ = ceiling(divergence, rows.k, rows.n, rows.delta, least)
+        return {"xi": np.fmin(xi, closed), "status": rows.filled(Status.OK)}
     # A sweep spares the cover where it has no chance.
     at = np.flatnonzero(~(fields.pop("beats_cover") & options.sweeping))
     fields["status"] = rows.filled(Status.OK)
@@ -130,13 +143,18 @@ def _padded_run(
     settings: tuple[Any, ...],
     cells: int,
     kept: tuple[str, ...] | None,
+    *more: Floats,
 ) -> Fields:
-    """Run a kernel on rows that are filled out to a shared width with impossible symbols."""
+    """Run a kernel on rows that are filled out to a shared width with impossible symbols.
+
+    With `more` columns, its row is a tuple that starts with the row of `Rows`.
+    """
     group, k = _hardware(options, rows).exact, rows.w.shape[1]
     width = group.width_for(k)
     padded = rows._replace(w=np.pad(rows.w, [(0, 0), (0, width - k)]))
     size = row_size(width, cells)
-    fields = run(kernel, settings, padded, group, size, kept, advance=options.advance)
+    given = (padded, *more) if more else padded
+    fields = run(kernel, settings, given, group, size, kept, advance=options.advance)
     return {name: each[:, :k] if name in _BY_SYMBOL else each for name, each in fields.items()}
 
 
@@ -165,8 +183,9 @@ def _cover_course(given: Any, *settings: Any) -> Course:
 _cover = Stepped(_prepare_cover, _cover_course, cover_search.explore.steps)
 
 
-def _sharp(row: Any, sizes: Sizes) -> Fields:
-    return sharp_search.search(row.w, row.n, row.delta, sizes)
+def _sharp(given: Any, sizes: Sizes, family: str) -> Fields:
+    row, order = given
+    return sharp_search.search(row.w, row.n, row.delta, sizes, family, order)
 
 
 def _describe(row: Any) -> Any:

@@ -13,15 +13,15 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_ROWS
 from jaxbound._core.numerics.precision import default_device, round_up
 from jaxbound._core.programs.any_precision import Kernel, shape_of
+from jaxbound._core.programs.needed import where_needed
+from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._data import check_cover_settings, checked_k
 from jaxbound._radius.tuning import trend
 from jaxbound._radius.tuning.cover import search as cover_search
 from jaxbound._radius.tuning.cover.objective import evaluate
 from jaxbound._radius.tuning.cover.search import COLD, DEFAULT_CELLS, default_steps
-from jaxbound._radius.tuning.needed import where_needed
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.search import search
-from jaxbound._radius.tuning.sharp.sizes import Sizes
 
 # Only with more symbols can `sharp` run out of work, so only there is the cover worth compiling.
 _WIDEST_WITHOUT_COVER = 128

@@ -10,7 +10,7 @@ from jaxtyping import Array
 from jaxbound._core.limits import LATTICE_POINTS, MAX_STRAYS
 from jaxbound._core.numerics import margins, precision
 from jaxbound._core.numerics.divergence import deviance, log_r
-from jaxbound._radius.tuning.needed import most_in_tile
+from jaxbound._core.programs.needed import most_in_tile
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.plan import Leaves
 
@@ -27,10 +27,10 @@ def proved_threshold(leaves: Leaves, problem: Problem, log_risk: Array, step: Ar
         """Return each count's probability, its term's steps above the least, and that least."""
         is_inside = (counts >= leaves.lo[y]) & (counts < leaves.lo[y] + leaves.width[y])
         counts = jnp.where(is_inside, counts, leaves.lo[y])
-        phi = deviance(counts, leaves.mean[y])
-        steps = jnp.ceil((phi - jnp.min(phi)) / step - margins.LATTICE_MARGIN / 2)
+        phi, terms = deviance(counts, leaves.mean[y]), leaves.terms.above(counts, leaves.mean[y])
+        steps = jnp.ceil((terms - jnp.min(terms)) / step - margins.LATTICE_MARGIN / 2)
         mass = jnp.where(is_inside, jnp.exp(-phi - log_r(counts)), 0.0)
-        return mass, jnp.clip(steps, 0, LATTICE_POINTS).astype(int), jnp.min(phi)
+        return mass, jnp.clip(steps, 0, LATTICE_POINTS).astype(int), jnp.min(terms)
 
     def one_leaf(index: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
         """tails[m, g] is the chance of m draws so far, and of g steps or more."""
@@ -49,7 +49,7 @@ def proved_threshold(leaves: Leaves, problem: Problem, log_risk: Array, step: Ar
         grown = jax.lax.fori_loop(0, counts, one_count, jnp.zeros_like(tails))
         return jnp.where(is_leaf, grown, tails), base + jnp.where(is_leaf, least, 0.0)
 
-    start = jnp.zeros((_TOTALS, LATTICE_POINTS)).at[0, 0].set(1.0), leaves.unseen
+    start = jnp.zeros((_TOTALS, LATTICE_POINTS)).at[0, 0].set(1.0), leaves.unseen_term
     tails, base = jax.lax.fori_loop(0, most_in_tile(number), one_leaf, start)
     mass, steps, least = rounded(leaves.last, problem.n - strays)
     places = jnp.maximum(jnp.arange(LATTICE_POINTS)[None] - steps[:, None], 0)

@@ -1,92 +1,93 @@
-"""The moments of S in the box, at evenly spaced frequencies: one FFT for each leaf and each."""
+"""The leaves of a plan as the convolution takes them, and the error of their logarithms."""
 
-import functools
 import math
-from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Complex, Float
+from jax.scipy.special import erfc
+from jaxtyping import Array
 
-from jaxbound._core.limits import MAX_FREQUENCIES
+from jaxbound._core.laws.divergences import KL
 from jaxbound._core.numerics import margins
 from jaxbound._core.numerics.divergence import deviance, log_r
-from jaxbound._core.numerics.rotation import rotation
-from jaxbound._radius.tuning.needed import most_in_tile, where_needed
+from jaxbound._core.spectra import moments as spectra
+from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._radius.tuning.sharp.plan import Leaves, Plan
-from jaxbound._radius.tuning.sharp.sizes import Sizes
 
 
-class Moments(NamedTuple):
+def moments(leaves: Leaves, plan: Plan, needed: Array, sizes: Sizes) -> spectra.Moments:
     """Σ P·exp((λ + 2πij/T)·S + β·(sum − N)) is about r_N·exp(log_scale)·values[j].
 
     The sum is over the counts in the box whose total is N, modulo the FFT's length.
     """
-
-    values: Complex[Array, " frequencies"]
-    log_scale: Float[Array, ""]
-
-
-def moments(leaves: Leaves, plan: Plan, needed: Array, sizes: Sizes) -> Moments:
-    """Compute the moments, or give NaN if they are not `needed` or no FFT has the plan's length."""
-    found = Moments(jnp.zeros(MAX_FREQUENCIES, jnp.complex128), jnp.full((), jnp.nan))
-    cost = (leaves.last - leaves.first + 1) * MAX_FREQUENCIES + plan.computed
-    needed &= jnp.max(leaves.width) <= plan.length.astype(float)
-    tilt = plan.lam, plan.beta, plan.period, plan.computed
-    for length in sizes.lengths:
-        work = functools.partial(_at_length, length, sizes.block)
-        its_cost = jnp.where(needed & (plan.length == length), cost, 0)
-        found = where_needed(work, sizes.tile(length * sizes.block), its_cost, found, leaves, *tilt)
-    return found
+    stride, blur = _stride(leaves, plan)
+    needed &= jnp.max(leaves.width) + blur <= stride * plan.length.astype(float)
+    number, count = leaves.last - leaves.first + 1, jnp.where(needed, plan.computed, 0)
+    request = spectra.Request(number, count, plan.length, plan.is_narrow)
+    return spectra.moments(_leaf, (leaves, plan), request, leaves.mean.size, 1, sizes)
 
 
-def _at_length(
-    length: int, block: int, leaves: Leaves, lam: Array, beta: Array, period: Array, count: Array
-) -> Moments:
-    places = jnp.arange(length)
-    # The lump is rolled, so that the coefficient to read is the first.
-    roll = jnp.mod(leaves.shortfall, length).astype(places.dtype)
+def _stride(leaves: Leaves, plan: Plan) -> tuple[Array, Array]:
+    """Return the counts in a place, and the most that the others leave unsaid of the lump's."""
+    if leaves.terms.family == KL:
+        return jnp.ones(()), jnp.zeros(())
+    is_other = (jnp.arange(leaves.width.size) != leaves.last) & (plan.stride > 1)
+    return plan.stride, jnp.sum(jnp.where(is_other, jnp.minimum(plan.stride, leaves.width - 1), 0))
 
-    def one_block(index: Array, found: Moments) -> Moments:
-        def one_leaf(back: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
-            y, is_lump = jnp.maximum(leaves.last - back, 0), back == 0
-            is_leaf = leaves.last - back >= leaves.first
-            steps = ((places + jnp.where(is_lump, roll, 0)) & (length - 1)).astype(float)
-            counts = leaves.lo[y] + steps
-            phi = deviance(counts, leaves.mean[y]) + jnp.where(is_lump, leaves.unseen, 0.0)
-            logs = (lam - 1) * phi + beta * steps - log_r(counts)
-            # Past its own leaves, a row multiplies by 1.
-            phi, logs = jnp.where(is_leaf, phi, 0.0), jnp.where(is_leaf, logs, 0.0)
-            logs = jnp.where(steps < jnp.where(is_leaf, leaves.width[y], 1.0), logs, -jnp.inf)
-            top = jnp.max(logs)
-            mass = jnp.exp(logs - top)
-            total = jnp.sum(mass)
-            # Or XLA would work these out again for each frequency.
-            mass, turns = jax.lax.optimization_barrier((mass / total, phi / period))
-            j = (block * index + jnp.arange(block)).astype(float)
-            spectra = jnp.fft.fft(rotation(j[:, None] * turns[None], mass[None]))
-            return so_far[0] * spectra, so_far[1] + top + jnp.log(total)
 
-        start = jnp.ones((block, length), jnp.complex128), -beta * leaves.shortfall
-        number = most_in_tile(leaves.last - leaves.first + 1)
-        product, log_scale = jax.lax.fori_loop(0, number, one_leaf, start)
-        values = jnp.mean(product, axis=1)
-        return Moments(
-            jax.lax.dynamic_update_slice(found.values, values, (block * index,)), log_scale
+def _leaf(given: tuple[Leaves, Plan], back: Array, places: Array) -> tuple[Array, Array, Array]:
+    """The lump comes first. It is rolled, so that the places of an outcome sum to 0."""
+    (leaves, plan), is_lump = given, back == 0
+    y, (stride, blur) = leaves.last - back, _stride(leaves, plan)
+    mean, lo, hi = leaves.mean[y], leaves.lo[y], leaves.lo[y] + leaves.width[y] - 1
+    left_over = jnp.mod(leaves.shortfall, stride)
+    shortfall = jnp.where(is_lump, jnp.round((leaves.shortfall - left_over) / stride), 0.0)
+    roll = jnp.mod(shortfall, places.size).astype(places.dtype)
+    steps = ((places + roll) & (places.size - 1)).astype(float)
+    least = start = lo + stride * steps
+    if leaves.terms.family == KL:
+        phi = deviance(start, mean)
+        logs, terms = -phi - log_r(start), phi + jnp.where(is_lump, leaves.unseen, 0.0)
+    else:
+        least = jnp.where(is_lump, start + left_over - blur, start)
+        most = start + jnp.where(is_lump, left_over, jnp.where(stride > 1, stride, 0.0))
+        ends = jnp.clip(jnp.stack([least, most]), lo, hi)
+        likeliest = jnp.clip(jnp.floor(mean), *ends)
+        logs = -deviance(likeliest, mean) - log_r(likeliest)
+        logs = jnp.where(is_lump | (stride == 1), logs, _log_stretch(start, stride, mean, steps))
+        is_coupled = is_lump & (plan.lumped > 1)
+        terms = jnp.where(
+            is_coupled, leaves.gain * deviance(ends, mean), leaves.terms.above(ends, mean)
         )
+        terms = jnp.max(terms, axis=0) + jnp.where(is_lump, leaves.unseen_term, 0.0)
+        terms = jnp.minimum(terms * plan.unit, plan.cap)
+    logs += (
+        plan.lam * terms + plan.beta * (steps - shortfall) - jnp.where(is_lump, leaves.unseen, 0.0)
+    )
+    largest = jnp.max(jnp.where(least <= hi, terms, 0.0))
+    return jnp.where(least <= hi, logs, -jnp.inf), terms / plan.period, largest[None]
 
-    blank = Moments(jnp.zeros(MAX_FREQUENCIES, jnp.complex128), jnp.zeros(()))
-    return jax.lax.fori_loop(0, most_in_tile(-(-count // block)), one_block, blank)
+
+def _log_stretch(start: Array, stride: Array, mean: Array, steps: Array) -> Array:
+    """Bound ln(Φ(z(start + stride)) − Φ(z(start))), for the signed root z. The first has no end."""
+    ends = jnp.stack([start, start + stride])
+    phi = deviance(ends, mean)
+    is_endless = jnp.stack([steps == 0, steps < 0])
+    tails = jnp.where(is_endless, 0.0, erfc(jnp.sqrt(phi)) / 2)
+    is_above = (ends > mean) & ~is_endless
+    signed = jnp.where(is_above, -tails, tails)
+    mass = signed[1] - signed[0] + jnp.where(is_above[0] == is_above[1], 0.0, 1.0)
+    margin = 4 * margins.TERM_ERROR * jnp.sum((1 + phi) * tails, axis=0) + margins.UNDERFLOW_MARGIN
+    return jnp.log(mass + margin)
 
 
-def errors(leaves: Leaves, plan: Plan) -> tuple[Array, Array]:
-    """Bound the error in the logarithm of each outcome's term, and the FFTs' error in a value."""
+def log_error(found: spectra.Moments, leaves: Leaves, plan: Plan) -> Array:
+    """Bound the error in the logarithm of each outcome's term."""
     number = (leaves.last - leaves.first + 1).astype(float)
     length, frequencies = plan.length.astype(float), plan.computed.astype(float)
-    by_phi = (2 * (plan.lam + 1) + math.tau * frequencies / plan.period) * leaves.term_error
-    sizes = jnp.abs(plan.beta) * (number * length + jnp.abs(leaves.shortfall)) + 64 * number
-    by_rotation = number * margins.ROTATION_ERROR
-    each = margins.FFT_ERROR * jnp.log2(length) * jnp.sqrt(length) + 8 * margins.ROUNDOFF
-    # A row may be multiplied by the FFT of a unit for each leaf that its tile's others have.
-    by_fft = 2 * (leaves.mean.size * each + 2 * length * margins.ROUNDOFF)
-    return by_phi + 4 * margins.TERM_ERROR * sizes + by_rotation, by_fft
+    in_terms = leaves.term_error
+    if leaves.terms.family != KL:
+        in_terms = 4 * margins.TERM_ERROR * found.sums[0]
+    by_terms = (2 * plan.lam + math.tau * frequencies / plan.period) * in_terms
+    shortfall = jnp.abs(leaves.shortfall) / _stride(leaves, plan)[0] + 1
+    sizes = jnp.abs(plan.beta) * (number * length + shortfall) + 64 * number
+    return by_terms + 2 * leaves.term_error + 4 * margins.TERM_ERROR * sizes

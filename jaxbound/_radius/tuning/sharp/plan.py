@@ -13,6 +13,7 @@ from jaxbound._core.numerics import margins, precision
 from jaxbound._core.numerics.divergence import deviance
 from jaxbound._radius.tuning.box import Box, proved_log_rho
 from jaxbound._radius.tuning.problem import Problem
+from jaxbound._radius.tuning.sharp.terms import Terms
 
 
 class Plan(NamedTuple):
@@ -27,6 +28,9 @@ class Plan(NamedTuple):
         lam, beta: The tilt exp(λ·S + β·count).
         stretch: η. The lump's inner part of S is at most (1 + η)·χ²/2, plus a constant.
         step: The spacing of an exact sum's lattice, or 0 to list every outcome.
+        is_narrow: Whether the FFTs are in complex64.
+        unit, cap: In the series, each term is multiplied by the first and then cut at the second.
+        stride: How many counts share a place of the FFTs. KL uses none of these three.
     """
 
     lo: Float[Array, " k+1"]
@@ -40,6 +44,10 @@ class Plan(NamedTuple):
     beta: Float[Array, ""]
     stretch: Float[Array, ""]
     step: Float[Array, ""]
+    is_narrow: Bool[Array, ""]
+    unit: Float[Array, ""]
+    cap: Float[Array, ""]
+    stride: Float[Array, ""]
 
     @property
     def is_listed(self) -> Array:
@@ -52,8 +60,10 @@ class Leaves(NamedTuple):
     Attributes:
         first, last: The places of the first leaf and of the lump.
         unseen: The sum of the means before `first`, whose counts are 0.
+        unseen_term: The sum of their g.
         shortfall: N less the sum of the leaves' `lo`.
         term_error: A bound on the error of any outcome's computed sum of φ.
+        gain: A bound on g/φ for the symbols of a lump of several.
     """
 
     mean: Float[Array, " k"]
@@ -64,6 +74,9 @@ class Leaves(NamedTuple):
     unseen: Float[Array, ""]
     shortfall: Float[Array, ""]
     term_error: Float[Array, ""]
+    terms: Terms
+    unseen_term: Float[Array, ""]
+    gain: Float[Array, ""]
 
 
 def in_lump(problem: Problem, lumped: Array) -> Bool[Array, " k"]:
@@ -101,7 +114,13 @@ def squared_blur(lo: Float[Array, " k"], problem: Problem, lumped: Array) -> Arr
     return jnp.where(holds, precision.round_up(total), jnp.inf)
 
 
-def proved_leaves(plan: Plan, problem: Problem) -> tuple[Leaves, Array]:
+def lump_gain(box: Box, problem: Problem, lumped: Array, terms: Terms) -> Array:
+    inside = in_lump(problem, lumped)
+    lo, hi = (jnp.where(inside, side[:-1] / problem.mean, 1.0) for side in box)
+    return jnp.where(lumped > 1, terms.gain(jnp.min(lo), jnp.max(hi)), 1.0)
+
+
+def proved_leaves(plan: Plan, problem: Problem, terms: Terms) -> tuple[Leaves, Array]:
     """Also bound ln ϱ from below, where the box spends (1 − ϱ)·δ. It is −∞ if a premise fails."""
     size, whole = problem.mean.size, with_lump(problem, plan.lumped)
     log_rho = proved_log_rho(Box(plan.lo, plan.hi), whole)
@@ -129,5 +148,10 @@ def proved_leaves(plan: Plan, problem: Problem) -> tuple[Leaves, Array]:
     sound = (plan.lumped >= 1) & (last >= 0) & jnp.all(problem.live | (place < first))
     sound &= jnp.all(~problem.too_rare | (place < first)) & (jnp.sum(lo) < 2.0**52)
     sound &= whole.live[-1] | ((plan.lo[-1] == problem.n) & (plan.hi[-1] == problem.n))
-    leaves = Leaves(mean, lo, hi - lo + 1, first, last, unseen, shortfall, term_error)
+    at_zero = terms.above(jnp.zeros(size), problem.mean)
+    of_terms = terms, problem.total(jnp.where(place < first, at_zero, 0.0))
+    gain = lump_gain(Box(plan.lo, plan.hi), problem, plan.lumped, terms)
+    leaves = Leaves(
+        mean, lo, hi - lo + 1, first, last, unseen, shortfall, term_error, *of_terms, gain
+    )
     return leaves, jnp.where(sound & problem.well_posed, log_rho, -jnp.inf)

@@ -1,4 +1,4 @@
-"""Choose the lump, box, tilt, period and sizes. No choice made here can make a bound invalid."""
+"""Choose the lump, the box and the sizes. No choice made here can make a bound invalid."""
 
 import math
 from typing import NamedTuple
@@ -6,10 +6,11 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array
+from jaxtyping import Array, ArrayLike
 
 from jaxbound._core import saddle
 from jaxbound._core.descent import logit
+from jaxbound._core.laws.divergences import ABSOLUTE, KL, POWER
 from jaxbound._core.limits import (
     LATTICE_POINTS,
     MAX_FFT_POINTS,
@@ -18,11 +19,21 @@ from jaxbound._core.limits import (
     MAX_OUTCOMES,
     MAX_STRAYS,
 )
-from jaxbound._core.numerics.rough import rough_deviance
+from jaxbound._core.numerics import margins
+from jaxbound._core.spectra.moments import step_error
+from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._radius.tuning.box import Box, initial_box_params, place_box
 from jaxbound._radius.tuning.problem import Problem
-from jaxbound._radius.tuning.sharp.plan import Plan, from_the_end, in_lump, squared_blur, with_lump
-from jaxbound._radius.tuning.sharp.sizes import Sizes
+from jaxbound._radius.tuning.sharp.plan import (
+    Plan,
+    from_the_end,
+    in_lump,
+    lump_gain,
+    squared_blur,
+    with_lump,
+)
+from jaxbound._radius.tuning.sharp.terms import Terms
+from jaxbound._radius.tuning.sharp.tilt import Ranges, Tilt, tilt_for
 
 # The parts of t that the majorant, and each of the box, the aliases and the wrapping, may cost.
 _RESOLUTION, _SPARE = 0.012, 0.001
@@ -32,7 +43,8 @@ _WINDOW_SHARE = 1e-4
 _WORK_PER_PERCENT = 5000.0
 # Past this part of t, a loss counts for several times as much work.
 _MOST_LOSS = 0.022
-POINTS, _NEWTON_STEPS, _MOST_LAM = 32, 10, 12.0
+# The parts of t that complex64, and a stride that only saves work, may cost.
+_NARROW_LOSS, _STRIDE_LOSS = 0.003, 0.008
 
 
 class Aim(NamedTuple):
@@ -51,15 +63,17 @@ class Aim(NamedTuple):
     suits_lattice: Array
 
 
-def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) -> tuple[Plan, Aim]:
-    """Plan an attempt, after one that `proved` this N·ξ. Too much work gives no frequencies."""
+def make_plan(
+    sizes: Sizes, problem: Problem, terms: Terms, fineness: Array, proved: Array
+) -> tuple[Plan, Aim]:
+    """Plan an attempt, after one that `proved` this t. Too much work gives no frequencies."""
     # A χ² of so many degrees gives a first t, and the part of δ that is worth `_SPARE` of it.
     level, likely = -problem.log_delta + 1e-6, problem.total(jnp.minimum(problem.mean, 1.0))
     degrees = jnp.maximum(likely - 1, 0.5)
     rough_t = degrees / 2 + jnp.sqrt(degrees * level) + level / 2
     steepness = jnp.maximum(jnp.minimum(level, 12.0), jnp.sqrt(degrees * jnp.minimum(level, 4.0)))
     spare = jnp.minimum(_SPARE * steepness, jnp.minimum(level, 1.0) / 10) / fineness**2
-    lumped = _lump(sizes, problem, level - jnp.log(spare), degrees, rough_t, fineness)
+    lumped = _lump(sizes, problem, terms, level - jnp.log(spare), degrees, rough_t, fineness)
 
     whole = with_lump(problem, lumped)
     shares = jnp.stack([jnp.minimum(_WINDOW_SHARE, spare), spare])
@@ -69,45 +83,95 @@ def make_plan(sizes: Sizes, problem: Problem, fineness: Array, proved: Array) ->
     suits_lattice &= jnp.sum(fine.hi > 0) <= MAX_LATTICE_SYMBOLS
     # The lattice takes its step from the first attempt.
     by_lattice = suits_lattice & (fineness > 1)
-    step = jnp.where(by_lattice, jnp.minimum(proved, problem.trivial) / (LATTICE_POINTS - 64), 0.0)
     is_exact, lumped = is_few | by_lattice, jnp.where(is_few, 1, lumped)
     box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
-    lo, hi = _opened(box, problem, lumped, is_few)
+    lo, hi = _opened(box, problem, lumped, is_few, terms)
 
     shape = (lumped - 1).astype(float) / 2
     blur = jnp.sqrt(squared_blur(lo[:-1], problem, lumped))
     inner = jnp.sqrt(rough_t * jnp.maximum(2 * shape, 1.0) / jnp.maximum(degrees, 1.0))
     stretch = jnp.clip(blur / inner, 1e-8, 0.5)
     is_leaf = jnp.append(problem.live & ~in_lump(problem, lumped), True)
-    widths, gamma = jnp.where(is_leaf, hi - lo + 1, 1.0), (shape, 1 + stretch)
-    tilt, period, t, top, markov = _tilt(
-        _points(lo, widths, whole.mean, is_leaf), level, spare, gamma
-    )
+    widths = jnp.where(is_leaf, hi - lo + 1, 1.0)
+    gain = lump_gain(Box(lo, hi), problem, lumped, terms)
+    ranges = Ranges(lo, widths, whole.mean, is_leaf, (shape, gain * (1 + stretch)), gain)
+    tilt = tilt_for(ranges, terms, level, spare, fineness, proved)
+    law, period = tilt.law, tilt.period
 
-    length = _length(sizes, widths, tilt.sum_variance, spare)
-    allowed = 2 * spare * jnp.exp(tilt.lam * t - tilt.log_moment - level)
-    damped = _damping_frequency(shape, allowed) * (1 - tilt.lam * (1 + stretch)) * period / math.tau
-    resolving = period / (2 * _RESOLUTION * t) * fineness
-    points = length.astype(float) * jnp.sum(widths > 1).astype(float)
-    counts = _frequencies(sizes.block, resolving, jnp.where(shape > 0, damped, jnp.inf), points)
+    # By how much the tilted law's first moment outweighs the tail.
+    excess = jnp.exp(law.log_moment + level - law.lam * tilt.t)
+    length, stride, is_narrow = _transform(sizes, terms, widths, tilt, excess, spare, fineness)
+    scale = gain * tilt.unit
+    damped = _damping_frequency(shape, 2 * spare / excess) * period / math.tau
+    damped *= (1 - law.lam * scale * (1 + stretch)) / scale
+    resolving = period / (2 * _RESOLUTION * tilt.t) * fineness
+    work = length.astype(float) * jnp.sum(widths > 1).astype(float)
+    counts = _frequencies(sizes.block, resolving, jnp.where(shape > 0, damped, jnp.inf), work)
     # An exact window needs no saddle point, and a certificate must not hold a failed one's NaN.
-    series = length, *counts, period, tilt.lam, tilt.beta, stretch
-    plan = Plan._make([lo, hi, lumped, *(jnp.where(is_exact, 0, each) for each in series), step])
-    return plan, Aim(top, 2 * blur * inner, markov, suits_lattice)
+    series = length, *counts, period, law.lam, law.beta * stride, stretch
+    blanked = (jnp.where(is_exact, 0, each) for each in series)
+    most = jnp.minimum(proved, problem.trivial if terms.family == KL else 1.1 * tilt.rough)
+    step = jnp.where(by_lattice, most / (LATTICE_POINTS - 64), 0.0)
+    plan = Plan._make([lo, hi, lumped, *blanked, step, is_narrow, tilt.unit, tilt.cap, stride])
+    return plan, Aim(tilt.top, 2 * blur * inner, tilt.markov, suits_lattice)
 
 
-def _opened(box: Box, problem: Problem, lumped: Array, is_listed: Array) -> Box:
+def _opened(box: Box, problem: Problem, lumped: Array, is_listed: Array, terms: Terms) -> Box:
     """Free the sides that the proof has no use for, so that they spend no risk."""
     inside = jnp.append(in_lump(problem, lumped), is_listed)
-    lo, hi = jnp.where(inside & (lumped == 1), 0.0, box.lo), jnp.where(inside, problem.n, box.hi)
+    lo = jnp.where(inside & (lumped == 1), 0.0, box.lo)
+    hi = jnp.where(inside & ((lumped == 1) | (terms.order <= 1)), problem.n, box.hi)
     is_everything = jnp.append(jnp.zeros_like(problem.live), lumped.astype(float) >= problem.k)
     return Box(*(jnp.where(is_everything, problem.n, side) for side in (lo, hi)))
 
 
-def _length(sizes: Sizes, widths: Array, variance: Array, spare: Array) -> Array:
-    """Hold every leaf, and let only `spare` of a sum with this variance wrap round."""
-    least = jnp.maximum(jnp.max(widths), jnp.sqrt(2 * variance * jnp.log(2 / spare)))
-    return jnp.array(sizes.lengths)[jnp.sum(np.array(sizes.lengths[:-1], float) < least)]
+def _transform(
+    sizes: Sizes,
+    terms: Terms,
+    widths: Array,
+    tilt: Tilt,
+    excess: Array,
+    spare: Array,
+    fineness: Array,
+) -> tuple[Array, Array, Array]:
+    """Return the FFT's length, its stride, and whether it is narrow.
+
+    It holds every leaf, and only `spare` of the tilted sum wraps round.
+    """
+    least = jnp.maximum(jnp.max(widths), jnp.sqrt(2 * tilt.law.sum_variance * jnp.log(2 / spare)))
+    # Only where the terms are straight lines does a stride cost little.
+    bearable = _STRIDE_LOSS * tilt.t / (tilt.unit * fineness) if terms.family == ABSOLUTE else 0.0
+    length, stride = _length(sizes.wide, widths, least, bearable)
+    is_narrow = jnp.asarray(False)
+    if sizes.narrow:
+        its_length, its_stride = _length(sizes.narrow, widths, least, bearable)
+        loss = _narrow_loss(widths / its_stride, its_length.astype(float), tilt.law, its_stride)
+        is_narrow = loss * excess < _NARROW_LOSS * tilt.t / jnp.sqrt(fineness)
+        length, stride = (
+            jnp.where(is_narrow, its_length, length),
+            jnp.where(is_narrow, its_stride, stride),
+        )
+    return length, jnp.ones(()) if terms.family == KL else stride, is_narrow
+
+
+def _narrow_loss(widths: Array, length: Array, tilt: saddle.Tilted, stride: Array) -> Array:
+    """Guess how far complex64 moves t, if the tilted law's first moment is the tail."""
+    norms = jnp.sqrt(jnp.minimum(2.5 / widths, 1.0))
+    second, others = jnp.sort(norms)[1], jnp.sum(jnp.where(widths > 1, norms, 0.0))
+    by_sum = 2 * length * margins.NARROW_ROUNDOFF * second
+    error = jnp.min(norms) * (step_error(length, 64.0, True) * others + by_sum)
+    return 2 * error * jnp.sqrt(1 + math.tau * tilt.sum_variance / stride**2) / tilt.lam
+
+
+def _length(
+    lengths: tuple[int, ...], widths: Array, least: Array, bearable: ArrayLike
+) -> tuple[Array, Array]:
+    """Return the first length that holds `least` counts with a bearable blur, and its stride."""
+    places, others = np.array(lengths, float), jnp.sum(widths > 1).astype(float)
+    strides = jnp.maximum(jnp.ceil(least / places), jnp.ceil(jnp.max(widths) / (places - others)))
+    strides = jnp.where(least <= places, 1.0, jnp.where(others < places, strides, jnp.inf))
+    at = jnp.sum(((strides > 1) & (strides * others > bearable))[:-1])
+    return jnp.array(lengths)[at], strides[at]
 
 
 def _frequencies(block: int, resolving: Array, damped: Array, points: Array) -> tuple[Array, Array]:
@@ -136,9 +200,17 @@ def _damping_frequency(shape: Array, allowed: Array) -> Array:
 
 
 def _lump(
-    sizes: Sizes, problem: Problem, depth: Array, degrees: Array, t: Array, fineness: Array
+    sizes: Sizes,
+    problem: Problem,
+    terms: Terms,
+    depth: Array,
+    degrees: Array,
+    t: Array,
+    fineness: Array,
 ) -> Array:
     """Weigh what the coupling costs in t against the length of the FFTs, for every lump."""
+    if terms.family == ABSOLUTE:
+        return jnp.ones((), int)
     mean = jnp.where(problem.live, problem.mean, 0.0)
     reach = jnp.sqrt(2 * (depth + jnp.log(problem.k) - 2))
     inner = jnp.arange(float(mean.size))[::-1]
@@ -146,6 +218,12 @@ def _lump(
     splits = 1 / jnp.maximum(least, 1.0) + 1 / jnp.append(total[1:], jnp.inf)
     blur = jnp.sqrt(from_the_end(jnp.where(inner > 0, splits, 0.0)) / 2)
     loss = 2 * blur * jnp.sqrt(inner / jnp.maximum(degrees, 1.0) / t) + blur**2 / t
+    if terms.family == POWER:
+        # The gain, at the edge of the rarest symbol's range.
+        skew = jnp.abs(terms.order - 1) * (reach + 0.5) / (3 * jnp.sqrt(jnp.maximum(least, 1.0)))
+        loss += jnp.where(
+            inner > 0, jnp.expm1(skew) * jnp.sqrt(inner / jnp.maximum(degrees, 1.0)), 0.0
+        )
 
     kept = jnp.cumsum(mean) - mean
     wrapping = 3.6 * jnp.sqrt(kept * 2 * t / jnp.maximum(degrees, 1.0))
@@ -158,62 +236,15 @@ def _lump(
     loss += 5 * jnp.maximum(loss - _MOST_LOSS, 0.0)
     frequencies = jnp.maximum(jnp.minimum(damped, resolving), sizes.block)
     leaves = jnp.cumsum(jnp.minimum(mean * jnp.exp(depth), 1.0))
-    work = leaves * frequencies * jnp.maximum(length, sizes.lengths[0])
+    shortest, longest = min(sizes.wide + sizes.narrow), sizes.wide[-1]
+    work = leaves * frequencies * jnp.clip(length, shortest, longest)
     price = work / (100 * _WORK_PER_PERCENT * jnp.maximum(problem.k, 10.0) ** 1.5 * fineness)
     price += jnp.maximum(work / MAX_FFT_POINTS - 0.5, 0.0)
-    price += jnp.maximum(length / sizes.lengths[-1] - 0.95, 0.0)
+    too_long = jnp.maximum(length / longest - 0.95, 0.0)
+    if terms.family == POWER:
+        steep = jnp.where(mean * jnp.exp(depth) > 1, jax.lax.rsqrt(mean), 0.0)
+        by_stride = 1.5 * jnp.ceil(length / longest) * (jnp.cumsum(steep) - steep) / t
+        too_long = jnp.where(too_long > 0, 6 * by_stride, 0.0)
+    price += too_long
     applies = (inner == 0) | (least > 8)
     return mean.size - jnp.argmin(jnp.where(applies, loss + price, jnp.inf))
-
-
-def _points(lo: Array, widths: Array, mean: Array, is_leaf: Array) -> saddle.Points:
-    """Take every count of a narrow leaf, and evenly spaced ones of a wide one."""
-    stride = jnp.maximum(widths / POINTS, 1.0)[:, None]
-    steps = stride * jnp.arange(float(POINTS))[None] + (stride - 1) / 2
-    log_weights = jnp.where(steps < widths[:, None], jnp.log(stride), -jnp.inf)
-    gaps = (lo - mean)[:, None] + steps
-    phi = rough_deviance(gaps, mean[:, None])
-    return saddle.Points.of(lo[:, None] + steps, gaps, phi, log_weights, is_leaf)
-
-
-def _tilt(
-    points: saddle.Points, level: Array, spare: Array, gamma: saddle.Gamma
-) -> tuple[saddle.Tilted, Array, Array, Array, Array]:
-    """Return the tilt, a short period with small aliases, a guess at t, `top` and `markov`."""
-    most = jnp.where(gamma[0] > 0, 0.998 / gamma[1], _MOST_LAM)
-    depth = level - jnp.log(spare)
-    levels = jnp.stack([jnp.maximum(level - 1, level / 2), 2 * depth])
-
-    def solve(level: Array) -> tuple[saddle.Tilted, saddle.Tilted]:
-        def guarded(now: saddle.Tilted, lam: Array) -> Array:
-            odds = jnp.sqrt(2 * level / now.variance)
-            first = 0.9 * jnp.minimum(most, 1.0) * odds / (1 + odds)
-            lam = jnp.clip(lam, now.lam / 2, jnp.minimum(1.6 * now.lam, (now.lam + most) / 2))
-            return jnp.where(now.lam > 0, lam, first)
-
-        return saddle.solve(points, jnp.sqrt(2 * level), _NEWTON_STEPS, guarded, gamma)
-
-    both, bases = jax.vmap(solve)(levels)
-    near, far, base = both.at(0), both.at(1), bases.at(0)
-
-    def log_moment_of(tilt: saddle.Tilted) -> Array:
-        widening = (math.tau * tilt.sum_variance + 1) / (math.tau * base.sum_variance + 1)
-        return tilt.log_moment - base.least_log_moment - jnp.log(widening) / 2
-
-    log_moments = log_moment_of(both)
-    chernoff = (log_moments[0] + level) / near.lam
-    markov = jnp.minimum(near.log_excess / near.lam, chernoff / 2)
-    t = chernoff - markov
-
-    # Aliases above t need (λ′ − λ)·T ≥ this. Those below need λ·T ≥ depth, or are known if T > t.
-    above = jnp.maximum(log_moments[1] - far.lam * t - far.log_excess + depth, 1.0)
-    past_t = jnp.maximum(t + 0.7 * markov, (above + jnp.maximum(level - 2, 1.5)) / far.lam)
-    period = jnp.minimum((depth + above) / far.lam, past_t)
-    lam = jnp.minimum(far.lam - above / period, near.lam + 1 / jnp.sqrt(near.variance))
-    period = jnp.where(period < past_t, jnp.minimum(depth / lam, past_t), period)
-
-    def settle(_: int, now: saddle.Tilted) -> saddle.Tilted:
-        return saddle.tilted(points, *saddle.moved(now, lam), gamma)
-
-    tilt = jax.lax.fori_loop(0, 4, settle, near)
-    return tilt._replace(log_moment=log_moment_of(tilt)), period, t, chernoff + period / 4, markov

@@ -7,18 +7,20 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Complex, Float
 
+from jaxbound._core.laws.divergences import KL
 from jaxbound._core.limits import MAX_FREQUENCIES
 from jaxbound._core.numerics import margins, precision
 from jaxbound._core.numerics.divergence import log_r
 from jaxbound._core.numerics.extremal import extremal_pair
 from jaxbound._core.numerics.rotation import rotation
+from jaxbound._core.spectra.moments import Moments
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import moments
 from jaxbound._radius.tuning.sharp.plan import Leaves, Plan, squared_blur
 
 _GRID = 4096
 _LEAST_DECAY, _LEAST_ROOM, _LARGEST = 2.0**-12, 2.0**-10, 2.0**30
-_MOST_LOG_ERROR = 1 / 8
+_MOST_LOG_ERROR, _LEAST_UNIT = 1 / 8, 2.0**-510
 # The search keeps this far inside what the check allows.
 _CAUTION = 1e-6
 
@@ -27,7 +29,7 @@ class Series(NamedTuple):
     """A Fourier series that bounds the tail. `lesser_terms` are the minorant's, and prove nothing.
 
     P{S > t + shift} ≤ δ if exp(log_scale − λt)·(Re Σ_j terms_j·e^(−2πijt/T) + error) is at most
-    ϱδ, plus the known aliases if t < T.
+    ϱδ, plus the known aliases if t < T. It needs t < `cap`.
     """
 
     terms: Complex[Array, " frequencies"]
@@ -39,6 +41,7 @@ class Series(NamedTuple):
     shift: Float[Array, ""]
     lam: Float[Array, ""]
     period: Float[Array, ""]
+    cap: Float[Array, ""]
 
     def log_allowed(self, t: Array) -> Array:
         """Bound from below the logarithm of what the sum of the terms may be."""
@@ -48,7 +51,12 @@ class Series(NamedTuple):
         return log_risk - self.log_scale + self.lam * t - margins.TERM_ERROR * size
 
 
-def is_in_range(plan: Plan) -> Array:
+def _lump_scale(leaves: Leaves, plan: Plan) -> Array:
+    """Return what multiplies the lump's inner Σφ."""
+    return leaves.gain * plan.unit
+
+
+def is_in_range(leaves: Leaves, plan: Plan) -> Array:
     """Check the plan's numbers. Each test is written as what must hold, so that NaN fails it."""
     decay = plan.lam * plan.period / plan.frequencies.astype(float)
     sizes = jnp.stack([plan.lam, plan.period, plan.stretch, decay])
@@ -56,17 +64,22 @@ def is_in_range(plan: Plan) -> Array:
     holds &= (plan.computed >= 1) & (plan.computed <= plan.frequencies)
     holds &= plan.frequencies <= MAX_FREQUENCIES
     # Half a χ² has no moment at λ ≥ 1.
-    holds &= (plan.lumped == 1) | (plan.lam * (1 + plan.stretch) <= 1 - _LEAST_ROOM)
+    scale = _lump_scale(leaves, plan) * (1 + plan.stretch)
+    holds &= (plan.lumped == 1) | (plan.lam * scale <= 1 - _LEAST_ROOM)
+    holds &= (plan.stride >= 1) & (plan.stride <= _LARGEST) & (plan.stride % 1 == 0)
+    holds &= (plan.unit >= _LEAST_UNIT) & (plan.unit <= 1 / _LEAST_UNIT)
+    holds &= (plan.unit == 1) | (leaves.terms.family != KL)
     return holds & (jnp.abs(plan.beta) <= _LARGEST)
 
 
 def series_of(
-    found: moments.Moments, leaves: Leaves, log_rho: Array, plan: Plan, problem: Problem
+    found: Moments, leaves: Leaves, log_rho: Array, plan: Plan, problem: Problem
 ) -> Series:
     """Make the series from the moments. Its error is infinite if they are too inexact to bound."""
     j, count = jnp.arange(float(MAX_FREQUENCIES)), plan.frequencies.astype(float)
-    shape, scale = (plan.lumped - 1).astype(float) / 2, 1 + plan.stretch
-    room = jnp.where(shape > 0, 1 - plan.lam * scale, 1.0)
+    shape = (plan.lumped - 1).astype(float) / 2
+    scale = jnp.where(shape > 0, _lump_scale(leaves, plan) * (1 + plan.stretch), 0.0)
+    room = 1 - plan.lam * scale
     ratio = math.tau * j / plan.period * scale / room
     damping = jnp.exp(-shape / 2 * jnp.log(1 + ratio * ratio))
     turns, is_accurate = _turns_of(ratio)
@@ -80,12 +93,11 @@ def series_of(
         pair = extremal_pair(power / (1 - power), j / count, decay, count)
         minorant, majorant, size = (jnp.where(j < count, each, 0) for each in pair)
 
-    log_error, by_fft = moments.errors(leaves, plan)
-    log_error += margins.TERM_ERROR * (shape + 1) * 16
-    largest = jnp.abs(found.values[0]) + by_fft
-    each = (2 * log_error + margins.COEFFICIENT_ERROR) * largest + 2 * by_fft
-    skipped = jnp.sum(jnp.where(is_computed, 0.0, jnp.abs(majorant) * damping))
-    error = each * jnp.sum(size) + skipped * largest
+    log_error = moments.log_error(found, leaves, plan) + margins.TERM_ERROR * (shape + 1) * 16
+    largest = jnp.abs(found.values[0]) + found.error
+    unknown = jnp.abs(majorant) * damping * jnp.where(is_computed, found.error, largest)
+    error = (2 * log_error + margins.COEFFICIENT_ERROR) * (largest + found.error) * jnp.sum(size)
+    error += jnp.sum(unknown) * (1 + margins.NORM_ERROR + log_error)
     error = jnp.where((log_error <= _MOST_LOG_ERROR) & is_accurate, error, jnp.inf)
     log_scale = found.log_scale + log_r(problem.n) - shape * jnp.log(room) + log_error
 
@@ -97,8 +109,9 @@ def series_of(
     top = jnp.maximum(log_risk, log_aliases)
     both = top + jnp.log(jnp.exp(log_risk - top) + jnp.exp(log_aliases - top))
     shift = squared_blur(plan.lo[:-1], problem, plan.lumped) * (1 + 1 / plan.stretch)
+    shift *= _lump_scale(leaves, plan)
     terms = majorant * values, minorant * values
-    return Series(*terms, error, log_scale, log_risk, both, shift, plan.lam, plan.period)
+    return Series(*terms, error, log_scale, log_risk, both, shift, plan.lam, plan.period, plan.cap)
 
 
 def _turns_of(slope: Array) -> tuple[Array, Array]:
@@ -119,17 +132,18 @@ def find_threshold(series: Series, top: Array) -> tuple[Array, Array]:
     terms = jnp.conj(jnp.stack([series.terms, series.lesser_terms])) * halves[None]
     upper, lower = jnp.fft.irfft(terms, _GRID)
     allowed = jnp.exp(series.log_allowed(t) - _CAUTION)
-    passes = upper + series.error * (1 + _CAUTION) <= allowed
+    passes = (upper + series.error * (1 + _CAUTION) <= allowed) & (t < series.cap * (1 - _CAUTION))
     least = jnp.min(jnp.where(passes, t, jnp.inf))
     return least, jnp.max(jnp.where((lower - series.error > allowed) & (t < least), t, 0.0))
 
 
 def proved_threshold(series: Series, t: Array) -> Array:
-    """Return an N·ξ just above t + shift if t passes the check, and infinity if it does not."""
+    """Return a threshold just above t + shift if t passes the check, or else infinity."""
     j = jnp.arange(float(MAX_FREQUENCIES))
     total = jnp.sum((series.terms * rotation(-j * (t / series.period))).real)
     by_turns = 64 * margins.ROUNDOFF * (t / series.period) * jnp.sum(j * jnp.abs(series.terms))
     total += series.error + by_turns
     passes = (t >= 0) & (total > 0) & (precision.round_up(jnp.log(total)) <= series.log_allowed(t))
+    passes &= precision.round_up(t) < series.cap
     proved = precision.round_up(t + series.shift)
     return jnp.where(passes & (proved >= 0), proved, jnp.inf)

@@ -1,0 +1,168 @@
+"""The moments of a sum of terms, given the sum of the counts: an FFT for each leaf and frequency.
+
+Each leaf is worked out once, in float64. Only what repeats is narrowed, and docs/proofs/sharp.md
+bounds the error of that.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Complex, Float
+
+from jaxbound._core.limits import MAX_FFT_POINTS
+from jaxbound._core.numerics import margins
+from jaxbound._core.numerics.rotation import rotation
+from jaxbound._core.programs.needed import most_in_tile, where_needed
+from jaxbound._core.spectra.sizes import Sizes
+
+# From what is given, a leaf's number and the places 0 to M − 1, to the logarithm of each place's
+# mass, its term over the period, and any numbers that are to be summed over the leaves.
+Leaf = Callable[[Any, Array, Array], tuple[Array, Array, Array]]
+# In complex64 a phase is a whole number of these parts of a turn, so its multiples are exact.
+PARTS = 2.0**32
+
+
+class Request(NamedTuple):
+    """One row's work. Its moments are NaN if it has no `frequencies`, or no FFT has its length."""
+
+    leaves: Array
+    frequencies: Array
+    length: Array
+    is_narrow: Array
+
+
+class Moments(NamedTuple):
+    """Σ (Π masses)·exp(2πij·Σ turns) is exp(log_scale)·values[j], each value within `error`.
+
+    The sum is over a place for each leaf, where the places sum to 0 modulo the length.
+    """
+
+    values: Complex[Array, " frequencies"]
+    log_scale: Float[Array, ""]
+    error: Float[Array, ""]
+    sums: Float[Array, " sums"]
+
+
+def moments(leaf: Leaf, given: Any, request: Request, k: int, sums: int, sizes: Sizes) -> Moments:
+    """Take at most k leaves, each of which has so many `sums`."""
+    blank = jnp.full((), jnp.nan)
+    found = Moments(jnp.zeros(sizes.frequencies, jnp.complex128), blank, blank, jnp.zeros(sums))
+    for is_narrow, lengths in enumerate((sizes.wide, sizes.narrow)):
+        for length in lengths:
+            room = min(k, max(MAX_FFT_POINTS // (sizes.block * length), 1))
+            suits = (request.length == length) & (request.is_narrow == bool(is_narrow))
+            suits &= (request.leaves <= room) & (request.frequencies > 0)
+            cost = jnp.where(suits, request.frequencies * (k + 1) + request.leaves, 0)
+            work = functools.partial(_at_length, leaf, length, bool(is_narrow), room, sums, sizes)
+            # A narrow number takes half the room.
+            tile = sizes.tile(length * sizes.block * sizes.group // (1 + is_narrow))
+            found = where_needed(work, tile, cost, found, given, *request[:2])
+    return found
+
+
+def _at_length(
+    leaf: Leaf,
+    length: int,
+    is_narrow: bool,
+    room: int,
+    sums: int,
+    sizes: Sizes,
+    given: Any,
+    leaves: Array,
+    frequencies: Array,
+) -> Moments:
+    def entries(number: Array) -> tuple[Array, ...]:
+        logs, turns, its_sums = leaf(given, jnp.minimum(number, leaves - 1), jnp.arange(length))
+        top = jnp.max(logs)
+        mass = jnp.exp(logs - top)
+        total = jnp.sum(mass)
+        mass, turns = mass / total, jnp.where(mass > 0, turns - jnp.round(turns), 0.0)
+        scalars = jnp.append(its_sums, jnp.stack([top + jnp.log(total), jnp.linalg.norm(mass)]))
+        scalars = jnp.where(number < leaves, scalars, 0.0)
+        if is_narrow:
+            return mass.astype(jnp.float32), (turns * PARTS).astype(jnp.int32), scalars
+        return mass, turns, scalars
+
+    def one_group(index: Array, table: Any) -> Any:
+        rows = jax.vmap(entries)(index * sizes.group + jnp.arange(sizes.group))
+        return jax.tree.map(lambda old, new: _written(old, new, index * sizes.group), table, rows)
+
+    room = -(-room // sizes.group) * sizes.group
+    kinds = (jnp.float32, jnp.int32) if is_narrow else (float, float)
+    blank = *(jnp.zeros((room, length), kind) for kind in kinds), jnp.zeros((room, sums + 2))
+    groups = most_in_tile(-(-leaves // sizes.group))
+    mass, turns, scalars = jax.lax.fori_loop(0, groups, one_group, blank)
+
+    table = mass, turns, leaves.astype(jnp.int32), frequencies.astype(jnp.int32)
+    if is_narrow and sizes.elsewhere:
+        shape = jax.ShapeDtypeStruct((sizes.frequencies,), jnp.complex64)
+        values = jax.pure_callback(sizes.elsewhere, shape, *table, vmap_method="broadcast_all")
+    else:
+        values = coefficients(sizes, *table)
+    norms = jnp.where(jnp.arange(room) < leaves, scalars[:, -1], 0.0)
+    totals = jnp.sum(scalars, axis=0)
+    error = _error(
+        norms, step_error(length, frequencies.astype(float), is_narrow), length, is_narrow
+    )
+    return Moments(values.astype(jnp.complex128), totals[-2], error, totals[:-2])
+
+
+def coefficients(sizes: Sizes, mass: Array, turns: Array, leaves: Array, count: Array) -> Array:
+    """Return the mean of the product of the leaves' spectra, at the first `count` frequencies."""
+    block, group, length = sizes.block, sizes.group, mass.shape[1]
+    kind = np.result_type(mass.dtype, np.complex64)
+    groups = most_in_tile(-(-leaves // group))
+
+    def one_block(index: Array, values: Array) -> Array:
+        j = (block * index + jnp.arange(block, dtype=index.dtype)).astype(turns.dtype)
+
+        def one_group(at: Array, product: Array) -> Array:
+            part = functools.partial(
+                jax.lax.dynamic_slice_in_dim, start_index=at * group, slice_size=group
+            )
+            spectra = spectra_of(part(mass), part(turns), j)
+            is_leaf = at * group + jnp.arange(group, dtype=at.dtype) < leaves
+            return product * jnp.prod(jnp.where(is_leaf[:, None, None], spectra, 1), axis=0)
+
+        product = jax.lax.fori_loop(0, groups, one_group, jnp.ones((block, length), kind))
+        return _written(values, jnp.sum(product, axis=1) * (1 / length), block * index)
+
+    blocks = most_in_tile(-(-count // block))
+    return jax.lax.fori_loop(0, blocks, one_block, jnp.zeros(sizes.frequencies, kind))
+
+
+def spectra_of(mass: Array, turns: Array, j: Array) -> Complex[Array, "leaves frequencies length"]:
+    phases = j[None, :, None] * turns[:, None]
+    if turns.dtype == jnp.int32:
+        phases = phases.astype(jnp.float32) * (1 / PARTS)
+    return jnp.fft.fft(rotation(phases, mass[:, None]))
+
+
+def _written(whole: Array, part: Array, start: Array) -> Array:
+    return jax.lax.dynamic_update_slice_in_dim(whole, part, start, 0)
+
+
+def step_error(length: Any, frequencies: Any, is_narrow: bool, xp: Any = jnp) -> Any:
+    """Bound the relative error of one leaf's spectrum, in the 2-norm."""
+    if not is_narrow:
+        return margins.FFT_ERROR * xp.log2(length) + margins.ROTATION_ERROR
+    by_phase = math.tau * frequencies / PARTS
+    return margins.NARROW_FFT_ERROR * xp.log2(length) + margins.NARROW_ROTATION_ERROR + by_phase
+
+
+def _error(norms: Array, step: Array, length: int, is_narrow: bool) -> Array:
+    """Two leaves go by Cauchy–Schwarz and Parseval, and the others' spectra are at most 1."""
+    unit = margins.NARROW_ROUNDOFF if is_narrow else margins.ROUNDOFF
+    number, total = jnp.sum(norms > 0).astype(float), jnp.sum(norms)
+    live = jnp.where(norms > 0, norms, 1.0)
+    is_least = jnp.arange(norms.size) == jnp.argmin(live)
+    least, second = jnp.min(live), jnp.min(jnp.where(is_least, 1.0, live))
+    by_spectra = step * least * (total - least + second)
+    by_arithmetic = unit * (3 * number + 1.5 * length) * least * second
+    growth = step * (1 + math.sqrt(length) * total) + unit * (3 * number + 1.5 * length)
+    return (by_spectra + by_arithmetic) * jnp.exp(growth + margins.NORM_ERROR)
