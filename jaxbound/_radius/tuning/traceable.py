@@ -10,6 +10,7 @@ import optax
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._core.errors import InputError
+from jaxbound._core.laws.divergences import Divergence
 from jaxbound._core.limits import MAX_ROWS
 from jaxbound._core.numerics.precision import default_device, round_up
 from jaxbound._core.programs.any_precision import Kernel, shape_of
@@ -55,7 +56,7 @@ def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
     return _Traced(_by_sharp, (sizes,), trend.truth)(w, n, delta)
 
 
-def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike, *, statistic: str = "kl") -> Array:
     """Estimate the least ξ with P{D(ŵ‖w) > ξ} ≤ δ. This is NOT a bound: it can be too small.
 
     It is the saddle-point estimate whose slopes are the gradient of `sharp_xi`, and is much quicker
@@ -67,9 +68,11 @@ def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         w: The true pmf, as weights along the last axis. They are normalised.
         n: The number of draws, any real from 1.
         delta: The risk, in (0, 1].
+        statistic: The divergence in place of D(ŵ‖w), as for `radius`. It cannot be traced.
 
     Returns:
-        An estimate of ξ in nats, of shape (...), in JAX's default float.
+        An estimate of ξ, of shape (...), in JAX's default float. For "reverse_kl" it is infinite,
+        with slopes of 0, where a count of 0 is likelier than δ.
 
     Example:
         >>> import jaxbound as jb
@@ -77,7 +80,7 @@ def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         0.0048
     """
     _symbols_of(w)
-    return Kernel(trend.estimate, core_axes=_PROBLEM_AXES)(w, n, delta)
+    return Kernel(trend.estimate, (Divergence.named(statistic),), _PROBLEM_AXES)(w, n, delta)
 
 
 def tuned_xi(
