@@ -14,7 +14,7 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts, Floats, Texts
 from jaxbound._execution.hardware import Hardware
 from jaxbound._execution.rows import Rows, groups
-from jaxbound._radius.methods import TOLERANCE, Options, is_kl, methods_of
+from jaxbound._radius.methods import TOLERANCE, Options, methods_of
 from jaxbound._sweep.chunk import Chunk, Span, blank, factorized
 from jaxbound._sweep.chunking import Chunking
 from jaxbound._sweep.faults import first_fault
@@ -119,12 +119,8 @@ def _alike(methods: Texts, statistics: Texts, rows: Counts) -> Iterator[tuple[st
 
 def _refusal(method: str, statistic: str) -> str:
     """Say why this method cannot bound this statistic, if it cannot."""
-    record = methods_of("sweep")[method]
-    # The stage `sharp` does not read `Options.statistic` yet.
-    if method == "sharp" and not is_kl(statistic):
-        return f"the method 'sharp' bounds only the statistic kl; for {statistic}, use radius"
     try:
-        record.require(statistic, "sweep")
+        methods_of("sweep")[method].require(statistic, "sweep")
     except InputError as error:
         return str(error)
     return ""

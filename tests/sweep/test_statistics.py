@@ -29,6 +29,15 @@ def test_each_row_has_the_radius_of_its_own_statistic():
         assert truth * (1 - 1e-12) <= row.xi <= truth * 1.01
 
 
+@pytest.mark.slow
+def test_the_default_method_is_sharp_for_every_statistic():
+    rows = jb.sweep("5,3,2", [10, 60], 0.05, statistic=NAMES)
+    assert (set(rows.method), set(rows.status)) == ({"sharp"}, {"ok"})
+    for row in rows.itertuples():
+        truth = ExactLaw([5, 3, 2], row.n, row.statistic).truth(0.05)
+        assert truth * (1 - 1e-12) <= row.xi <= truth * 1.15
+
+
 def test_it_can_be_paired_or_a_column_where_a_blank_is_kl():
     paired = jb.sweep(["5,3,2", "1,1"], 10, 0.05, "radius", statistic=["tv", "kl"], paired=True)
     table = pd.DataFrame({"pmf": ["5,3,2", "1,1", "1,1"], "statistic": [" tv", None, "l1"]})
