@@ -11,6 +11,9 @@ import numpy as np
 from jaxbound._core.laws.model import HIGHEST_CONTOUR, Model
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 
+# Each block of so many angles is the first block, turned.
+ANGLES_AT_ONCE = 256
+
 
 class Shape(NamedTuple):
     """What is proved of some tilted leaves, a row each. Masses are over exp(log_total).
@@ -47,7 +50,7 @@ class Shape(NamedTuple):
         top, sides = self._contour(s, math.tau / stride - angle)
         return 2 * area * top / np.maximum(1 - top, 1e-100) + sides
 
-    def beyond(self, s: Any, angle: float) -> Floats:
+    def beyond(self, s: Any, angle: Any) -> Floats:
         """Bound the modulus of a wide leaf's spectrum, from this angle up to π."""
         top, sides = self._contour(s, angle)
         return np.minimum(top + sides + self.aliasing(s, math.pi, 1, 1.0), 1)
@@ -131,9 +134,13 @@ class Nodes:
         mass, shape = self._tilted(s[0].real, beta, log_total)
         spacing = (s[-1].imag - s[0].imag) / max(s.size - 1, 1)
         rows = _powers(mass * np.exp(1j * s[0].imag * self._terms), spacing * self._terms, s.size)
-        turns = step * self._gap
-        columns = _powers(np.exp(-1j * reach * turns), turns, 2 * reach + 1)
-        return rows @ columns.swapaxes(1, 2), self._error(mass, shape, s, beta, step * reach)
+        turns, width = step * self._gap, min(2 * reach + 1, ANGLES_AT_ONCE)
+        columns = _powers(np.ones(turns.shape, np.complex128), turns, width).swapaxes(1, 2)
+        blocks = [
+            (rows * np.exp(1j * first * turns)[:, None]) @ columns[:, :, : reach + 1 - first]
+            for first in range(-reach, reach + 1, width)
+        ]
+        return np.concatenate(blocks, axis=2), self._error(mass, shape, s, beta, step * reach)
 
 
 def _largest(values: Floats) -> Floats:

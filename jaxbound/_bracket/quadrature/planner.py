@@ -30,6 +30,8 @@ _MOST_STRETCH = 2**10
 _FEWEST_NODES, _MOST_NODES = 2**10, 2**25
 # What the kinks may cost the moments in all.
 _KINK_ERROR = 2e-3
+# Beyond this mean, a convolution seldom meets its tolerance.
+_HUGE_MEAN = 1e8
 # The totals that are told apart span so many deviations, and so many counts more.
 _SPAN, _SPAN_COUNTS = 7.5, 24
 _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
@@ -55,7 +57,11 @@ def cost(model: Model, search: Search) -> float:
     nodes = np.where(law.mean > 100, np.minimum(40 + 4000 * (kinks > 0), widths), widths).sum()
     # With few symbols that are not rare, the moments fall slowly.
     degrees = float(law.copies @ np.minimum(law.mean, 1) ** 2) + 1
-    return (_WEIGHING + _FIRST_COST) * NODE_COST * nodes + WORK_LIMIT / 32 * (1 + 4000 / degrees)
+    series = WORK_LIMIT / 32 * (1 + 4000 / degrees)
+    # With a kink, no other route for large means applies.
+    if kinks.any() and law.mean.max() > _HUGE_MEAN:
+        series = min(series, WORK_LIMIT)
+    return (_WEIGHING + _FIRST_COST) * NODE_COST * nodes + series
 
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
@@ -69,26 +75,31 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     if search.width < _NARROW_BRACKET and is_no_better:
         return
     (law, statistic), found = model, []
-    for done, part in enumerate(parts := statistic.parts):
-        own = Work(work.left / WORK_LIMIT / (len(parts) - done))
+    wanted = [*statistic.parts, *filter(None, [statistic.overlap])]
+    for done, part in enumerate(wanted):
+        own = Work(work.left / WORK_LIMIT / (len(wanted) - done))
         work.left -= own.left
-        bounds = _bounds(Model(law, part), search, own)
+        found.append(_bounds(Model(law, part), search, own))
         work.left += own.left
-        if bounds is None:
-            return
-        found.append(bounds)
+    both = found.pop() if statistic.overlap else None
+    parts = [each for each in found if each is not None]
+    if len(parts) < len(found):
+        return
 
     # The quadrature is of the exact terms, which are within one rounding of the computed ones.
     def lower(t: float) -> float:
-        return max(each.lower(statistic.moved(max(t, 0), 1)) for each in found)
+        above = statistic.moved(max(t, 0), 1)
+        logs = np.array([each.lower(above) for each in parts])
+        either = log_subtract_down(log_sum(logs), both.upper(above)) if both else -math.inf
+        return max(float(logs.max()), either)
 
     def upper(t: float) -> float:
         below = statistic.moved(t, -1) if t > 0 else -1.0
         if below < 0:
             return 0.0
-        return log_up(log_sum(np.array([each.upper(below) for each in found])))
+        return log_up(log_sum(np.array([each.upper(below) for each in parts])))
 
-    yield on_lattice(Bounds(lower, upper, size=sum(each.size for each in found)), statistic)
+    yield on_lattice(Bounds(lower, upper, size=sum(each.size for each in parts)), statistic)
 
 
 def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:

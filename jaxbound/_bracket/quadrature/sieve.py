@@ -11,13 +11,17 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.tilt import Scale
-from jaxbound._bracket.quadrature.nodes import Nodes, Shape, first_and_last
+from jaxbound._bracket.quadrature.nodes import ANGLES_AT_ONCE, Nodes, Shape, first_and_last
 from jaxbound._core.laws.model import Model
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 
 # The numbers in one array: of a run of kinds, and at the very most.
 _AT_ONCE, _MOST_AT_ONCE = 2**18, 2**24
 _MOST_ANGLES = 2**16
+# The angles beyond the grid are bounded in bands that grow by this factor.
+_BAND_GROWTH = 1.3
+# They are left out once, where a part of the grid may be dropped after every run of kinds.
+_BEYOND_SHARE = 100
 # For a run of kinds, a node, an entry of its powers, a product of two, and a point of a spectrum.
 _RUN_COST, NODE_COST, _POWER_COST, _PRODUCT_COST, _POINT_COST = 2e4, 4, 0.05, 0.006, 0.4
 _RAISING_COST = 2
@@ -97,14 +101,17 @@ class Sieve:
 
     def _first_box(self, s: Complexes) -> tuple[int, float]:
         """Return how many angles to take on each side of 0, and a bound for those beyond."""
-        plan, reach = self._plan, 1
+        plan = self._plan
+        starts = np.unique(np.ceil(_BAND_GROWTH ** np.arange(math.log(plan.length, _BAND_GROWTH))))
+        starts = starts[(starts > 1) & (2 * starts < plan.length)]
         # The bound grows with the frequency, so the last row's holds for every row.
-        while 2 * reach + 1 < plan.length:
-            beyond = self._wide.beyond(s[-1], math.tau * (reach + 1) / plan.length)[:, 0]
-            log_beyond = float(self._copies @ np.log(beyond + margins.SPECTRUM_ERROR * beyond))
-            if log_beyond < math.log(plan.negligible / plan.length):
-                return reach, math.exp(log_beyond) * plan.length
-            reach = math.ceil(1.4 * reach)
+        beyond = self._wide.beyond(s[-1], math.tau * starts / plan.length)
+        with np.errstate(under="ignore"):
+            each = np.exp(self._copies @ np.log(beyond + margins.SPECTRUM_ERROR * beyond))
+            bands = 2 * np.diff(starts, append=(plan.length + 1) // 2) * each
+        rest = np.cumsum(bands[::-1])[::-1]
+        if (enough := np.flatnonzero(rest < _BEYOND_SHARE * plan.negligible)).size:
+            return int(starts[enough[0]]) - 1, float(rest[enough[0]])
         return plan.length // 2, 0.0
 
     def coefficients(self, omegas: Floats, work: Work) -> tuple[Complexes, Floats] | None:
@@ -114,34 +121,37 @@ class Sieve:
         if reach > _MOST_ANGLES or s.size * (2 * reach + 1) > _MOST_AT_ONCE / 4:
             return None
         product = np.ones((s.size, 2 * reach + 1), np.complex128)
-        bound, missed, dropped = product.real.copy(), np.zeros(s.size), np.full(s.size, beyond)
+        bound, missed = product.real.copy(), np.zeros(product.shape)
+        dropped = np.full(s.size, beyond)
         start = 0
         while start < copies.size and bound.size:
             (rows, columns), reach = bound.shape, bound.shape[1] // 2
             run = start, start // 4 + 1, s[rows - 1], step * reach, (rows, columns)
             kinds, stride, nodes = self._run(*run)
-            each = nodes * (NODE_COST + _POWER_COST * (rows + columns))
+            powers = rows + min(columns, ANGLES_AT_ONCE)
+            each = nodes * (NODE_COST + _POWER_COST * powers)
             point = _POINT_COST + _RAISING_COST * np.mean(copies[kinds] > 1)
             each += bound.size * (_PRODUCT_COST * nodes + point)
-            too_large = nodes * (rows + columns) > _MOST_AT_ONCE
+            too_large = nodes * powers > _MOST_AT_ONCE
             if too_large or not work.spend(_RUN_COST + kinds.size * each):
                 return None
             grid = s[:rows], plan.beta, self._log_totals[kinds], step, reach
             spectra, errors = self._nodes(kinds, stride).spectra(*grid)
-            factor, its_bound = _product(spectra, errors, copies[kinds])
+            factor, its_bound, its_error = _product(spectra, errors, copies[kinds])
+            missed = missed * its_bound + np.abs(product) * its_error
             product, bound = product * factor, bound * its_bound
-            missed[:rows] += copies[kinds] @ errors
             kept = _kept(bound, plan.negligible)
             is_dropped = np.ones(bound.shape, bool)
             is_dropped[kept] = False
             dropped[:rows] += np.sum(bound * is_dropped, axis=1)
-            product, bound, start = product[kept], bound[kept], start + kinds.size
+            product, bound, missed = product[kept], bound[kept], missed[kept]
+            start += kinds.size
 
         rows, reach = bound.shape[0], bound.shape[1] // 2
         turns = np.arange(-reach, reach + 1) * (self._shortfall % plan.length) % plan.length
         values = np.zeros(s.size, np.complex128)
         values[:rows] = product @ np.exp(-1j * step * turns) / plan.length
-        dropped[:rows] += np.minimum(bound + np.abs(product), missed[:rows, None]).sum(axis=1)
+        dropped[:rows] += np.minimum(bound + np.abs(product), missed).sum(axis=1)
         errors = (dropped / plan.length + self._other_totals) * (1 + margins.NORM_ERROR)
         errors += margins.UNDERFLOW_MARGIN
         # No total is likelier than one leaf's likeliest count.
@@ -149,17 +159,22 @@ class Sieve:
         return np.where(errors < mode, values, 0), np.where(errors < mode, errors, mode)
 
 
-def _product(spectra: Complexes, errors: Floats, copies: Counts) -> tuple[Complexes, Floats]:
-    """Multiply the spectra of some kinds, and bound the modulus of the true product."""
+def _product(
+    spectra: Complexes, errors: Floats, copies: Counts
+) -> tuple[Complexes, Floats, Floats]:
+    """Multiply the spectra of some kinds. Also bound the true product's modulus, and the error."""
     moduli = np.abs(spectra)
     # The true spectra lie in the unit disc, so these only come nearer to them.
     if moduli.max() > 1:
         spectra /= np.maximum(moduli, 1)
     moduli = np.minimum(moduli + errors[:, :, None], 1)
+    # Each leaf's error is multiplied by the others' moduli, true or computed.
+    part = ((copies[:, None] * errors)[:, :, None] / moduli).sum(axis=0)
     many = copies > 1
     for each in (spectra, moduli):
         each[many] **= copies[many, None, None]
-    return spectra.prod(axis=0), moduli.prod(axis=0)
+    bound = moduli.prod(axis=0)
+    return spectra.prod(axis=0), bound, bound * part
 
 
 def _kept(bound: Floats, negligible: float) -> tuple[slice, slice]:

@@ -138,6 +138,11 @@ class Statistic(_OfACount, abc.ABC):
         """Statistics of which S is the largest at every outcome, and which may tilt better."""
         return (self,)
 
+    @property
+    def overlap(self) -> "Statistic | None":
+        """If there are two parts, a statistic that is at least the lesser at every outcome."""
+        return None
+
     def kink(self, kind: Counts) -> Floats:
         """Return the c ≥ 0 for which a term is smooth but for c·|count − some number|."""
         return np.zeros(kind.shape)
@@ -193,6 +198,11 @@ class Altered(Statistic):
         if len(parts) == 1 or self._lift or self._cap < math.inf:
             return (self,)
         return tuple(Altered(part, kinds=self._kinds) for part in parts)
+
+    @property
+    def overlap(self) -> Statistic | None:
+        overlap = self._whole.overlap if len(self.parts) > 1 else None
+        return overlap and Altered(overlap, kinds=self._kinds)
 
     def kink(self, kind: Counts) -> Floats:
         return self._whole.kink(self._own(kind))

@@ -283,12 +283,12 @@ class Pearson(_OfGaps):
 class TotalVariation(_OfGaps):
     """The total variation, scaled to about the mean and the variance of half a χ².
 
-    With a `side` of ±1, it counts twice each gap of that sign, but for the commonest symbol's.
+    With a `side` it leaves out the commonest symbol, and ±1 counts only the gaps of that sign, twice.
     """
 
     is_smooth = False
 
-    def __init__(self, law: NullLaw, side: int = 0) -> None:
+    def __init__(self, law: NullLaw, side: int | None = None) -> None:
         super().__init__(law)
         self._side = side
         first, share = self._first, float(self._shares[0])
@@ -306,17 +306,22 @@ class TotalVariation(_OfGaps):
     def terms(self, kind: Counts, count: Counts) -> Floats:
         with np.errstate(under="ignore"):
             gap = self._first.gap(kind, count)
-            return self.kink(kind) * (np.abs(gap) + self._side * gap)
+            return self.kink(kind) * (np.abs(gap) + (self._side or 0) * gap)
 
     @property
     def parts(self) -> tuple[Statistic, ...]:
         """Split by sign if one symbol has most of the draws, since no one tilt suits both signs."""
-        if self._side or 2 * self._law.mean[0] <= self._law.n:
+        if self._side is not None or 2 * self._law.mean[0] <= self._law.n:
             return (self,)
         return TotalVariation(self._law, 1), TotalVariation(self._law, -1)
 
+    @property
+    def overlap(self) -> Statistic | None:
+        """The mean of the two parts."""
+        return TotalVariation(self._law, 0) if len(self.parts) > 1 else None
+
     def kink(self, kind: Counts) -> Floats:
-        return np.where((kind > 0) | (self._side == 0), self._factor, 0.0)
+        return np.where((kind > 0) | (self._side is None), self._factor, 0.0)
 
     def bend(self, kind: Counts, lo: Counts, hi: Counts) -> Floats:
         return np.zeros(lo.shape)
