@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import jaxbound as jb
+from jaxbound._radius import methods
+from scripts.benchmarks.audit import divergences as audit_divergences
 from scripts.benchmarks.audit import radii as audit_radii
 from tests.oracles.enumeration import ExactLaw, small_problems
 
@@ -71,6 +73,37 @@ def test_tail(method, family):
     assert np.all(found.lower <= exact * (1 + ORACLE_ERROR))
     assert np.all(found.upper >= exact * (1 - ORACLE_ERROR))
     assert np.any((exact > 0) & (found.upper < 1))
+
+
+def assert_divergence_is_bounded(name, names, family):
+    parts = zip(problems("corners")[:3], problems(family)[:3], strict=True)
+    w, n, delta = (np.concatenate(both)[:: 1 if family == "survey" else 2] for both in parts)
+    n, delta = np.minimum(n, 100), np.minimum(delta, 0.999)
+    found = audit_divergences.judged_divergence(name, names, w, n, delta)
+    for title, judged in found.items():
+        assert not any(wrong for wrong, _ in judged), title
+    for method in names:
+        ratios = np.array(found[f"{name}, {method}"])[:, 1]
+        assert np.nanmedian(ratios) < (1.001 if method == "auto" else 1.5), method
+
+
+@pytest.mark.parametrize("family", FAMILIES[1:])
+@pytest.mark.parametrize("name", audit_divergences.DIVERGENCES)
+def test_other_divergences(name, family):
+    assert_divergence_is_bounded(name, ("auto",), family)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", audit_divergences.DIVERGENCES)
+def test_other_divergences_by_sharp(name):
+    assert_divergence_is_bounded(name, ("sharp",), "survey")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", audit_divergences.DIVERGENCES)
+def test_other_divergences_by_each_series(name, monkeypatch):
+    monkeypatch.setattr(methods, "METHODS", [*methods.METHODS, methods.bracket("quadrature")])
+    assert_divergence_is_bounded(name, ("fourier", "quadrature"), "random")
 
 
 @pytest.mark.parametrize(

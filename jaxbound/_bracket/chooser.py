@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from jaxbound._bracket import coupling, enumeration, exact, normal, unseen
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
+from jaxbound._bracket.estimate import steep_threshold
 from jaxbound._bracket.fourier import planner as fourier
 from jaxbound._bracket.quadrature import planner as quadrature
 from jaxbound._bracket.search import RadiusSearch, Search
@@ -30,6 +31,8 @@ def refine(model: Model, search: Search, names: Iterable[str], effort: float) ->
 
     Each route has the work limit, times `effort`, to itself.
     """
+    if model.statistic.is_steep and not search.t_is_given:
+        search.t = min(max(search.t, steep_threshold(model, search.level)), search.upper)
     costs = {name: ROUTES[name].cost(model, search) for name in names}
     if costs.get("enumeration", math.inf) < _NEGLIGIBLE:
         costs["enumeration"] = 0

@@ -1,12 +1,13 @@
-"""The saddle point's estimate of a tail. It is no bound, and no alarm rests on it."""
+"""Estimates of a tail and of a threshold. They are no bounds, and no alarm rests on them."""
 
 import math
 
+import numpy as np
 from scipy import special
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.plan import cut, lumped_tree
-from jaxbound._bracket.fourier.saddle import Tilts
+from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
 from jaxbound._bracket.fourier.sketch import Sketch
 from jaxbound._bracket.windows import place_windows, proved_windows
 from jaxbound._core.laws.model import Model
@@ -17,6 +18,21 @@ def estimated_tail(model: Model, t: float, level: float) -> float:
     tails = (_skovgaard(Model(model.law, part), t, level) for part in model.statistic.parts)
     # The parts may pass t together, and a low estimate is the safe one.
     return max(tails)
+
+
+def steep_threshold(model: Model, level: float) -> float:
+    """Guess the t with P{S > t} = exp(−level), from one stray count and the spread of the rest."""
+    kept, tree = lumped_tree(model, 0)
+    windows = proved_windows(tree, kept.law, place_windows(tree, kept.law, level + 3))
+    if windows is None:
+        return 0.0
+    leaves = Sketch.of(kept, windows, Work(0)).leaves()
+    order = np.argsort(-leaves.terms)
+    log_mass = leaves.log_mass + np.log(leaves.law.copies * leaves.stride)[leaves.kind]
+    place = np.searchsorted(np.logaddexp.accumulate(log_mass[order]), -level)
+    stray = float(leaves.terms[order[min(int(place), order.size - 1)]])
+    rest = ShapedTilt(leaves._replace(terms=np.minimum(leaves.terms, stray)), 0, 0.0, 0.0)
+    return rest.mean + math.hypot(stray, math.sqrt(2 * level) * rest.spread)
 
 
 def _skovgaard(model: Model, t: float, level: float) -> float:

@@ -95,6 +95,9 @@ class RadiusSearch(Search):
             upper, lower = _close_in(valid, upper, floor, precision)
         # A lower bound may hold only just below the truth, so it is approached from above.
         above, step = lower, precision
+        # If the upper end is still far above the guess, long steps could pass over that stretch.
+        if floor < self.t < lower / 2 and upper == self.upper and invalid(self.t):
+            lower = self.t
         while lower > floor and not invalid(lower):
             above, lower, step = lower, lower * math.exp(-step), 1.5 * step
         lower = _close_in(invalid, lower, above, precision)[0] if lower > floor else 0.0
@@ -106,7 +109,9 @@ class RadiusSearch(Search):
             self.upper, self.method = upper, method
         self.lower = max(self.lower, lower)
         self.width = 1 - self.lower / self.upper if self.upper > 2 * self._least else 0.0
-        self.t = (self.lower + self.upper) / 2 if self.lower else min(self.t, self.upper)
+        # The upper end of a steep statistic may be far too high.
+        middle = min((self.lower + self.upper) / 2, max(2 * self.lower, self.t))
+        self.t = middle if self.lower else min(self.t, self.upper)
 
 
 def _close_in(

@@ -95,10 +95,11 @@ class _Search(RadiusSearch):
         self._measure, self.prover = measure, ""
 
     def resolution(self, t: float, hazard: float) -> float:
-        measure = self._measure
+        measure, blur = self._measure, super().resolution(t, hazard)
         if measure.divergence.factor is not None:
-            return super().resolution(t, hazard)
-        return t - measure.t_at(min(measure.xi_at(t), 1e3) * (1 - self.tolerance))
+            return blur
+        # Below order 1, Rényi's divergence rises without bound as S nears its largest value.
+        return max(t - measure.t_at(measure.xi_at(t) * (1 - self.tolerance)), blur / 64)
 
     def narrow(self, method: str, lower: float, upper: float) -> None:
         measure = self._measure

@@ -75,9 +75,13 @@ def divergences(name: str, w: ArrayLike, counts: NDArray[np.int64]) -> NDArray[n
         if ":" in name:
             # Rényi's logarithm, of 1 + found, needs more digits where that sum is tiny or huge.
             far = ~(np.abs(found) < 0.5)
-            found[~far], found[far] = np.log1p(found[~far]), [total.ln() for total in totals[far]]
+            found[~far], found[far] = np.log1p(found[~far]), [*map(_ln, totals[far])]
             found /= float(order - 1)
     return np.where(found > 1e-70, found, 0.0)
+
+
+def _ln(x: Decimal) -> float:
+    return math.log(x.scaleb(-x.adjusted())) + x.adjusted() * math.log(10)
 
 
 class ExactLaw:

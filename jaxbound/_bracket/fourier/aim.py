@@ -14,13 +14,13 @@ from jaxbound._bracket.windows import Windows, place_windows, proved_windows
 from jaxbound._core.laws.model import Model
 from jaxbound._core.numerics import Counts
 
-LEAST_FREQUENCIES, HIGHEST_T = 12, 2.0**60
+LEAST_FREQUENCIES, HIGHEST_T = 12, 2.0**490
 # The most nats by which the tilt's Chernoff bound may exceed the best one.
 _MOST_LOSS = 3.0
 _MOST_ATTEMPTS = 8
 # For each entry of the leaves that a plan is made from.
 _PLANNING_COST = 23
-_CAP_GROWTH = 1.1
+_CAP_GROWTH, _MOST_MISSED = 1.1, 1.25
 # With every mean so many times the threshold, a steep term is still nearly φ.
 _NEVER_STEEP = 200
 
@@ -49,7 +49,7 @@ class Prepared(NamedTuple):
 def cap_of(model: Model, search: Search) -> float:
     """Cut steep terms a little above the thresholds in question, or rare counts rule the tilt."""
     statistic = model.statistic
-    highest = search.t if search.t_is_given else min(search.upper, 2 * search.t)
+    highest = search.t if search.t_is_given else min(search.upper, _MOST_MISSED * search.t)
     ample = _NEVER_STEEP * (highest + 10) * max(statistic.order - 1, 1) ** 2
     if not statistic.is_steep or model.law.mean.min() > ample:
         return math.inf

@@ -19,9 +19,11 @@ from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.windows import leaves_of, proved_windows
 from jaxbound._core.laws.model import Model
 from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics.deviance import LARGEST_TERM
 
 # Within this range, and its inverse, no product of a plan's numbers overflows or underflows.
-_LARGEST = 2.0**100
+_LARGEST, _CAP_IN_UNITS = 2.0**100, 2.0**60
+_REAL = ("coupling_level", "lam", "beta", "far_lam", "far_beta", "period", "negligible", "cap")
 
 
 def prove(model: Model, plan: FourierPlan, work: Work | None = None) -> Bounds | None:
@@ -63,16 +65,18 @@ def _invert(model: Model, plan: FourierPlan, work: Work) -> Bounds | None:
 
 def _in_range(plan: FourierPlan, kinds: int) -> bool:
     """Check the plan's numbers. Each test is written as what must hold, so that NaN fails it."""
-    positive = (plan.coupling_level, plan.lam, plan.far_lam, plan.period)
+    if not all(isinstance(getattr(plan, name), float) for name in _REAL):
+        return False
+    # No term passes the cap, so under a huge one S is measured in larger units.
+    unit = max(plan.cap / _CAP_IN_UNITS, 1.0) if plan.cap <= LARGEST_TERM else 1.0
+    positive = (plan.coupling_level, plan.lam * unit, plan.far_lam * unit, plan.period / unit)
     return (
         all(isinstance(each, int) for each in (plan.lumped, plan.frequencies))
-        and all(isinstance(each, float) for each in (*positive, plan.beta, plan.far_beta))
         and 0 <= plan.lumped < kinds
         and 1 <= plan.frequencies <= MOST_FREQUENCIES
         and all(1 / _LARGEST <= each <= _LARGEST for each in positive)
         and all(abs(each) <= _LARGEST for each in (plan.beta, plan.far_beta))
         and plan.lam < plan.far_lam
-        and all(isinstance(each, float) for each in (plan.negligible, plan.cap))
         and plan.negligible >= 0
         and plan.cap > 0
     )

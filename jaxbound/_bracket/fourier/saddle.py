@@ -15,6 +15,7 @@ from jaxbound._core.numerics import Floats
 
 _MOST_LAM = 8.0
 _MOST_STEPS = 40
+_UNIT_NATS, _NEAR_NATS = 4.0, 5.0
 
 
 class ShapedTilt(Tilt):
@@ -45,12 +46,19 @@ class ShapedTilt(Tilt):
         self.spread = math.sqrt(max(term_variance, 1e-12) + chi_mean**2 / max(degrees / 2, 0.5))
 
 
+# From a number to how far its tilt misses, the slope of that, and the tilt.
+_Miss = Callable[[float], tuple[float, float, ShapedTilt]]
+
+
 class Tilts:
     """The tilts of some leaves, with half a χ² of so many degrees added to their statistic."""
 
     def __init__(self, leaves: Leaves, degrees: int) -> None:
         self._leaves, self._degrees = leaves, degrees
         self._most_lam = 1 - 1e-9 if degrees else _MOST_LAM
+        # A huge term outweighs its improbability at a tiny λ, so λ is sought in such units.
+        steepness = np.max(leaves.terms / (_UNIT_NATS * (_NEAR_NATS - leaves.log_mass)))
+        self._unit = 1 / max(float(steepness), 1.0)
         self._last = (0.0, 0.0, 0.0)
         self.untilted = self.at(0.0)
 
@@ -73,10 +81,13 @@ class Tilts:
             tilt = self.at(lam)
             # The root of the rate is nearer to linear in λ.
             root = math.sqrt(max(self.rate(tilt, tilt.mean), 1e-12))
-            return 30 * (root - math.sqrt(level)), 15 * lam * tilt.spread**2 / root, tilt
+            # A tiny rate is lost in the slack of β, and would make Newton's steps crawl.
+            slope = 15 * lam * tilt.spread**2 / max(root, min(lam * tilt.spread / 2, 0.1))
+            return 30 * (root - math.sqrt(level)), slope, tilt
 
-        guess = math.sqrt(2 * level) / (self.untilted.spread + math.sqrt(2 * level) / 1.5)
-        return _root(miss, min(guess, 0.9), 0.0, self._most_lam)
+        spread = self.untilted.spread * self._unit
+        guess = math.sqrt(2 * level) / (spread + math.sqrt(2 * level) / 1.5)
+        return self._in_units(miss, min(guess, 0.9), 0.0, self._most_lam)
 
     def at_mean(self, t: float) -> ShapedTilt:
         """Find the λ ≥ 0 at which the tilted mean of S is t."""
@@ -86,7 +97,7 @@ class Tilts:
 
     def below_mean(self, t: float) -> ShapedTilt:
         """Find the λ ≤ 0 at which the tilted mean of S is t."""
-        guess = (t - self.untilted.mean) / self.untilted.spread**2
+        guess = (t - self.untilted.mean) / self.untilted.spread**2 / self._unit
         return self._with_mean(t, max(guess, -1), -_MOST_LAM, 0.0) if guess < 0 else self.untilted
 
     def _with_mean(self, t: float, guess: float, low: float, high: float) -> ShapedTilt:
@@ -94,16 +105,23 @@ class Tilts:
             tilt = self.at(lam)
             return 10 * (tilt.mean - t) / tilt.spread, 10 * tilt.spread, tilt
 
-        return _root(miss, guess, low, high)
+        return self._in_units(miss, guess, low, high)
+
+    def _in_units(self, miss: _Miss, guess: float, low: float, high: float) -> ShapedTilt:
+        """Find a λ. The guess and the limits are for a statistic whose unit is 1."""
+
+        def scaled(x: float) -> tuple[float, float, ShapedTilt]:
+            value, slope, tilt = miss(x * self._unit)
+            return value, slope * self._unit, tilt
+
+        return _root(scaled, guess, low, high)
 
     def rate(self, tilt: Tilt, t: float) -> float:
         """Return about −ln of Chernoff's bound on P{S > t}."""
         return tilt.lam * t - (tilt.log_scale - self.untilted.log_scale)
 
 
-def _root(
-    miss: Callable[[float], tuple[float, float, ShapedTilt]], x: float, low: float, high: float
-) -> ShapedTilt:
+def _root(miss: _Miss, x: float, low: float, high: float) -> ShapedTilt:
     """Take guarded Newton steps on a rising function, until it is within 1 of 0."""
     stride = 1.0
     for _ in range(_MOST_STEPS):

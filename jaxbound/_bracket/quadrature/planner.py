@@ -17,8 +17,8 @@ from jaxbound._bracket.quadrature.nodes import first_and_last
 from jaxbound._bracket.quadrature.sieve import NODE_COST, Plan, Sieve
 from jaxbound._bracket.search import Search
 from jaxbound._bracket.windows import Windows, rough_widths
-from jaxbound._core.laws.model import Model
-from jaxbound._core.numerics import Counts
+from jaxbound._core.laws.model import Altered, Model, Statistic
+from jaxbound._core.numerics import Counts, Floats
 from jaxbound._core.numerics.log_space import log_add_up, log_subtract_down, log_sum, log_up
 
 # A leaf's aliases, and its mass at the ends of its window, are to be so many nats below it.
@@ -32,6 +32,8 @@ _FEWEST_NODES, _MOST_NODES = 2**10, 2**25
 _KINK_ERROR = 2e-3
 # Beyond this mean, a convolution seldom meets its tolerance.
 _HUGE_MEAN = 1e8
+# A radius that stays wide is tried again, so much finer.
+_FINENESS = (1.0, 2.0, 4.0)
 # The totals that are told apart span so many deviations, and so many counts more.
 _SPAN, _SPAN_COUNTS = 7.5, 24
 _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
@@ -39,6 +41,7 @@ _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
 _WEIGHING, _FIRST_COST = 2.5, 4.5
 # Nothing is proved below exp(−this), and each small term is at least so many nats below the tail.
 _DEEPEST, _SPARE = 720, 8
+_HIGHEST_T = 2.0**60
 # So many standard deviations below the mean, a series would lose the tail's distance from 1.
 _FAR_BELOW = 4
 _NARROW_BRACKET, _FAIR_CHANCE = 0.3, 4
@@ -65,8 +68,8 @@ def cost(model: Model, search: Search) -> float:
 
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
-    """Yield one pair of bounds, from those of each statistic of which S is the largest."""
-    if search.t > aim.HIGHEST_T or (search.t_is_given and search.upper < -_DEEPEST):
+    """Yield bounds. For a radius, go on while they narrow it and most of the work is left."""
+    if search.t > _HIGHEST_T or (search.t_is_given and search.upper < -_DEEPEST):
         return
     # Its width falls slowly with the work, so it seldom beats a bracket that is nearly settled.
     gain = _FAIR_CHANCE * work.left * search.width / search.tolerance
@@ -74,17 +77,29 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     is_no_better = gain < cost(model, search) or model.law.mean.max() < _NARROW
     if search.width < _NARROW_BRACKET and is_no_better:
         return
+    allowed = work.left
+    for fineness in _FINENESS:
+        before = search.width
+        if (bounds := _of_parts(model, search, fineness, work)) is None:
+            return
+        yield bounds
+        if search.t_is_given or search.width >= before or work.left < 0.75 * allowed:
+            return
+
+
+def _of_parts(model: Model, search: Search, fineness: float, work: Work) -> Bounds | None:
+    """Join the bounds of each statistic of which S is the largest."""
     (law, statistic), found = model, []
     wanted = [*statistic.parts, *filter(None, [statistic.overlap])]
     for done, part in enumerate(wanted):
         own = Work(work.left / WORK_LIMIT / (len(wanted) - done))
         work.left -= own.left
-        found.append(_bounds(Model(law, part), search, own))
+        found.append(_bounds(Model(law, part), search, fineness, own))
         work.left += own.left
     both = found.pop() if statistic.overlap else None
     parts = [each for each in found if each is not None]
     if len(parts) < len(found):
-        return
+        return None
 
     # The quadrature is of the exact terms, which are within one rounding of the computed ones.
     def lower(t: float) -> float:
@@ -99,12 +114,12 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
             return 0.0
         return log_up(log_sum(np.array([each.upper(below) for each in parts])))
 
-    yield on_lattice(Bounds(lower, upper, size=sum(each.size for each in parts)), statistic)
+    return on_lattice(Bounds(lower, upper, size=sum(each.size for each in parts)), statistic)
 
 
-def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
+def _bounds(model: Model, search: Search, fineness: float, work: Work) -> Bounds | None:
     """Invert if the work allows. Otherwise Chernoff's bound may help, and its work is free."""
-    cap, spare = aim.cap_of(model, search), max(search.spare_level(), _SPARE)
+    cap, spare = aim.cap_of(model, search), max(search.spare_level(fineness), _SPARE)
     if _is_far_below(search, model.statistic.degrees / 2):
         spare = _NATS
     prepared = aim.prepare(cut(model, cap), 0, search, spare, Work(math.inf), _DEEPEST)
@@ -118,7 +133,7 @@ def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
         return planner.chernoff(tilts.below_mean(t))
     target = aim.aim_of(tilts, search)
     target = target._replace(level=min(target.level, prepared.aim.level + 1))
-    if bounds := planner.series(target, search, work):
+    if bounds := planner.series(target, search, fineness, work):
         return bounds
     if not search.t_is_given:
         return planner.chernoff(target.tilt) if search.lower == 0 else None
@@ -126,6 +141,17 @@ def _bounds(model: Model, search: Search, work: Work) -> Bounds | None:
     worth = 3 if coupled_law(model) else 0.5
     is_of_use = max(-tilts.rate(target.tilt, t), -_DEEPEST) < search.upper - worth
     return planner.chernoff(target.tilt) if is_of_use else None
+
+
+class _CutByKind(Altered):
+    """A statistic with a cap for each kind."""
+
+    def __init__(self, whole: Statistic, caps: Floats) -> None:
+        super().__init__(whole)
+        self._caps = caps
+
+    def terms(self, kind: Counts, count: Counts) -> Floats:
+        return np.minimum(super().terms(kind, count), self._caps[kind])
 
 
 class _Planner:
@@ -154,7 +180,9 @@ class _Planner:
         self._bends = np.where(self._is_wide, bends, 1.0)
         rise = np.abs(statistic.terms(kinds, hi) - statistic.terms(kinds, lo))
         self._slope = rise / (hi - lo + 1) + self._bends[1] * (hi - lo) / 2
-        sketch = Sketch.of(cut(model, cap), Windows(lo, hi, self._log_outside), Work(1))
+        self._caps = np.where(self._is_wide, math.inf, cap)
+        as_summed = Model(law, _CutByKind(statistic, self._caps))
+        sketch = Sketch.of(as_summed, Windows(lo, hi, self._log_outside), Work(1))
         self.tilts = Tilts(sketch.leaves(), 0)
 
     def _strides(self, kinds: Counts, s: complex, angle: float) -> Counts:
@@ -172,7 +200,7 @@ class _Planner:
     def _plan(self, tilt: ShapedTilt, spare: float) -> Plan:
         length = 2 * math.ceil((_SPAN * math.sqrt(tilt.variance) + _SPAN_COUNTS) / 2) + 1
         swing = math.asinh(length / (tilt.variance + 1))
-        leaves = self._ends, np.where(self._is_wide, math.inf, self._cap), self._strides
+        leaves = self._ends, self._caps, self._strides
         return Plan(*leaves, tilt.lam, tilt.beta, length, swing, math.exp(-spare))
 
     def chernoff(self, tilt: ShapedTilt) -> Bounds | None:
@@ -193,13 +221,14 @@ class _Planner:
             return below_cap(Bounds(lambda t: -math.inf, log_far), self._cap)
         return Bounds(lambda t: log_subtract_down(0.0, log_far(t)), lambda t: 0.0)
 
-    def series(self, target: aim.Aim, search: Search, work: Work) -> Bounds | None:
+    def series(self, target: aim.Aim, search: Search, fineness: float, work: Work) -> Bounds | None:
         """Take ever larger bands of frequencies, until there are enough or the work is spent."""
         strides = self._strides(np.arange(self._is_wide.size), target.tilt.lam, 0.0)
         each = NODE_COST * float(np.sum(first_and_last(self._ends, strides)[1] + 1))
         if work.left < (_WEIGHING + _FIRST_COST) * each or not work.spend(_WEIGHING * each):
             return None
-        spare, step = search.spare_level(), search.resolution(target.t, target.hazard)
+        spare = search.spare_level(fineness)
+        step = search.resolution(target.t, target.hazard) / fineness
         aimed = target, target.level + spare, _FREQUENCY_SHARE * step, MOST_FREQUENCIES
         tilt, far, period = aim.tilts_and_period(self.tilts, *aimed)
         if not all(2.0**-100 < each < 2.0**100 for each in (tilt.lam, far.lam - tilt.lam, period)):

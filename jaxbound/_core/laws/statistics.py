@@ -23,6 +23,8 @@ NullLaw = Multinomial | Hypergeometric
 _FINEST = 2**40
 # Whole factors below this are taken out of a square root.
 _MOST_ROOT = 32
+# A larger term is too rare to count towards a typical S.
+_TYPICAL_TERM = 100.0
 _TRADES = 2.0 ** np.arange(-12, 3)
 
 
@@ -84,14 +86,14 @@ class NullStatistic(Statistic):
         # One stray count of the rarest symbol may be the likeliest way past t.
         return min(level, self.least_kl(max(t - self.degrees / 2, 0)))
 
-    def _rough_degrees(self) -> float:
+    def _rough_degrees(self, cap: float = math.inf) -> float:
         """Guess 2·E S, from the counts of the rare symbols and a half for each of the others."""
         law = self._law
         rare = np.flatnonzero(law.mean < 8)[:, None]
         count = np.minimum(np.arange(32), law.most[rare])
         mass = np.exp(law.log_mass(rare, count)) * (np.arange(32) <= count)
         each = np.ones(law.mean.size)
-        each[rare[:, 0]] = 2 * np.sum(mass * self.terms(rare, count), axis=1)
+        each[rare[:, 0]] = 2 * np.sum(mass * np.minimum(self.terms(rare, count), cap), axis=1)
         return max(float(law.copies @ each) - 1, 1e-3)
 
 
@@ -130,7 +132,7 @@ class PowerDivergence(NullStatistic):
         self.scale = sum(row.n for row in law.rows) / (divergence.factor or 1.0)
         self.order, self.is_logarithm, self.is_ordered = order, order == 0, order.is_integer()
         self._irrationals: dict[Exact, int] = {}
-        self.degrees = max(float(law.copies @ np.minimum(8 * law.mean, 1)) - 1, 1e-3)
+        self.degrees = self._rough_degrees(_TYPICAL_TERM)
         if order == 0:
             # With no count below 1, a sample's terms sum to at most Σ μ·ln μ.
             sums = (law.copies @ (row.mean * np.maximum(row.log_mean, 0)) for row in law.rows)
@@ -283,7 +285,7 @@ class Pearson(_OfGaps):
 class TotalVariation(_OfGaps):
     """The total variation, scaled to about the mean and the variance of half a χ².
 
-    With a `side` it leaves out the commonest symbol, and ±1 counts only the gaps of that sign, twice.
+    With a `side` it leaves out the commonest symbol. ±1 counts just the gaps of that sign, twice.
     """
 
     is_smooth = False

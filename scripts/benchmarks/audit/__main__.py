@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from scripts.benchmarks._timing import RESULTS, machine, write_report
+from scripts.benchmarks.audit import divergences
 from scripts.benchmarks.audit.findings import ORACLE_ERROR, table
 from scripts.benchmarks.audit.questions import LOOKS, answered
 from scripts.benchmarks.audit.radii import (
@@ -38,7 +39,10 @@ def main() -> int:
         asked, wrongly_asked = table(
             list(pool.map(answered, range(QUESTIONS_PER_SEED * len(seeds))))
         )
-    violations = wrong + also_wrong + wrongly_asked
+        others, others_wrong = table(list(pool.map(divergences.enumerated_divergences, seeds)))
+        huge, huge_wrong = table(list(pool.map(divergences.sampled_divergences, divergences.HUGE)))
+    violations = wrong + also_wrong + wrongly_asked + others_wrong + huge_wrong
+    huge_cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in divergences.HUGE)
     cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in LARGE)
     lines = [
         "# Audit",
@@ -67,6 +71,21 @@ def main() -> int:
         "which is itself off by up to about 0.3%.",
         "",
         *large,
+        "",
+        "## The other divergences, against enumeration",
+        "",
+        f"Some of the same problems, with N cut to {divergences.MOST_DRAWS}. The oracle computes "
+        "each divergence from its definition, in 80 digits. An infinite truth has no ratio.",
+        "",
+        *others,
+        "",
+        "## The other divergences, against simulation",
+        "",
+        f"{huge_cases}; each at δ = {', '.join(map(str, divergences.HUGE_DELTAS))}, through "
+        f"`jb.radius`, with {divergences.SAMPLES:,} samples. The samples' quantile is off by up to "
+        "about 1%.",
+        "",
+        *huge,
         "",
         "## The other questions, against enumeration",
         "",
