@@ -91,6 +91,10 @@ class Problems:
         return [method for name, method in methods_of("sweep").items() if name in asked]
 
     @functools.cached_property
+    def statistics(self) -> set[str]:
+        return set((self.paired | self.axes)["statistic"].values)
+
+    @functools.cached_property
     def _faulty(self) -> set[str]:
         return {name for name, column in (self.paired | self.axes).items() if any(column.faults)}
 
@@ -122,8 +126,8 @@ class Problems:
         labels = [source.label for source in self.pmfs.sources[:_MOST_LISTED]]
         every = self.paired | self.axes
         # A sweep of KL alone is described as it was before there were other statistics.
-        statistics = every["statistic"].values
-        if set(statistics) == {"kl"} and (len(statistics) == 1 or "statistic" in self.paired):
+        repeats_rows = "statistic" in self.axes and len(self.axes["statistic"].values) > 1
+        if self.statistics == {"kl"} and not repeats_rows:
             del every["statistic"]
         paired = [name for name in self.paired if name in every]
         described: dict[str, Any] = {"pmfs": labels, "paired": paired}

@@ -89,9 +89,10 @@ class Solver:
         cells, most = values["num_cells"], _data.most_cells(widths)
         for row in np.flatnonzero((cells > most) & (faults == "")):
             faults[row] = f"{widths[row]} symbols can have at most {most[row]:g} cells each"
-        rows = np.flatnonzero(faults == "")
-        for method, statistic, some in _alike(values["method"], values["statistic"], rows):
-            faults[rows[some]] = _refusal(method, statistic)
+        if self.problems.statistics != {"kl"}:
+            rows = np.flatnonzero(faults == "")
+            for method, statistic, some in _alike(values["method"], values["statistic"], rows):
+                faults[rows[some]] = _refusal(method, statistic)
         padded = self.chunking.padded(widths)
         padded = np.where(cells > _data.most_cells(padded), widths, padded)
 
