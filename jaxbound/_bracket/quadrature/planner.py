@@ -13,6 +13,7 @@ from jaxbound._bracket.fourier.inversion import Moments, invert
 from jaxbound._bracket.fourier.plan import MOST_FREQUENCIES, cut
 from jaxbound._bracket.fourier.saddle import ShapedTilt, Tilts
 from jaxbound._bracket.fourier.sketch import Sketch
+from jaxbound._bracket.fourier.tilt import Tilt
 from jaxbound._bracket.quadrature.nodes import first_and_last
 from jaxbound._bracket.quadrature.sieve import NODE_COST, Plan, Sieve
 from jaxbound._bracket.search import Search
@@ -35,7 +36,7 @@ _HUGE_MEAN = 1e8
 # A radius that stays wide is tried again, so much finer.
 _FINENESS = (1.0, 2.0, 4.0)
 # The totals that are told apart span so many deviations, and so many counts more.
-_SPAN, _SPAN_COUNTS = 7.5, 24
+_SPAN, _SPAN_COUNTS, _MOST_DOUBLINGS = 7.5, 24, 2
 _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
 # Weighing the leaves costs so many times their nodes, and the first band so many more.
 _WEIGHING, _FIRST_COST = 2.5, 4.5
@@ -200,6 +201,12 @@ class _Planner:
     def _plan(self, tilt: ShapedTilt, spare: float) -> Plan:
         length = 2 * math.ceil((_SPAN * math.sqrt(tilt.variance) + _SPAN_COUNTS) / 2) + 1
         swing = math.asinh(length / (tilt.variance + 1))
+        # A kinked leaf may have a second mode, far off, which its variance does not show.
+        for _ in range(_MOST_DOUBLINGS):
+            swung = (Tilt(tilt.leaves, 0, tilt.lam, tilt.beta + by) for by in (-swing, swing))
+            if max(each.log_scale for each in swung) - tilt.log_scale < swing * length - _NATS:
+                break
+            length, swing = 2 * length + 1, swing / 2
         leaves = self._ends, self._caps, self._strides
         return Plan(*leaves, tilt.lam, tilt.beta, length, swing, math.exp(-spare))
 

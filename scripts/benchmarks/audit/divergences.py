@@ -79,6 +79,7 @@ def sampled_divergences(case: tuple[str, int]) -> Findings:
     logging.getLogger("jaxbound").setLevel(logging.ERROR)
     pmf, n = case
     w = np.array([*jb.io.load_pmf(pmf).values()])
+    w /= w.sum()
     shares, risks = np.random.default_rng(0).multinomial(n, w, SAMPLES) / n, np.array(HUGE_DELTAS)
     found: Findings = {}
     for name in DIVERGENCES:
