@@ -42,10 +42,10 @@ _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
 _WEIGHING, _FIRST_COST = 2.5, 4.5
 # Nothing is proved below exp(−this), and each small term is at least so many nats below the tail.
 _DEEPEST, _SPARE = 720, 8
-_HIGHEST_T = 2.0**60
+_HIGHEST_T = 2.0**90
 # So many standard deviations below the mean, a series would lose the tail's distance from 1.
 _FAR_BELOW = 4
-_NARROW_BRACKET, _FAIR_CHANCE = 0.3, 4
+_NARROW_TAIL, _NARROW_RADIUS, _FAIR_CHANCE = 0.3, 0.03, 4
 
 
 def _is_far_below(search: Search, mean: float, spread: float | None = None) -> bool:
@@ -76,15 +76,16 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
     gain = _FAIR_CHANCE * work.left * search.width / search.tolerance
     # Nor does it beat a convolution where no leaf is wide.
     is_no_better = gain < cost(model, search) or model.law.mean.max() < _NARROW
-    if search.width < _NARROW_BRACKET and is_no_better:
+    if search.width < (_NARROW_TAIL if search.t_is_given else _NARROW_RADIUS) and is_no_better:
         return
     allowed = work.left
     for fineness in _FINENESS:
-        before = search.width
+        before = search.lower, search.upper
         if (bounds := _of_parts(model, search, fineness, work)) is None:
             return
         yield bounds
-        if search.t_is_given or search.width >= before or work.left < 0.75 * allowed:
+        is_stuck = before == (search.lower, search.upper)
+        if search.t_is_given or is_stuck or work.left < 0.75 * allowed:
             return
 
 
