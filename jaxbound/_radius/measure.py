@@ -4,16 +4,13 @@ import math
 
 from jaxbound._bracket.chooser import ROUTES
 from jaxbound._core.laws.divergences import ABSOLUTE, KL, Divergence
-from jaxbound._core.laws.model import Altered, Model
+from jaxbound._core.laws.model import PAST_THE_TOP, Altered, Model
 from jaxbound._core.laws.multinomial import Multinomial
 from jaxbound._core.laws.statistics import NullStatistic, statistic_of
 from jaxbound._core.numerics import Floats, margins
 from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._radius.closed_forms import least_log_tail
 from jaxbound._radius.methods import Method
-
-# A search may go so far past the largest finite S, to show that the answer is infinite.
-_PAST_THE_TOP = 1.05
 
 
 class Measure(Altered):
@@ -30,7 +27,7 @@ class Measure(Altered):
         super().__init__(statistic)
         self.scale = statistic.scale / 2 if self.divergence.family == ABSOLUTE else self.law.n
         self.least = min(self.law.weights) / self.law.total
-        self.top = min(statistic.finite_top * _PAST_THE_TOP, LARGEST_TERM / 2)
+        self.top = min(statistic.finite_top * PAST_THE_TOP, LARGEST_TERM / 2)
 
     def routes(self, method: Method) -> tuple[str, ...]:
         """Where the coupling does not apply, "auto" has the other routes for large means."""

@@ -21,7 +21,7 @@ from jaxbound._bracket.tree import build_tree, smallest_first
 from jaxbound._bracket.windows import place_windows, proved_windows
 from jaxbound._core.choices import STATISTIC_NAMES, order_of, plain_statistic
 from jaxbound._core.errors import InputError
-from jaxbound._core.laws.model import Altered, Centre, CountLaw, Model, Statistic
+from jaxbound._core.laws.model import PAST_THE_TOP, Altered, Centre, CountLaw, Model, Statistic
 from jaxbound._core.laws.multinomial import Multinomial, kinds_of, whole_weights
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts, Floats, margins
@@ -52,8 +52,6 @@ _THRESHOLD_SHARE, _TAIL_SHARE = 0.45, 0.5
 _STEEPEST = 0.4
 # It moves faster where S piles up under the alternative, so a finer threshold is then tried.
 _FINENESS = (1, 16, 256)
-# A search for the threshold starts so far past the largest finite S, if no less is proved.
-_PAST_THE_TOP = 1.05
 _LEVELS = (40, 20, 10, 5)
 
 
@@ -303,7 +301,7 @@ def _of_one_test(
             # Even an infinite value has a p-value above δ.
             lower, upper, loud = 0.0, 0.0, math.inf
             break
-        if sure > LARGEST_TERM / 2 or search.upper >= _PAST_THE_TOP * statistic.finite_top:
+        if sure > LARGEST_TERM / 2 or search.upper >= PAST_THE_TOP * statistic.finite_top:
             silent, sure = 0.0, math.inf
         low, high, is_settled = 0.0, 0.0, True
         if possible.any():
@@ -337,7 +335,7 @@ def _threshold(null: NullModel, delta: float, options: Options, fineness: int) -
     """Bracket the largest value of S that does not alarm."""
     statistic = null.statistic
     start = statistic.degrees / 2 + 1
-    top = min(_PAST_THE_TOP * statistic.finite_top, LARGEST_TERM)
+    top = min(PAST_THE_TOP * statistic.finite_top, LARGEST_TERM)
     while null.ceiling(start)[0] > log_down(math.log(delta)) and start < top:
         start *= 1.5
     mean = statistic.degrees / 2

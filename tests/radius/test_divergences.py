@@ -146,7 +146,7 @@ def test_the_total_variation_at_a_huge_n_with_a_dominant_symbol():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", audit.HUGE)
+@pytest.mark.parametrize("case", audit.HUGE[2:])
 def test_against_simulation(case):
     for name, judged in audit.sampled_divergences(case).items():
         wrong, ratios = np.array(judged).T

@@ -34,7 +34,7 @@ _KINK_ERROR = 2e-3
 # Beyond this mean, a convolution seldom meets its tolerance.
 _HUGE_MEAN = 1e8
 # A radius that stays wide is tried again, so much finer.
-_FINENESS = (1.0, 2.0, 4.0)
+_FINENESS, _NEAR_LEVEL = (1.0, 2.0, 4.0), 3
 # The totals that are told apart span so many deviations, and so many counts more.
 _SPAN, _SPAN_COUNTS, _MOST_DOUBLINGS = 7.5, 24, 2
 _FIRST_BAND, _FREQUENCY_SHARE = 16, 0.6
@@ -69,7 +69,7 @@ def cost(model: Model, search: Search) -> float:
 
 
 def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
-    """Yield bounds. For a radius, go on while they narrow it and most of the work is left."""
+    """Yield bounds. For a radius, go on while most of the work is left."""
     if search.t > _HIGHEST_T or (search.t_is_given and search.upper < -_DEEPEST):
         return
     # Its width falls slowly with the work, so it seldom beats a bracket that is nearly settled.
@@ -80,25 +80,34 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
         return
     allowed = work.left
     for fineness in _FINENESS:
-        before = search.lower, search.upper
         if (bounds := _of_parts(model, search, fineness, work)) is None:
             return
         yield bounds
-        is_stuck = before == (search.lower, search.upper)
-        if search.t_is_given or is_stuck or work.left < 0.75 * allowed:
-            return
+        # Chernoff's bound alone has no terms, and would be no finer.
+        if search.t_is_given or not bounds.size or work.left < 0.75 * allowed:
+            break
+    # Near the mean two parts overlap too much, while one tilt does suit the whole.
+    if model.statistic.overlap and not search.t_is_given and search.level < _NEAR_LEVEL:
+        if bounds := _of_parts(model, search, 1.0, work, split=False):
+            yield bounds
 
 
-def _of_parts(model: Model, search: Search, fineness: float, work: Work) -> Bounds | None:
-    """Join the bounds of each statistic of which S is the largest."""
+def _of_parts(
+    model: Model, search: Search, fineness: float, work: Work, split: bool = True
+) -> Bounds | None:
+    """Join the bounds of each statistic of which S is the largest, or bound S whole."""
     (law, statistic), found = model, []
-    wanted = [*statistic.parts, *filter(None, [statistic.overlap])]
+    wanted = [*statistic.parts] if split else [statistic]
+    overlap = None
+    if len(wanted) > 1 and not _is_far_below(search, statistic.degrees / 2):
+        overlap = statistic.overlap
+        wanted += filter(None, [overlap])
     for done, part in enumerate(wanted):
         own = Work(work.left / WORK_LIMIT / (len(wanted) - done))
         work.left -= own.left
         found.append(_bounds(Model(law, part), search, fineness, own))
         work.left += own.left
-    both = found.pop() if statistic.overlap else None
+    both = found.pop() if overlap else None
     parts = [each for each in found if each is not None]
     if len(parts) < len(found):
         return None

@@ -13,6 +13,8 @@ from jaxbound._core.numerics import Counts, Floats
 
 Exact = Fraction | int
 HIGHEST_CONTOUR = 9.0
+# A search may go so far past `finite_top`, to show that its answer is infinite.
+PAST_THE_TOP = 1.05
 
 
 class _OfACount:

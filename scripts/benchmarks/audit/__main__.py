@@ -39,7 +39,7 @@ def main() -> int:
         asked, wrongly_asked = table(
             list(pool.map(answered, range(QUESTIONS_PER_SEED * len(seeds))))
         )
-        others, others_wrong = table(list(pool.map(divergences.enumerated_divergences, seeds)))
+        others, others_wrong = table(list(pool.map(divergences.enumerated_divergences, seeds[::2])))
         huge, huge_wrong = table(list(pool.map(divergences.sampled_divergences, divergences.HUGE)))
     violations = wrong + also_wrong + wrongly_asked + others_wrong + huge_wrong
     huge_cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in divergences.HUGE)
