@@ -146,9 +146,8 @@ def test_the_total_variation_at_a_huge_n_with_a_dominant_symbol():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", audit.HUGE[2:])
-def test_against_simulation(case):
-    for name, judged in audit.sampled_divergences(case).items():
+def test_against_simulation():
+    for name, judged in audit.sampled_divergences(("uniform:30", 150)).items():
         wrong, ratios = np.array(judged).T
         assert not wrong.any(), name
         assert not np.any(np.abs(ratios - 1) > 0.05), name

@@ -87,9 +87,9 @@ def attempts(model: Model, search: Search, work: Work) -> Iterator[Bounds]:
         if search.t_is_given or not bounds.size or work.left < 0.75 * allowed:
             break
     # Near the mean two parts overlap too much, while one tilt does suit the whole.
-    if model.statistic.overlap and not search.t_is_given and search.level < _NEAR_LEVEL:
-        if bounds := _of_parts(model, search, 1.0, work, split=False):
-            yield bounds
+    is_near = model.statistic.overlap and not search.t_is_given and search.level < _NEAR_LEVEL
+    if is_near and (bounds := _of_parts(model, search, 1.0, work, split=False)):
+        yield bounds
 
 
 def _of_parts(
