@@ -53,7 +53,7 @@ class Tilted(NamedTuple):
     sum_variance: Array
     slope: Array
 
-    def at(self, place: int) -> "Tilted":
+    def at(self, place: Any) -> "Tilted":
         """Pick one of a batch."""
         return Tilted(*(each[place] for each in self))
 

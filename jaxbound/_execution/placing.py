@@ -22,9 +22,9 @@ def placed(hardware: Hardware, sizes_on: Callable[[str], Sizes], narrows: bool =
     exact, device = hardware.exact.devices[0], hardware.search.devices[0]
     sizes = sizes_on(device.platform)
     narrows &= not hardware.exact.is_one_off
-    if not (narrows and has_accurate_ffts(device, sizes.wide, True)):
+    if not (narrows and has_accurate_ffts(device, sizes.lengths, True)):
         return sizes_on(exact.platform)
-    sizes = sizes.narrowed()
+    sizes = sizes._replace(narrows=True)
     return sizes if device == exact else sizes._replace(elsewhere=_on_device(device, sizes))
 
 

@@ -3,6 +3,7 @@
 Rows are offered to these first. docs/proofs/batches.md has the proofs.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from jaxbound._core.laws.cells import PROBABILITY, Cells, family_and_order
 from jaxbound._core.laws.divergences import KL, Divergence
 from jaxbound._core.numerics import Counts, Flags, Floats
+from jaxbound._execution.rows import distinct_rows
 from jaxbound._testing import two_symbols
 
 # From counts and weights of shape (rows, k), the number of samples, the statistic and the
@@ -20,6 +22,11 @@ Brackets = Callable[[Floats, Floats, int, str, float], tuple[Floats, Floats]]
 
 # Blocks of so many counts stay in the processor's cache.
 _COUNTS_AT_ONCE = 2**13
+# The search takes as long for so many rows as the kernel takes to compile.
+_FEWEST_FOR_KERNEL, _LEAST_KERNEL_BATCH = 200, 4096
+_MOST_KERNEL_SYMBOLS, _MOST_SHARING = 128, 64
+# A row that misses the tolerance, or whose bracket holds δ, has more tries.
+_FINENESS = (1.0, 2.0, 8.0)
 
 
 class Bracketer(NamedTuple):
@@ -56,6 +63,25 @@ def bracketers(batch: Outline) -> Iterator[Bracketer]:
     yield Bracketer("enumeration", _certain, batch.live == 1, rows_at_once)
     is_pair = (batch.live == 2) & (batch.total <= two_symbols.MOST_DRAWS)
     yield Bracketer("enumeration", two_symbols.brackets, is_pair, rows_at_once)
+    suits = _suits_the_kernel(batch)
+    if (count := int(suits.sum())) >= _FEWEST_FOR_KERNEL:
+        # Only now is JAX worth importing.
+        from jaxbound._testing.fourier import batch as fourier
+
+        rows = max(count, _LEAST_KERNEL_BATCH)
+        for fineness in _FINENESS:
+            brackets = functools.partial(fourier.brackets, rows, fineness)
+            yield Bracketer("fourier", brackets, suits, fourier.rows_at_once(rows))
+
+
+def _suits_the_kernel(batch: Outline) -> Flags:
+    """Many rows of one law are sooner done by one search, which they share."""
+    suits = (batch.live > 2) & (batch.live <= _MOST_KERNEL_SYMBOLS)
+    if np.count_nonzero(suits) >= _FEWEST_FOR_KERNEL:
+        laws = np.column_stack([distinct_rows(batch.weights)[1][batch.which], batch.total])[suits]
+        law = distinct_rows(laws)[1]
+        suits[suits] = np.bincount(law)[law] <= _MOST_SHARING
+    return suits
 
 
 def _certain(counts: Floats, weights: Floats, *_: object) -> tuple[Floats, Floats]:

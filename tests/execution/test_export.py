@@ -16,7 +16,7 @@ ROWS = Rows.of(np.ones((4096, 10)), n=np.array(1000.0), delta=np.array(0.01))[1]
 KERNELS = {
     "cover": (lambda row: stages._cover(row, 8, 16, None), "stablehlo.while"),
     "sharp": (
-        lambda row: stages._sharp((row, 1.0), Sizes.of(10, "gpu").narrowed(), "kl"),
+        lambda row: stages._sharp((row, 1.0), Sizes.of(10, "gpu")._replace(narrows=True), "kl"),
         "stablehlo.fft",
     ),
 }

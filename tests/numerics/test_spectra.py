@@ -15,7 +15,7 @@ from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._execution import hardware, placing
 
 LENGTH, MOST, FREQUENCIES = 64, 7, 512
-SIZES = Sizes((LENGTH,), (LENGTH,), 16, 3, 2**13)
+SIZES = Sizes((LENGTH,), 16, 3, 2**13, narrows=True)
 CPU = jax.local_devices(backend="cpu")[0]
 
 
@@ -98,8 +98,8 @@ def test_and_so_are_its_functions(monkeypatch):
 def test_an_inexact_device_is_not_used(monkeypatch):
     batch, sizes_on = hardware.Hardware.of([CPU], None, 1000), functools.partial(Sizes.of, 10)
     monkeypatch.setattr(placing, "has_accurate_ffts", lambda *given: True)
-    assert placing.placed(batch, sizes_on).narrow
+    assert placing.placed(batch, sizes_on).narrows
     monkeypatch.setattr(placing, "has_accurate_ffts", lambda *given: False)
-    assert not placing.placed(batch, sizes_on).narrow
+    assert not placing.placed(batch, sizes_on).narrows
     monkeypatch.setattr(hardware, "has_accurate_functions", lambda device: False)
     assert hardware._trusted([type("Card", (), {"platform": "gpu"})()])[0] == CPU

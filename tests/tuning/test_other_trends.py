@@ -107,7 +107,7 @@ def test_hard_cases_are_finite_and_bad_input_is_nan(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["tv", "renyi:2"])
 def test_a_proved_radius_takes_the_slopes_of_the_estimate(name):
-    slopes = jax.jit(functools.partial(trend.xi_slopes, trend.truth, Divergence.named(name)))
+    slopes = jax.jit(functools.partial(trend.slopes, trend.truth, Divergence.named(name)))
     xi, expected = value_and_grad(name)(W, 400.0, 0.01)
     assert np.hstack(slopes(xi, W, 400.0, 0.01)) == pytest.approx(np.hstack(expected), rel=1e-6)
     assert not np.hstack(slopes(np.inf, W, 400.0, 0.01)).any()

@@ -140,7 +140,7 @@ GOOD |= {"is_narrow": False, "unit": 1.0, "cap": np.inf, "stride": 1.0}
 @functools.cache
 def prover(family):
     def one(plan, order):
-        problem, sizes = Problem.of(W, N, DELTA), Sizes((128,), (128,), 16, 2, 2**13)
+        problem, sizes = Problem.of(W, N, DELTA), Sizes((128,), 16, 2, 2**13, narrows=True)
         terms = Terms(family, order, 2 * problem.mean_error)
         return prove(plan, jnp.asarray(12.0), problem, terms, jnp.asarray(True), sizes).proved
 
@@ -266,3 +266,16 @@ def test_only_the_rows_that_need_it_are_worked_on():
     assert (int(one(x[0, 0])), int(one(x[0, 2]))) == (-1, 30)
     jax.effects_barrier()
     assert set(tiles) == {12, 6, 3}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tv", "reverse_kl"])
+def test_sharp_xi_of_another_divergence_is_proved_and_has_the_trends_gradient(name):
+    w, n = np.array([0.4, 0.3, 0.2, 0.1]), np.array([400.0, 400.5, 20.0, 20.5])
+    both = jax.jit(jax.vmap(jax.value_and_grad(lambda n: jb.sharp_xi(w, n, 0.01, statistic=name))))
+    xi, slope = map(np.asarray, both(n))
+    truth = jb.radius(w, [400, 20], 0.01, statistic=name)
+    assert np.all((truth.lower <= xi[::2]) & (xi[::2] <= 1.03 * truth.xi))
+    assert slope[:2] * 400 / xi[:2] == pytest.approx(-0.5 if name == "tv" else -1, abs=0.1)
+    if name == "reverse_kl":
+        assert (xi[2:].tolist(), slope[2:].tolist()) == ([np.inf] * 2, [0, 0])

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import jaxbound as jb
+from jaxbound._core.laws.divergences import KULLBACK_LEIBLER
 from jaxbound._radius.tuning import trend
 
 W = np.array([0.55, 0.25, 0.1, 0.05, 0.03, 0.012, 0.006, 0.002])
@@ -134,12 +135,14 @@ def test_the_covers_slope_is_the_one_through_its_values():
 
 @pytest.mark.slow
 def test_a_survey_of_slopes():
-    rng, slopes, misses = np.random.default_rng(0), jax.jit(trend.slopes, static_argnums=0), []
+    rng, slopes, misses = np.random.default_rng(0), jax.jit(trend.slopes, static_argnums=(0, 1)), []
     for _ in range(20):
         w, n = np.sort(rng.dirichlet(np.full(12, 0.5)))[::-1], float(rng.integers(20, 100))
         delta, direction = 10 ** rng.uniform(-6, -1), np.linspace(-1, 1, 12)
         t = n * jb.radius(along(w, direction=direction), n, delta, tolerance=0.004).xi
-        slope = slopes(trend.truth, t[3], w, n, delta)[0] @ (w * direction)
+        slope = (
+            n * slopes(trend.truth, KULLBACK_LEIBLER, t[3] / n, w, n, delta)[0] @ (w * direction)
+        )
         misses.append(abs(float(slope) / np.polyfit(STEPS, t, 1)[0] - 1))
     assert np.median(misses) < 0.05
     assert max(misses) < 0.15

@@ -52,30 +52,27 @@ def moments(leaf: Leaf, given: Any, request: Request, k: int, sums: int, sizes: 
     """Take at most k leaves, each of which has so many `sums`."""
     blank = jnp.full((), jnp.nan)
     found = Moments(jnp.zeros(sizes.frequencies, jnp.complex128), blank, blank, jnp.zeros(sums))
-    for is_narrow, lengths in enumerate((sizes.wide, sizes.narrow)):
-        for length in lengths:
-            room = min(k, max(MAX_FFT_POINTS // (sizes.block * length), 1))
-            suits = (request.length == length) & (request.is_narrow == bool(is_narrow))
-            suits &= (request.leaves <= room) & (request.frequencies > 0)
-            cost = jnp.where(suits, request.frequencies * (k + 1) + request.leaves, 0)
-            work = functools.partial(_at_length, leaf, length, bool(is_narrow), room, sums, sizes)
-            # A narrow number takes half the room.
-            tile = sizes.tile(length * sizes.block * sizes.group // (1 + is_narrow))
-            found = where_needed(work, tile, cost, found, given, *request[:2])
+    request = request._replace(is_narrow=request.is_narrow & sizes.narrows)
+    # Rows of one precision share tiles.
+    cost = (request.frequencies + sizes.frequencies * request.is_narrow.astype(int)) * (k + 1)
+    for length in sizes.lengths:
+        room = min(k, max(MAX_FFT_POINTS // (sizes.block * length), 1))
+        suits = (request.length == length) & (request.leaves <= room)
+        suits &= (request.frequencies > 0) & (request.frequencies <= sizes.frequencies)
+        work = functools.partial(_at_length, leaf, length, room, sums, sizes)
+        tile, its_cost = (
+            sizes.tile(length * sizes.block * sizes.group),
+            jnp.where(suits, cost + request.leaves, 0),
+        )
+        found = where_needed(work, tile, its_cost, found, given, request)
     return found
 
 
 def _at_length(
-    leaf: Leaf,
-    length: int,
-    is_narrow: bool,
-    room: int,
-    sums: int,
-    sizes: Sizes,
-    given: Any,
-    leaves: Array,
-    frequencies: Array,
+    leaf: Leaf, length: int, room: int, sums: int, sizes: Sizes, given: Any, request: Request
 ) -> Moments:
+    leaves, count, _, is_narrow = request
+
     def entries(number: Array) -> tuple[Array, ...]:
         logs, turns, its_sums = leaf(given, jnp.minimum(number, leaves - 1), jnp.arange(length))
         top = jnp.max(logs)
@@ -83,33 +80,30 @@ def _at_length(
         total = jnp.sum(mass)
         mass, turns = mass / total, jnp.where(mass > 0, turns - jnp.round(turns), 0.0)
         scalars = jnp.append(its_sums, jnp.stack([top + jnp.log(total), jnp.linalg.norm(mass)]))
-        scalars = jnp.where(number < leaves, scalars, 0.0)
-        if is_narrow:
-            return mass.astype(jnp.float32), (turns * PARTS).astype(jnp.int32), scalars
-        return mass, turns, scalars
+        return mass, turns, jnp.where(number < leaves, scalars, 0.0)
 
     def one_group(index: Array, table: Any) -> Any:
         rows = jax.vmap(entries)(index * sizes.group + jnp.arange(sizes.group))
         return jax.tree.map(lambda old, new: _written(old, new, index * sizes.group), table, rows)
 
     room = -(-room // sizes.group) * sizes.group
-    kinds = (jnp.float32, jnp.int32) if is_narrow else (float, float)
-    blank = *(jnp.zeros((room, length), kind) for kind in kinds), jnp.zeros((room, sums + 2))
+    blank = tuple(jnp.zeros((room, columns)) for columns in (length, length, sums + 2))
     groups = most_in_tile(-(-leaves // sizes.group))
     mass, turns, scalars = jax.lax.fori_loop(0, groups, one_group, blank)
 
-    table = mass, turns, leaves.astype(jnp.int32), frequencies.astype(jnp.int32)
-    if is_narrow and sizes.elsewhere:
-        shape = jax.ShapeDtypeStruct((sizes.frequencies,), jnp.complex64)
-        values = jax.pure_callback(sizes.elsewhere, shape, *table, vmap_method="broadcast_all")
-    else:
-        values = coefficients(sizes, *table)
-    norms = jnp.where(jnp.arange(room) < leaves, scalars[:, -1], 0.0)
+    values = coefficients(sizes, mass, turns, leaves, jnp.where(is_narrow, 0, count))
+    if sizes.narrows:
+        whole = turns * PARTS, leaves, jnp.where(is_narrow, count, 0)
+        table = mass.astype(jnp.float32), *(each.astype(jnp.int32) for each in whole)
+        if sizes.elsewhere:
+            shape = jax.ShapeDtypeStruct(values.shape, jnp.complex64)
+            narrow = jax.pure_callback(sizes.elsewhere, shape, *table, vmap_method="broadcast_all")
+        else:
+            narrow = coefficients(sizes, *table)
+        values = jnp.where(is_narrow, narrow.astype(values.dtype), values)
     totals = jnp.sum(scalars, axis=0)
-    error = _error(
-        norms, step_error(length, frequencies.astype(float), is_narrow), length, is_narrow
-    )
-    return Moments(values.astype(jnp.complex128), totals[-2], error, totals[:-2])
+    error = _error(scalars[:, -1], length, count.astype(float), is_narrow)
+    return Moments(values, totals[-2], error, totals[:-2])
 
 
 def coefficients(sizes: Sizes, mass: Array, turns: Array, leaves: Array, count: Array) -> Array:
@@ -147,17 +141,17 @@ def _written(whole: Array, part: Array, start: Array) -> Array:
     return jax.lax.dynamic_update_slice_in_dim(whole, part, start, 0)
 
 
-def step_error(length: Any, frequencies: Any, is_narrow: bool, xp: Any = jnp) -> Any:
+def step_error(length: Any, frequencies: Any, is_narrow: Any, xp: Any = jnp) -> Any:
     """Bound the relative error of one leaf's spectrum, in the 2-norm."""
-    if not is_narrow:
-        return margins.FFT_ERROR * xp.log2(length) + margins.ROTATION_ERROR
-    by_phase = math.tau * frequencies / PARTS
-    return margins.NARROW_FFT_ERROR * xp.log2(length) + margins.NARROW_ROTATION_ERROR + by_phase
+    wide = margins.FFT_ERROR * xp.log2(length) + margins.ROTATION_ERROR
+    narrow = margins.NARROW_FFT_ERROR * xp.log2(length) + margins.NARROW_ROTATION_ERROR
+    return xp.where(is_narrow, narrow + math.tau * frequencies / PARTS, wide)
 
 
-def _error(norms: Array, step: Array, length: int, is_narrow: bool) -> Array:
+def _error(norms: Array, length: int, frequencies: Array, is_narrow: Array) -> Array:
     """Two leaves go by Cauchy–Schwarz and Parseval, and the others' spectra are at most 1."""
-    unit = margins.NARROW_ROUNDOFF if is_narrow else margins.ROUNDOFF
+    step = step_error(float(length), frequencies, is_narrow)
+    unit = jnp.where(is_narrow, margins.NARROW_ROUNDOFF, margins.ROUNDOFF)
     number, total = jnp.sum(norms > 0).astype(float), jnp.sum(norms)
     live = jnp.where(norms > 0, norms, 1.0)
     is_least = jnp.arange(norms.size) == jnp.argmin(live)
@@ -166,3 +160,12 @@ def _error(norms: Array, step: Array, length: int, is_narrow: bool) -> Array:
     by_arithmetic = unit * (3 * number + 1.5 * length) * least * second
     growth = step * (1 + math.sqrt(length) * total) + unit * (3 * number + 1.5 * length)
     return (by_spectra + by_arithmetic) * jnp.exp(growth + margins.NORM_ERROR)
+
+
+def rough_narrow_error(widths: Array, length: Array, variance: Array, frequencies: Any) -> Array:
+    """Guess complex64's error in a series, over its first moment. `variance` is the total's."""
+    norms = jnp.sqrt(jnp.minimum(2.5 / widths, 1.0))
+    second, others = jnp.sort(norms)[1], jnp.sum(jnp.where(widths > 1, norms, 0.0))
+    by_sum = 2 * length * margins.NARROW_ROUNDOFF * second
+    error = jnp.min(norms) * (step_error(length, frequencies, True) * others + by_sum)
+    return 2 * error * jnp.sqrt(1 + math.tau * variance)

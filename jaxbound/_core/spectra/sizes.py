@@ -20,19 +20,19 @@ class Sizes(NamedTuple):
     """Each row takes the least length of FFT that suits it. Each takes half a second to compile.
 
     Attributes:
-        wide, narrow: The lengths in complex128, and those in complex64.
         block, group: How many frequencies, and how many leaves, are transformed at once.
         points: About how many numbers a tile of rows works on at once.
         frequencies: The most that a row may have.
+        narrows: Whether a row may choose complex64.
         elsewhere: What runs the narrow FFTs, if they are for another device than the rest.
     """
 
-    wide: tuple[int, ...]
-    narrow: tuple[int, ...]
+    lengths: tuple[int, ...]
     block: int
     group: int
     points: int
     frequencies: int = MAX_FREQUENCIES
+    narrows: bool = False
     elsewhere: Callable[..., Any] | None = None
 
     @staticmethod
@@ -40,12 +40,7 @@ class Sizes(NamedTuple):
         """Many symbols need longer FFTs before they can be coupled, and fewer frequencies."""
         lengths, block, group = next(sizes for most, *sizes in _BY_WIDTH if width <= most)
         group, points = (1, _CPU_POINTS) if platform == "cpu" else (group, _ACCELERATOR_POINTS)
-        return Sizes(lengths, (), block, group, points)
-
-    def narrowed(self) -> "Sizes":
-        """Add every length in complex64. Where all are short, few rows then need complex128."""
-        is_short = self.wide[-1] <= _BY_WIDTH[0][1][-1]
-        return self._replace(wide=self.wide[1::3] if is_short else self.wide, narrow=self.wide)
+        return Sizes(lengths, block, group, points)
 
     def tile(self, points_per_row: int) -> int:
         return max(self.points // points_per_row, 1)

@@ -10,7 +10,7 @@ import optax
 from jaxtyping import Array, ArrayLike
 
 from jaxbound._core.errors import InputError
-from jaxbound._core.laws.divergences import Divergence
+from jaxbound._core.laws.divergences import ABSOLUTE, KL, KULLBACK_LEIBLER, Divergence
 from jaxbound._core.limits import MAX_ROWS
 from jaxbound._core.numerics.precision import default_device, round_up
 from jaxbound._core.programs.any_precision import Kernel, shape_of
@@ -31,7 +31,7 @@ _Arguments = tuple[Array, Array, Array]
 _PROBLEM_AXES = (1, 0, 0)
 
 
-def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike, *, statistic: str = "kl") -> Array:
     """Return a ξ near the least with P{D(ŵ‖w) > ξ} ≤ δ, under `jit`, `vmap` and `grad`.
 
     At a whole n the value is a proved radius, from the stage `sharp`. Between two whole numbers
@@ -43,9 +43,11 @@ def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         w: The true pmf, as weights along the last axis. They are normalised.
         n: The number of draws, any real from 1.
         delta: The risk, in (0, 1].
+        statistic: The divergence, as for `radius`. Under `jit` it is static. The gradient of an
+            infinite ξ is 0.
 
     Returns:
-        ξ in nats, of shape (...), in JAX's default float and rounded up.
+        ξ, of shape (...), in JAX's default float and rounded up. For "kl" it is in nats.
 
     Example:
         >>> import jaxbound as jb
@@ -53,7 +55,8 @@ def sharp_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         0.0047
     """
     sizes = Sizes.of(_symbols_of(w), default_device().platform)
-    return _Traced(_by_sharp, (sizes,), trend.truth)(w, n, delta)
+    divergence = Divergence.named(statistic)
+    return _Traced(_by_sharp, (sizes, divergence), trend.truth, divergence)(w, n, delta)
 
 
 def smooth_xi(w: ArrayLike, n: ArrayLike, delta: ArrayLike, *, statistic: str = "kl") -> Array:
@@ -121,9 +124,16 @@ def tuned_xi(
     return _Traced(_by_cover, settings, trend.chernoff)(w, n, delta)
 
 
-def _by_sharp(w: Array, n: Array, delta: Array, sizes: Sizes) -> tuple[Array, Array]:
+def _by_sharp(
+    w: Array, n: Array, delta: Array, sizes: Sizes, divergence: Divergence
+) -> tuple[Array, Array]:
     problem, nothing = Problem.of(w, n, delta), jnp.asarray(jnp.nan)
-    xi = jnp.minimum(search(w, n, delta, sizes)["xi"], problem.radius(_in_closed_form(problem)))
+    mean_term = search(w, n, delta, sizes, divergence.family, divergence.order)["xi"]
+    closed = problem.radius(_in_closed_form(problem))
+    if divergence.family != KL:
+        xi = divergence.of_mean_term(mean_term, 1, jnp)
+        return jnp.minimum(xi, _from_kl(divergence, closed, problem)), nothing
+    xi = jnp.minimum(mean_term, closed)
     if w.size > _WIDEST_WITHOUT_COVER:
         settings = DEFAULT_CELLS, int(default_steps(w.size))
         xi = jnp.minimum(xi, cover_search.search(problem, nothing, *settings)[0]["xi"])
@@ -139,6 +149,19 @@ def _in_closed_form(problem: Problem) -> Array:
     is_certain = (strays <= problem.delta) & (strays <= 0.5)
     least = jnp.minimum(by_moments, jnp.where(is_certain, with_no_stray, jnp.inf))
     return jnp.minimum(least, problem.trivial)
+
+
+def _from_kl(divergence: Divergence, kl: Array, problem: Problem) -> Array:
+    """Return a valid ξ from a KL radius. Rényi's rises with its order, to ln(1/min w)."""
+    order = divergence.order
+    xi = kl if order < 1 else problem.radius(problem.trivial)
+    if divergence.family == ABSOLUTE:
+        xi = jnp.sqrt(kl / 2)
+    elif order == 0:
+        xi = jnp.where(problem.trivial > 0, jnp.inf, xi)
+    elif divergence.factor is not None:
+        xi = divergence.factor * jnp.expm1((order - 1) * xi) / (order * (order - 1))
+    return round_up(xi)
 
 
 def _by_cover(w: Array, n: Array, delta: Array, *settings: Any) -> tuple[Array, Array]:
@@ -162,6 +185,7 @@ class _Traced(NamedTuple):
     solve: Callable[..., tuple[Array, Array]]
     settings: tuple[Hashable, ...]
     trend: trend.Trend
+    divergence: Divergence = KULLBACK_LEIBLER
 
     def __call__(self, w: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
         return Kernel(_radius, (self,), _PROBLEM_AXES, is_bound=True)(w, n, delta)
@@ -186,7 +210,8 @@ def _between(traced: _Traced, w: Array, n: Array, delta: Array) -> tuple[Array, 
 
     whole = jnp.floor(n)
     part = n - whole
-    radii, by_delta = (a + part * (b - a) for a, b in jax.lax.map(at, jnp.arange(2.0)))
+    sides = jax.lax.map(at, jnp.arange(2.0))
+    radii, by_delta = (jnp.where(jnp.isinf(a), a, a + part * (b - a)) for a, b in sides)
     return radii, by_delta
 
 
@@ -199,14 +224,14 @@ def _radius(w: Array, n: Array, delta: Array, traced: _Traced) -> Array:
 def _along_the_trend(
     traced: _Traced, primals: _Arguments, tangents: _Arguments
 ) -> tuple[Array, Array]:
-    held, n = jax.lax.stop_gradient(primals), primals[1]
+    held = jax.lax.stop_gradient(primals)
     xi, own = _between(traced, *held)
-    by_w, by_n, by_delta = (each / n for each in trend.slopes(traced.trend, held[1] * xi, *primals))
+    by_w, by_n, by_delta = trend.slopes(traced.trend, traced.divergence, xi, *primals)
     by_delta += jnp.where(jnp.isfinite(own), own - jax.lax.stop_gradient(by_delta), 0.0)
 
-    def change(xi: Array, *steps: Array) -> Array:
-        return by_w @ steps[0] + (by_n - xi / n) * steps[1] + by_delta * steps[2]
+    def change(*steps: Array) -> Array:
+        return by_w @ steps[0] + by_n * steps[1] + by_delta * steps[2]
 
     # This adds 0, and gives ξ its slopes when the rule is itself differentiated.
-    xi += change(xi, *(live - still for live, still in zip(primals, held, strict=True)))
-    return xi, change(xi, *tangents) * jnp.where(jnp.isnan(xi), jnp.nan, 1.0)
+    xi += change(*(live - still for live, still in zip(primals, held, strict=True)))
+    return xi, change(*tangents) * jnp.where(jnp.isnan(xi), jnp.nan, 1.0)

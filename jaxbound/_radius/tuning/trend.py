@@ -294,18 +294,15 @@ def estimate(w: Array, n: Array, delta: Array, divergence: Divergence = KULLBACK
 
 
 def slopes(
-    trend: Trend,
-    t: Array,
-    w: Array,
-    n: Array,
-    delta: Array,
-    divergence: Divergence = KULLBACK_LEIBLER,
-) -> tuple[Array, ...]:
-    """Return the slopes in w, n and δ of a proved t = N·ξ.
+    trend: Trend, divergence: Divergence, xi: Array, w: Array, n: Array, delta: Array
+) -> tuple[Array, Array, Array]:
+    """Return the slopes in w, n and δ of a proved ξ. Those of an infinite one are 0.
 
-    A t that is the likeliest outcome's, or the furthest one's, stays that, and has its slopes.
-    Where the trend is too far from t to describe it, they are 0.
+    A ξ that is the likeliest outcome's, or the furthest one's, stays that, and has its slopes.
+    Where the trend is too far from ξ to describe it, N·ξ is taken as constant.
     """
+    xi, *held = jax.lax.stop_gradient((jnp.where(jnp.isinf(xi), 0.0, xi), w, n, delta))
+    t = held[1] * xi
 
     def nearest(w: Array, n: Array, delta: Array) -> Array:
         problem = Problem.of(w, n, delta)
@@ -315,18 +312,10 @@ def slopes(
         return jnp.where(t <= 1.001 * least, least, jnp.where(t >= 0.999 * most, most, described))
 
     found = jax.grad(nearest, (0, 1, 2))(w, n, delta)
-    by_w, by_n, by_delta = (jnp.where(jnp.isfinite(each) & (t > 0), each, 0.0) for each in found)
-    return jnp.where(w > 0, by_w, 0.0), by_n, jnp.minimum(by_delta, 0.0)
-
-
-def xi_slopes(
-    trend: Trend, divergence: Divergence, xi: Array, w: Array, n: Array, delta: Array
-) -> tuple[Array, Array, Array]:
-    """Return the slopes in w, n and δ of a proved ξ. Those of an infinite one are 0."""
-    xi, *held = jax.lax.stop_gradient((jnp.where(jnp.isinf(xi), 0.0, xi), w, n, delta))
     by_w, by_n, by_delta = (
-        each / n for each in slopes(trend, held[1] * xi, w, n, delta, divergence)
+        jnp.where(jnp.isfinite(each) & (t > 0), each, 0.0) / n for each in found
     )
+    by_w, by_delta = jnp.where(w > 0, by_w, 0.0), jnp.minimum(by_delta, 0.0)
     # This adds 0, and gives ξ its slopes when these are themselves differentiated.
     xi += by_w @ (w - held[0]) + (by_n - xi / n) * (n - held[1]) + by_delta * (delta - held[2])
     return by_w, by_n - xi / n, by_delta

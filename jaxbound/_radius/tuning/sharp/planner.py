@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from jaxbound._core import saddle
 from jaxbound._core.descent import logit
 from jaxbound._core.laws.divergences import ABSOLUTE, KL, POWER
 from jaxbound._core.limits import (
@@ -19,8 +18,7 @@ from jaxbound._core.limits import (
     MAX_OUTCOMES,
     MAX_STRAYS,
 )
-from jaxbound._core.numerics import margins
-from jaxbound._core.spectra.moments import step_error
+from jaxbound._core.spectra.moments import rough_narrow_error
 from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._radius.tuning.box import Box, initial_box_params, place_box
 from jaxbound._radius.tuning.problem import Problem
@@ -141,26 +139,15 @@ def _transform(
     least = jnp.maximum(jnp.max(widths), jnp.sqrt(2 * tilt.law.sum_variance * jnp.log(2 / spare)))
     # Only where the terms are straight lines does a stride cost little.
     bearable = _STRIDE_LOSS * tilt.t / (tilt.unit * fineness) if terms.family == ABSOLUTE else 0.0
-    length, stride = _length(sizes.wide, widths, least, bearable)
-    is_narrow = jnp.asarray(False)
-    if sizes.narrow:
-        its_length, its_stride = _length(sizes.narrow, widths, least, bearable)
-        loss = _narrow_loss(widths / its_stride, its_length.astype(float), tilt.law, its_stride)
-        is_narrow = loss * excess < _NARROW_LOSS * tilt.t / jnp.sqrt(fineness)
-        length, stride = (
-            jnp.where(is_narrow, its_length, length),
-            jnp.where(is_narrow, its_stride, stride),
-        )
-    return length, jnp.ones(()) if terms.family == KL else stride, is_narrow
-
-
-def _narrow_loss(widths: Array, length: Array, tilt: saddle.Tilted, stride: Array) -> Array:
-    """Guess how far complex64 moves t, if the tilted law's first moment is the tail."""
-    norms = jnp.sqrt(jnp.minimum(2.5 / widths, 1.0))
-    second, others = jnp.sort(norms)[1], jnp.sum(jnp.where(widths > 1, norms, 0.0))
-    by_sum = 2 * length * margins.NARROW_ROUNDOFF * second
-    error = jnp.min(norms) * (step_error(length, 64.0, True) * others + by_sum)
-    return 2 * error * jnp.sqrt(1 + math.tau * tilt.sum_variance / stride**2) / tilt.lam
+    length, stride = _length(sizes.lengths, widths, least, bearable)
+    stride = jnp.ones(()) if terms.family == KL else stride
+    variance = tilt.law.sum_variance / stride**2
+    error = rough_narrow_error(widths / stride, length.astype(float), variance, 64.0)
+    return (
+        length,
+        stride,
+        error * excess / tilt.law.lam < _NARROW_LOSS * tilt.t / jnp.sqrt(fineness),
+    )
 
 
 def _length(
@@ -236,7 +223,7 @@ def _lump(
     loss += 5 * jnp.maximum(loss - _MOST_LOSS, 0.0)
     frequencies = jnp.maximum(jnp.minimum(damped, resolving), sizes.block)
     leaves = jnp.cumsum(jnp.minimum(mean * jnp.exp(depth), 1.0))
-    shortest, longest = min(sizes.wide + sizes.narrow), sizes.wide[-1]
+    shortest, longest = sizes.lengths[0], sizes.lengths[-1]
     work = leaves * frequencies * jnp.clip(length, shortest, longest)
     price = work / (100 * _WORK_PER_PERCENT * jnp.maximum(problem.k, 10.0) ** 1.5 * fineness)
     price += jnp.maximum(work / MAX_FFT_POINTS - 0.5, 0.0)

@@ -53,7 +53,7 @@ def prove(
     cost = jnp.where(is_exact, leaves.last - leaves.first + 1, 0)
     exact = leaves, problem, problem.log_delta + log_rho
     # Where rows are many enough for complex64, a short list is worth compiling too.
-    ends = (0, MAX_OUTCOMES // 4, MAX_OUTCOMES) if sizes.narrow else (0, MAX_OUTCOMES)
+    ends = (0, MAX_OUTCOMES // 4, MAX_OUTCOMES) if sizes.narrows else (0, MAX_OUTCOMES)
     for fewer, most in itertools.pairwise(ends):
         fits = (
             plan.is_listed & (window.outcomes(leaves) > fewer) & (window.outcomes(leaves) <= most)

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Complex, Float
 
@@ -11,16 +10,15 @@ from jaxbound._core.laws.divergences import KL
 from jaxbound._core.limits import MAX_FREQUENCIES
 from jaxbound._core.numerics import margins, precision
 from jaxbound._core.numerics.divergence import log_r
-from jaxbound._core.numerics.extremal import extremal_pair
 from jaxbound._core.numerics.rotation import rotation
 from jaxbound._core.spectra.moments import Moments
+from jaxbound._core.spectra.series import LEAST_DECAY, MOST_LOG_ERROR, extremal_terms, summed
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import moments
 from jaxbound._radius.tuning.sharp.plan import Leaves, Plan, squared_blur
 
 _GRID = 4096
-_LEAST_DECAY, _LEAST_ROOM, _LARGEST = 2.0**-12, 2.0**-10, 2.0**30
-_MOST_LOG_ERROR, _LEAST_UNIT = 1 / 8, 2.0**-510
+_LEAST_ROOM, _LARGEST, _LEAST_UNIT = 2.0**-10, 2.0**30, 2.0**-510
 # The search keeps this far inside what the check allows.
 _CAUTION = 1e-6
 
@@ -60,7 +58,7 @@ def is_in_range(leaves: Leaves, plan: Plan) -> Array:
     """Check the plan's numbers. Each test is written as what must hold, so that NaN fails it."""
     decay = plan.lam * plan.period / plan.frequencies.astype(float)
     sizes = jnp.stack([plan.lam, plan.period, plan.stretch, decay])
-    holds = jnp.all((sizes >= 1 / _LARGEST) & (sizes <= _LARGEST)) & (decay >= _LEAST_DECAY)
+    holds = jnp.all((sizes >= 1 / _LARGEST) & (sizes <= _LARGEST)) & (decay >= LEAST_DECAY)
     holds &= (plan.computed >= 1) & (plan.computed <= plan.frequencies)
     holds &= plan.frequencies <= MAX_FREQUENCIES
     # Half a χ² has no moment at λ ≥ 1.
@@ -87,18 +85,14 @@ def series_of(
     is_computed = j < plan.computed.astype(float)
     values = jnp.where(is_computed, values, 0j)
 
-    decay = plan.lam * plan.period / count
-    power = rotation(-j / count, jnp.exp(-decay))
-    with jax.numpy_dtype_promotion("standard"):
-        pair = extremal_pair(power / (1 - power), j / count, decay, count)
-        minorant, majorant, size = (jnp.where(j < count, each, 0) for each in pair)
+    minorant, majorant, size = extremal_terms(plan.lam * plan.period, count, MAX_FREQUENCIES)
 
     log_error = moments.log_error(found, leaves, plan) + margins.TERM_ERROR * (shape + 1) * 16
     largest = jnp.abs(found.values[0]) + found.error
     unknown = jnp.abs(majorant) * damping * jnp.where(is_computed, found.error, largest)
     error = (2 * log_error + margins.COEFFICIENT_ERROR) * (largest + found.error) * jnp.sum(size)
     error += jnp.sum(unknown) * (1 + margins.NORM_ERROR + log_error)
-    error = jnp.where((log_error <= _MOST_LOG_ERROR) & is_accurate, error, jnp.inf)
+    error = jnp.where((log_error <= MOST_LOG_ERROR) & is_accurate, error, jnp.inf)
     log_scale = found.log_scale + log_r(problem.n) - shape * jnp.log(room) + log_error
 
     log_risk = problem.log_delta + log_rho
@@ -139,9 +133,7 @@ def find_threshold(series: Series, top: Array) -> tuple[Array, Array]:
 
 def proved_threshold(series: Series, t: Array) -> Array:
     """Return a threshold just above t + shift if t passes the check, or else infinity."""
-    j = jnp.arange(float(MAX_FREQUENCIES))
-    total = jnp.sum((series.terms * rotation(-j * (t / series.period))).real)
-    by_turns = 64 * margins.ROUNDOFF * (t / series.period) * jnp.sum(j * jnp.abs(series.terms))
+    total, by_turns = summed(series.terms, t / series.period)
     total += series.error + by_turns
     passes = (t >= 0) & (total > 0) & (precision.round_up(jnp.log(total)) <= series.log_allowed(t))
     passes &= precision.round_up(t) < series.cap

@@ -1,0 +1,1 @@
+"""P-values by Fourier inversion, as one kernel for a batch whose rows each have their own law."""
