@@ -54,10 +54,8 @@ def _leaf(given: tuple[Null, Plan], y: Array, places: Array) -> tuple[Array, Arr
     far = log_inside + plan.far_lam * terms + plan.far_beta * surplus
     tilted = jnp.stack([logs + plan.gamma * surplus, logs - plan.gamma * surplus, far])
     at_a_total = jnp.where(y == 0, jnp.max(tilted, axis=1), jax.nn.logsumexp(tilted, axis=1))
-    slope = jnp.abs(plan.beta) + jnp.abs(plan.far_beta) + plan.gamma
-    by_mass = own.cells.log_mass_error(log_mass) + margins.TERM_ERROR * (
-        slope * jnp.abs(surplus) + 64
-    )
+    by_tilts = (jnp.abs(plan.beta) + jnp.abs(plan.far_beta) + plan.gamma) * jnp.abs(surplus)
+    by_mass = own.cells.log_mass_error(log_mass) + margins.TERM_ERROR * (by_tilts + 64)
     sizes = jnp.max(jnp.stack([terms, by_mass]), axis=1)
     return logs, terms / plan.period, jnp.append(at_a_total, sizes)
 
@@ -80,35 +78,28 @@ def _bracket(null: Null, observed: Array, plan: Plan, found: Moments) -> tuple[A
 
     def end(coefficients: Array, t: Array, side: int) -> Array:
         total, by_phases = series.summed(coefficients * found.values, t / period)
-        return total + side * (
-            error + by_phases + 1.05 * found.error * jnp.sum(jnp.abs(coefficients))
-        )
+        by_ffts = 1.05 * found.error * jnp.sum(jnp.abs(coefficients))
+        return total + side * (error + by_phases + by_ffts)
 
-    def geometric(log_first: Array, fall: Array, side: int = 1) -> Array:
+    def geometric(log_first: Array | float, fall: Array, side: int = 1) -> Array:
         """Return Σ exp(log_first − m·fall) over m ≥ 1, in the unit."""
         slack = 2 * log_error + margins.HARDENING_MARGIN * (1 + fall + jnp.abs(log_first))
         return jnp.exp(log_first - fall - log_unit + side * slack) / -jnp.expm1(-fall)
 
     log_outside = null.log_beyond(jnp.stack([plan.lo - 1, plan.hi + 1])) / _UP
     log_outside = jax.nn.logsumexp(log_outside) + margins.HARDENING_MARGIN
-    below = geometric(jnp.zeros(()), lam * period)
-    known = geometric(jnp.zeros(()), lam * period, -1) * jnp.maximum(
-        1 - jnp.exp(log_outside) * _UP, 0
-    )
-    upper = end(majorant, observed - 4 * rounding, 1) - jnp.where(observed < period, known, 0.0)
+    inside = jnp.where(observed < period, jnp.maximum(1 - jnp.exp(log_outside) * _UP, 0.0), 0.0)
+    upper = end(majorant, observed - 4 * rounding, 1) - inside * geometric(0.0, lam * period, -1)
     upper += jnp.exp(log_outside - log_unit + 2 * log_error)
 
     above = geometric(log_far + normaliser - plan.far_lam * observed, (plan.far_lam - lam) * period)
     log_wrapping = jnp.logaddexp(*wrapping) + normaliser - lam * observed
-    wrapped = geometric(log_wrapping, plan.gamma * plan.length.astype(float)) / -jnp.expm1(
-        -lam * period
-    )
-    lower = end(minorant, observed + 3 * rounding, -1) - (below + above + wrapped) * _UP
+    wrapped = geometric(log_wrapping, plan.gamma * plan.length.astype(float))
+    spurious = geometric(0.0, lam * period) + above + wrapped / -jnp.expm1(-lam * period)
+    lower = end(minorant, observed + 3 * rounding, -1) - spurious * _UP
 
-    holds, slack = (
-        log_error <= series.MOST_LOG_ERROR / 8,
-        margins.HARDENING_MARGIN * (1 + jnp.abs(log_unit)),
-    )
+    holds = log_error <= series.MOST_LOG_ERROR / 8
+    slack = margins.HARDENING_MARGIN * (1 + jnp.abs(log_unit))
     log_lower = jnp.where(holds & (lower > 0), jnp.log(lower) + log_unit - slack, -jnp.inf)
     log_upper = jnp.where(holds & (upper > 0), jnp.log(upper) + log_unit + slack, 0.0)
     return jnp.minimum(log_lower, 0.0), jnp.fmin(log_upper, 0.0)
