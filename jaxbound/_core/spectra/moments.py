@@ -6,6 +6,7 @@ bounds the error of that.
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ from jaxbound._core.spectra.sizes import Sizes
 Leaf = Callable[[Any, Array, Array], tuple[Array, Array, Array]]
 # In complex64 a phase is a whole number of these parts of a turn, so its multiples are exact.
 PARTS = 2.0**32
+# A sum may run in any order. Adding so many parts of it first bounds its roundings.
+_FOLDS = 16
 
 
 class Request(NamedTuple):
@@ -124,6 +127,7 @@ def coefficients(sizes: Sizes, mass: Array, turns: Array, leaves: Array, count: 
             return product * jnp.prod(jnp.where(is_leaf[:, None, None], spectra, 1), axis=0)
 
         product = jax.lax.fori_loop(0, groups, one_group, jnp.ones((block, length), kind))
+        product = functools.reduce(operator.add, jnp.split(product, _FOLDS, axis=1))
         return _written(values, jnp.sum(product, axis=1) * (1 / length), block * index)
 
     blocks = most_in_tile(-(-count // block))
@@ -157,15 +161,15 @@ def _error(norms: Array, length: int, frequencies: Array, is_narrow: Array) -> A
     is_least = jnp.arange(norms.size) == jnp.argmin(live)
     least, second = jnp.min(live), jnp.min(jnp.where(is_least, 1.0, live))
     by_spectra = step * least * (total - least + second)
-    by_arithmetic = unit * (3 * number + 1.5 * length) * least * second
-    growth = step * (1 + math.sqrt(length) * total) + unit * (3 * number + 1.5 * length)
-    return (by_spectra + by_arithmetic) * jnp.exp(growth + margins.NORM_ERROR)
+    arithmetic = unit * (3 * number + 1.5 * (_FOLDS + length / _FOLDS))
+    growth = step * (1 + math.sqrt(length) * total) + arithmetic
+    return (by_spectra + arithmetic * least * second) * jnp.exp(growth + margins.NORM_ERROR)
 
 
 def rough_narrow_error(widths: Array, length: Array, variance: Array, frequencies: Any) -> Array:
     """Guess complex64's error in a series, over its first moment. `variance` is the total's."""
     norms = jnp.sqrt(jnp.minimum(2.5 / widths, 1.0))
     second, others = jnp.sort(norms)[1], jnp.sum(jnp.where(widths > 1, norms, 0.0))
-    by_sum = 2 * length * margins.NARROW_ROUNDOFF * second
+    by_sum = 2 * (_FOLDS + length / _FOLDS) * margins.NARROW_ROUNDOFF * second
     error = jnp.min(norms) * (step_error(length, frequencies, True) * others + by_sum)
     return 2 * error * jnp.sqrt(1 + math.tau * variance)

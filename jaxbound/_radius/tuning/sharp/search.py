@@ -114,11 +114,12 @@ def search(
     fields |= {"lo": lo[back], "hi": hi[back], "threshold": found.checked}
     fields |= {"lump": jnp.stack([lo[-1], hi[-1]]), "rho": jnp.exp(found.log_rho)}
     fields |= {"xi": problem.radius(found.proved), "history": history / problem.n}
-    return fields | {"beats_cover": (plan.length > 0) & _beats_cover(found, aim, problem)}
+    return fields | {"beats_cover": _beats_cover(found, plan, aim, problem)}
 
 
-def _beats_cover(found: Attempt, aim: planner.Aim, problem: Problem) -> Array:
-    """Guess that no cover can win. One may with few likely symbols, or near the trivial bound."""
+def _beats_cover(found: Attempt, plan: Plan, aim: planner.Aim, problem: Problem) -> Array:
+    """Guess that no cover can win. One may with a single likely symbol, or near the trivial bound."""
     likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
     loses_less = found.gap + aim.coupling < jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
-    return loses_less & (likely >= 5) & (found.proved < 0.8 * problem.trivial)
+    loses_less = jnp.where(plan.length > 0, loses_less, plan.is_listed)
+    return loses_less & (likely >= 2) & (found.proved < 0.8 * problem.trivial)

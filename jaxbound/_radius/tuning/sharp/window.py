@@ -11,7 +11,7 @@ from jaxbound._core.search import bisect
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.plan import Leaves
 
-_HALVINGS, _LEAST_T = 38, 2.0**-60
+_HALVINGS, _LEAST_T, _COUNTS_AT_ONCE = 28, 2.0**-60, 256
 
 
 def outcomes(leaves: Leaves) -> Array:
@@ -41,21 +41,37 @@ def _listed(most: int, leaves: Leaves, n: Array) -> tuple[Array, Array]:
     """Return each outcome's S, and ln(P/r_N). An outcome's number has a digit for each leaf."""
     number = leaves.last - leaves.first + 1
 
+    is_other = jnp.arange(leaves.width.size) != leaves.last
+    others_lo, others_span = (
+        jnp.sum(jnp.where(is_other, a, 0)) for a in (leaves.lo, leaves.width - 1)
+    )
+
     def one_leaf(step: Array, so_far: tuple[Array, ...]) -> tuple[Array, ...]:
-        digits, left, terms, logs = so_far
+        digits, taken, terms, logs = so_far
         y, is_lump = jnp.minimum(leaves.first + step, leaves.last), step == number - 1
         rest = jnp.floor((digits + 0.5) / leaves.width[y])
-        count = jnp.where(is_lump, left, leaves.lo[y] + digits - rest * leaves.width[y])
-        is_outcome = (count >= 0) & (~is_lump | (digits == 0))
-        count = jnp.where(is_outcome, count, 0.0)
-        both = deviance(count, leaves.mean[y]), leaves.terms.above(count, leaves.mean[y])
-        # Or XLA would work φ out again for each result.
-        phi, term = jax.lax.optimization_barrier(both)
+        digit = jnp.where(is_lump, others_span - taken, digits - rest * leaves.width[y])
+        least = jnp.where(is_lump, n - others_lo - others_span, leaves.lo[y])
+        width = jnp.where(is_lump, others_span + 1, leaves.width[y])
+        term, log = (each[digit.astype(int)] for each in _tabulated(most, leaves, y, least, width))
+        is_outcome = (least + digit >= 0) & (~is_lump | (digits == 0))
         terms = jnp.where(is_outcome, terms + term, 0.0)
-        logs = jnp.where(is_outcome, logs - phi - log_r(count), -jnp.inf)
-        new = rest, left - count, terms, logs
+        new = rest, taken + digit, terms, jnp.where(is_outcome, logs + log, -jnp.inf)
         return tuple(jnp.where(step < number, *pair) for pair in zip(new, so_far, strict=True))
 
-    filled = (jnp.full(most, each) for each in (n, leaves.unseen_term, -leaves.unseen))
+    filled = (jnp.full(most, each) for each in (0.0, leaves.unseen_term, -leaves.unseen))
     start = jnp.arange(float(most)), *filled
     return jax.lax.fori_loop(0, most_in_tile(number), one_leaf, start)[2:]
+
+
+def _tabulated(most: int, leaves: Leaves, y: Array, least: Array, width: Array) -> Array:
+    """Return the term and the log mass of so many of a leaf's counts, which outcomes share."""
+
+    def one_part(index: Array, table: Array) -> Array:
+        count = least + (index * _COUNTS_AT_ONCE + jnp.arange(_COUNTS_AT_ONCE)).astype(float)
+        count, mean = jnp.maximum(count, 0.0), leaves.mean[y]
+        part = jnp.stack([leaves.terms.above(count, mean), -deviance(count, mean) - log_r(count)])
+        return jax.lax.dynamic_update_slice_in_dim(table, part, index * _COUNTS_AT_ONCE, 1)
+
+    parts = jnp.ceil(jnp.minimum(width, most) / _COUNTS_AT_ONCE).astype(int)
+    return jax.lax.fori_loop(0, most_in_tile(parts), one_part, jnp.zeros((2, most)))
