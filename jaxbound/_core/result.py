@@ -99,7 +99,12 @@ class Result:
         """
         is_batch = np.ndim(self.status) > 0  # type: ignore[attr-defined]
         report = self._tabulated(notes) if is_batch else self._report(notes, top)
-        return rendered([*heading(title, self._stated()), *report], ascii_only)
+        stated = self._stated()
+        statistic = self.given.get("statistic_name", self.given.get("statistic"))
+        if is_batch and statistic != "kl":
+            # A batch's table has no line that names it.
+            stated["statistic"] = statistic
+        return rendered([*heading(title, stated), *report], ascii_only)
 
     def _fields(self) -> dict[str, Any]:
         names = (field.name for field in dataclasses.fields(self) if field.name != "given")

@@ -68,7 +68,8 @@ class RadiusResult(Result):
             rows.append(["lower", rounded_down(lower), rounded_down(lower, n), ""])
             findings = [f"Proved: P{{{_formula(self)} > {rounded_up(xi)}}} ≤ {delta}{scope}"]
         if lower == math.inf:
-            findings.append("No finite ξ is valid: some count is 0 with a probability above δ.")
+            why = "some count is 0 with a probability above δ"
+            findings.append(f"No finite ξ is valid: {'for some w, ' if scope else ''}{why}.")
         elif lower > 0:
             percent = math.ceil(self.width * 1e4) / 100
             findings.append(f"The least such ξ is at most {percent:g}% smaller.")

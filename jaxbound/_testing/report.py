@@ -7,9 +7,10 @@ import numpy as np
 
 from jaxbound._core.errors import NO_VERDICT
 from jaxbound._core.numerics import Counts, Floats, Texts
+from jaxbound._core.numerics.deviance import LARGEST_TERM
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
-from jaxbound._core.text import LONGEST_SYMBOL, Table, listed, shortened, title_of
+from jaxbound._core.text import LONGEST_SYMBOL, Table, listed, rounded_down, shortened, title_of
 
 _LISTED = 5
 
@@ -57,10 +58,29 @@ def listed_and_rest(order: Counts, top: int | None) -> list[Counts]:
     return np.split(order, [_LISTED if top is None else top or order.size])
 
 
+def parts_of_statistic(result: Any) -> Floats:
+    """Scale the contributions of one test to the statistic that its report states."""
+    name, parts = result.statistic_name, result.contributions
+    if name == "kl":
+        # Only those of one sample are parts of KL, and not of N·KL.
+        return parts * getattr(result, "n", 1)
+    if name.startswith("renyi:") and 0 < parts.sum() < np.inf:
+        return parts / parts.sum() * result.statistic
+    return parts
+
+
+def statistic_seen(result: Any, title: str, draws: Counts) -> str:
+    """State the observed T. It is only a floor if a term was cut, as a high order's may be."""
+    is_cut = result.statistic_name.startswith("renyi:") and (
+        LARGEST_TERM / 2 < result.contributions.max() * draws < np.inf
+    )
+    value = float(result.statistic)
+    return f"{title} ≥ {rounded_down(value)}" if is_cut else f"{title} = {value:.6g}"
+
+
 def observed_and_expected(result: Any, top: int | None) -> Table:
     """List the symbols that contribute most to a test against a pmf."""
-    name = result.statistic_name
-    parts = result.contributions * (result.n if name == "kl" else 1)
+    name, parts = result.statistic_name, parts_of_statistic(result)
     shown, rest = listed_and_rest(result.order, top)
     rows = [["symbol", "observed", "expected", title_of(name), ""]]
     for place in shown:

@@ -86,7 +86,8 @@ class FitResult(_Bracketed):
         expected: N·w.
         contributions: Each symbol's part of `kl`, or of another statistic. None is negative, and
             that of an impossible symbol which was seen is infinite. So is that of a count of 0,
-            for "reverse_kl".
+            for "reverse_kl". Those of "renyi:A" are in proportion to its terms, but do not sum
+            to it.
         statistic: The observed T: N·kl, Pearson's χ², −ln P{these counts}, the total variation or
             another divergence.
         tv: The total variation of ŵ from w, before rare symbols are pooled. It is an estimate.
@@ -134,7 +135,7 @@ class FitResult(_Bracketed):
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
         name = self.statistic_name
         findings = [
-            f"KL = {self.kl:.7g} nats, and {title_of(name)} = {self.statistic:.6g}",
+            f"KL = {self.kl:.7g} nats, and {report.statistic_seen(self, title_of(name), self.n)}",
             *self._about_the_ladder(),
             self._proved_p(),
         ]
@@ -180,7 +181,7 @@ class CompareResult(_Bracketed):
         a: The first sample's counts.
         b: The second's.
         contributions: Each symbol's part of the statistic. None is negative. Those of
-            "probability" sum to it less a constant.
+            "probability" sum to it less a constant, and those of "renyi:A" do not sum to it.
         rung: Where the ladder was used, its rung with the least p-value, and otherwise "". The
             p-value is then the ladder's, while `statistic` and `contributions` are the symbols'.
     """
@@ -221,17 +222,20 @@ class CompareResult(_Bracketed):
         return [*self._findings([*notes, f"Symbols matched by {self.matched}"], top), verdict]
 
     def _findings(self, notes: Sequence[str], top: int | None) -> Report:
-        statistic = f"{title_for_two(self.statistic_name)} = {self.statistic:.6g}"
+        name = self.statistic_name
+        statistic = report.statistic_seen(self, title_for_two(name), self.n_a + self.n_b)
+        if name.startswith(("hellinger", "reverse_kl", "renyi:")):
+            statistic += ", of the counts from their expected values, and not of A from B"
         proofs = *self._about_the_ladder(), self._proved_p(), self._size_of_change()
         return [self._movers(top), "", *notes, "", statistic, *proofs]
 
     def _movers(self, top: int | None) -> Table:
-        n_a, n_b = int(self.n_a), int(self.n_b)
+        n_a, n_b, parts = int(self.n_a), int(self.n_b), report.parts_of_statistic(self)
 
         def numbers(places: Any) -> list[str]:
             a, b = int(self.a[places].sum()), int(self.b[places].sum())
             shares = f"{100 * a / max(n_a, 1):.4g}%", f"{100 * b / max(n_b, 1):.4g}%"
-            return [str(a), str(b), *shares, f"{self.contributions[places].sum():.4g}"]
+            return [str(a), str(b), *shares, f"{parts[places].sum():.4g}"]
 
         def direction(a: int, b: int) -> str:
             if b * n_a > a * n_b:
@@ -282,16 +286,18 @@ class PowerResult(Result):
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
         lower = rounded_down(float(self.lower), digits=4)
         upper = rounded_up(float(self.upper), digits=4)
+        statistic, why_wide = title_of(self.given["statistic_name"]), "more --effort may narrow it"
         if np.isnan(self.threshold):
-            rule, why_wide = "any rung of its ladder does", "the rungs may alarm together"
+            rule = "The exact test alarms if any rung of its ladder does."
+            why_wide = "the rungs may alarm together"
+        elif np.isinf(self.threshold):
+            rule = f"At this N, no threshold on {statistic} is proved to give an alarm."
         else:
-            statistic = title_of(self.given["statistic_name"])
-            rule = f"{statistic} > {rounded_up(float(self.threshold))}"
-            why_wide = "more --effort may narrow it"
+            rule = f"The exact test alarms if {statistic} > {rounded_up(float(self.threshold))}."
         note = "" if self.status == "ok" else f"wide; {why_wide}"
         table = Table([["bound", "power", ""], ["upper", upper, note], ["lower", lower, ""]])
         findings = [
-            f"The exact test alarms if {rule}.",
+            rule,
             f"Proved: on {self.n:,} draws from the alternative, it alarms with a probability of at "
             f"least {lower}.",
         ]

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from jaxbound._core.numerics import Counts, Flags, Floats
 from jaxbound._core.text import title_for_two, title_of
 from jaxbound._testing.band import count_band
+from jaxbound._testing.report import parts_of_statistic
 from jaxbound.plot import _style, _testing, _ticks
 from jaxbound.results import CompareResult, FitResult
 
@@ -125,16 +126,16 @@ def contributions(result: FitResult | CompareResult, ax: Axes, most: int = 12) -
     """
     _style.require_one_problem(result.p_value)
     shown, name = result.order[:most][::-1], result.statistic_name
-    parts, title = result.contributions[shown], title_of(name)
+    parts, title = parts_of_statistic(result)[shown], title_of(name)
     if isinstance(result, FitResult):
-        parts, above = parts * (result.n if name == "kl" else 1), result.observed > result.expected
+        above = result.observed > result.expected
         ways = "seen too often", "seen too seldom"
     else:
         above = result.b * float(result.n_a) > result.a * float(result.n_b)
         title, ways = title_for_two(name), ("commoner in B", "rarer in B")
     impossible, above = np.isinf(parts), above[shown]
     cause = "infinite" if name == "reverse_kl" else "impossible"
-    lengths = np.where(impossible, 1.2 * parts[~impossible].max(initial=1.0), parts)
+    lengths = np.where(impossible, 1.2 * (parts[~impossible].max(initial=0) or 1.0), parts)
     for rows, colour, label in (
         (impossible, _style.BLACK, f"{cause} (off the scale)"),
         (above & ~impossible, _style.ORANGE, ways[0]),
@@ -158,7 +159,7 @@ def _sample(result: FitResult, delta: float) -> _Sample:
     else:
         names, order = [], np.argsort(-result.expected, kind="stable")
     seen, expected = result.observed[order], result.expected[order]
-    impossible = np.isinf(result.contributions[order])
+    impossible = np.isinf(result.contributions[order]) & (seen > 0)
     return _Sample(names, seen, expected, lo[order], hi[order], impossible, risk)
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import jaxbound as jb
@@ -76,3 +77,43 @@ def test_bad_power(flags, message):
     status, text = run(f"power 1,1 {flags}")
     assert status == 2
     assert message in text
+
+
+@pytest.mark.parametrize("line", ["test 30,12,15,3 --against 4,3,2,1", "compare 30,12,9,3 9,9,9,9"])
+@pytest.mark.parametrize("name", ["kl", "hellinger", "renyi:0.3", "renyi:4"])
+def test_the_listed_parts_sum_to_the_statistic(line, name):
+    rows = run(f"{line} --statistic {name}")[1].splitlines()[3:7]
+    parts = [float(row.split()[3 if line.startswith("test") else 5]) for row in rows]
+    total = run(f"{line} --statistic {name} --json")[1]["statistic"]
+    assert sum(parts) == pytest.approx(total, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("test 100,1 --against 1,1000 --statistic renyi:200", "D_200 ≥ 1.7"),
+        ("test 100,1 --against 1,1000 --statistic renyi:20", "D_20 = 6.89"),
+        ("compare 8,2 2,8 --statistic hellinger", "not of A from B"),
+        ("power 9,1 --alternative 1,1 -n 9 --statistic reverse_kl", "no threshold on reverse KL"),
+        ("radius --symbols 3 -n 9 --delta 0.1 --statistic reverse_kl", "for some w, some count"),
+    ],
+)
+def test_a_report_says_what_its_number_is(line, text):
+    assert text in run(line)[1]
+
+
+def test_the_summary_of_a_batch_names_any_statistic_but_kl():
+    for name in "tv", "kl":
+        radii = jb.radius([1, 1], [10, 20], 0.05, statistic=name)
+        for found in radii, jb.compare([[8, 2], [5, 5]], [2, 8], statistic=name):
+            heading = found.summary().splitlines()[0]
+            assert heading.endswith("statistic = tv" if name == "tv" else "δ = 0.05")
+
+
+def test_frames_whose_rows_are_in_different_orders_get_a_warning(caplog):
+    a = pd.DataFrame({"yes": [8, 30], "no": [2, 470]}, index=["x", "y"])
+    jb.compare(a, a + 1)
+    jb.compare(a, a.set_axis(["may", "june"]))
+    assert not caplog.text
+    jb.compare(a, a[::-1])
+    assert "b.reindex(a.index)" in caplog.text

@@ -64,3 +64,13 @@ def test_the_verdict_is_the_tests(delta, verdict):
 def test_refusals(counts, delta, message):
     with pytest.raises(ValueError, match=message):
         jb.plot.fit(jb.goodness_of_fit(counts, [1, 1]), Figure().subplots(), delta)
+
+
+def test_a_count_of_0_is_not_impossible_and_its_infinite_bar_leaves_room_for_the_others():
+    result = jb.goodness_of_fit([30, 12, 18, 0], [4, 3, 2, 1], statistic="reverse_kl")
+    found = marks(jb.plot.fit(result, Figure().subplots()))
+    assert found["observed, outside the band"] == [[4, 0]]
+    assert "observed, but impossible" not in found
+    bars = jb.plot.contributions(result, Figure().subplots()).patches
+    *_, finite, infinite = sorted(bar.get_width() for bar in bars)
+    assert finite < infinite < 2 * finite
