@@ -132,7 +132,8 @@ class SampleSizeResult(Result):
         n: The number of draws. For a known w, the proof is for this one alone.
         proved_xi: The radius that is proved at n. It is at most ξ.
         too_few: The largest N below n that was proved to fail, or 0.
-        always_enough: Every N from this on passes. It is a float, as it may be past any int64.
+        always_enough: Every N from this on passes. It is a float, as it may be past any int64,
+            and is infinite if no N up to 1e300 is proved to be such.
         status: "ok", or for a known w "wide" if n is not shown to be within 2% of the least.
     """
 
@@ -155,15 +156,17 @@ class SampleSizeResult(Result):
         return f"The proof is for this N alone: {why}."
 
     def _entries(self) -> dict[str, Any]:
-        return super()._entries() | {"always_enough": np.frompyfunc(int, 1, 1)(self.always_enough)}
+        whole = np.frompyfunc(lambda n: int(n) if n < np.inf else n, 1, 1)
+        return super()._entries() | {"always_enough": whole(self.always_enough)}
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
-        proved, enough = rounded_up(float(self.proved_xi)), int(self.always_enough)
+        proved, enough = rounded_up(float(self.proved_xi)), self.always_enough
         rows = [["draws", "N", ""], ["enough", str(self.n), f"proves ξ = {proved}"]]
         if self.too_few:
             scope = " for some pmf" if self._for_every_pmf else ""
             rows.append(["too few", str(self.too_few), f"is proved to fail{scope}"])
-        rows.append(["always enough", str(enough), "passes, as does every larger N"])
+        if enough < np.inf:
+            rows.append(["always enough", str(int(enough)), "passes, as does every larger N"])
         claim = f"P{{{_formula(self)} > {self.given['xi']}}} ≤ {self.given['delta']}"
         return [Table(rows), "", *notes, f"Proved: {claim} at N = {self.n}", self.note]
 

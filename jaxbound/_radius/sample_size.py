@@ -168,8 +168,8 @@ def _result(n: Floats, xi: Floats, too_few: Floats, *others: Any, **more: Any) -
     return SampleSizeResult(n.astype(np.int64), xi, too_few.astype(np.int64), *others, **more)
 
 
-def _surely_enough(divergence: Divergence, k: int, xi: float, delta: float, least: float) -> int:
-    """Return an N from which every pmf with no share below `least` passes."""
+def _surely_enough(divergence: Divergence, k: int, xi: float, delta: float, least: float) -> Any:
+    """Return an N from which every pmf with no share below `least` passes, or infinity."""
     # These bounds on N·D hold at every N. The comparison's rises with N, and is level long
     # before the limit.
     compared = MAX_DRAWS * poisson(k, MAX_DRAWS, delta)
@@ -181,6 +181,8 @@ def _surely_enough(divergence: Divergence, k: int, xi: float, delta: float, leas
         kl = t / n * (1 + margins.QUOTIENT_MARGIN)
         return bool(min(closed_radii(divergence, k, n, delta, least, kl).values()) <= xi)
 
+    if not passes(1e300):
+        return math.inf
     return math.ceil(bisect(passes, 1e300, 0.5, 64, lambda a, b: math.sqrt(a) * math.sqrt(b))[0])
 
 

@@ -67,6 +67,14 @@ def test_sample_sizes(name):
     assert found.n <= found.always_enough
 
 
+def test_no_size_is_always_enough_without_a_proof():
+    # At N = 2e303 the rare symbol is drawn with a probability of 0.02, and D is then above 1.
+    found = jb.sample_size_bracket([1, 1e-305], 0.01, 0.01, statistic="renyi:256")
+    assert (found.n, found.always_enough) == (1, math.inf)
+    assert found.to_dict()["always_enough"] == "inf"
+    assert "always enough" not in str(found)
+
+
 def test_a_sample_size_for_every_pmf():
     found = jb.uniform_sample_size(3, 0.1, 0.05, statistic="tv")
     assert ExactLaw([1, 1, 1], found.n, "tv").tail(0.1) <= 0.05
