@@ -118,7 +118,7 @@ def search(
 
 
 def _beats_cover(found: Attempt, plan: Plan, aim: planner.Aim, problem: Problem) -> Array:
-    """Guess that no cover can win. One may with a single likely symbol, or near the trivial bound."""
+    """Guess that no cover can win. One may with one likely symbol, or near the trivial bound."""
     likely = problem.total(jnp.where(problem.mean >= 1, 1.0, 0.0))
     loses_less = found.gap + aim.coupling < jnp.minimum(aim.markov, jnp.sqrt(likely)) / 2
     loses_less = jnp.where(plan.length > 0, loses_less, plan.is_listed)
