@@ -17,7 +17,7 @@ from scripts.benchmarks.sharp import SHAPES
 
 STATISTICS = ["tv", "pearson", "hellinger", "reverse_kl", "renyi:0.2", "renyi:3"]
 SIZES, POWERS = [2, 3, 10, 100, 1000], [1, 2, 3, 4, 5, 6, 9, 12]
-# The most that `radius` and `sharp` may be over the truth up to N = 1e6, and that either may beyond.
+# The most that each may be over the truth up to N = 1e6, and that either may be beyond.
 TARGETS, FAR_TARGET, MOST_MEDIAN = {"radius": 1.0102, "sharp": 1.05}, 1.1, 1.03
 
 
@@ -64,15 +64,15 @@ def main() -> int:
     lines = [
         "# The other divergences over the truth",
         "",
-        "Written by `scripts/benchmarks/divergences.py`, from sweeps with default settings. Each cell "
-        "has the ξ of `radius` and then that of `sharp`, over the proved *lower* bound of `radius`, "
-        "so both overstate the ratio to the truth by up to the first. Its subscript is the initial "
-        "of [the pmf's family](sharp.md) and −log₁₀ δ, which are drawn at random. ∞ marks a radius "
-        "that is proved to be infinite.",
+        "Written by `scripts/benchmarks/divergences.py`, from sweeps with default settings. "
+        "Each cell has the ξ of `radius` and then that of `sharp`, over the proved *lower* bound "
+        "of `radius`, so both overstate the ratio to the truth by up to the first. Its subscript "
+        "is the initial of [the pmf's family](sharp.md) and −log₁₀ δ, which are drawn at random. "
+        "∞ marks a radius that is proved to be infinite.",
         "",
-        f"Up to N = 1e6 the targets are a bracket 1% wide, and for `sharp` a median of {MOST_MEDIAN} and "
-        f"at most {TARGETS['sharp']}. Beyond, both are {FAR_TARGET}. A cell that misses is in bold. "
-        f"`sharp` is below the lower bound in {invalid} of the {len(rows)} cells.",
+        "Up to N = 1e6 the targets are a bracket 1% wide, and for `sharp` a median of "
+        f"{MOST_MEDIAN} and at most {TARGETS['sharp']}. Beyond, both are {FAR_TARGET}. A cell that "
+        f"misses is in bold. `sharp` is below the lower bound in {invalid} of {len(rows)} cells.",
         "",
         "| N | method | finite cells | median | greatest | misses |",
         "|---" * 6 + "|",

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from scripts.benchmarks._timing import RESULTS, machine, write_report
-from scripts.benchmarks.audit import divergences
+from scripts.benchmarks.audit import divergences, kernels
 from scripts.benchmarks.audit.findings import ORACLE_ERROR, table
 from scripts.benchmarks.audit.questions import LOOKS, answered
 from scripts.benchmarks.audit.radii import (
@@ -41,7 +41,14 @@ def main() -> int:
         )
         others, others_wrong = table(list(pool.map(divergences.enumerated_divergences, seeds[::2])))
         huge, huge_wrong = table(list(pool.map(divergences.sampled_divergences, divergences.HUGE)))
-    violations = wrong + also_wrong + wrongly_asked + others_wrong + huge_wrong
+        parts = [
+            *pool.map(kernels.swept, kernels.STATISTICS),
+            *pool.map(kernels.batched, kernels.TESTS),
+        ]
+        inverted, inverted_wrong = table(
+            [{name: each for part in parts for name, each in part.items()}]
+        )
+    violations = wrong + also_wrong + wrongly_asked + others_wrong + huge_wrong + inverted_wrong
     huge_cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in divergences.HUGE)
     cases = ", ".join(f"{pmf} at N = {n:g}" for pmf, n in LARGE)
     lines = [
@@ -86,6 +93,13 @@ def main() -> int:
         "about 1%.",
         "",
         *huge,
+        "",
+        "## The Fourier kernels, against enumeration",
+        "",
+        "Sweeps of seven symbols with N up to 16, and batches of tests of four with N up to 50, at "
+        "a tolerance of 0.25. Some weights are equal or very rare.",
+        "",
+        *inverted,
         "",
         "## The other questions, against enumeration",
         "",
