@@ -187,7 +187,7 @@ def _surely_enough(divergence: Divergence, k: int, xi: float, delta: float, leas
 
 
 def _past_the_limit(xi: float) -> InputError:
-    return InputError(f"xi = {xi:g} needs more than the limit of {MAX_DRAWS:g} draws")
+    return InputError(f"xi = {xi:g} is not proved within the limit of {MAX_DRAWS:g} draws")
 
 
 def _sample_size(

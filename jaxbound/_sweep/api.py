@@ -75,8 +75,8 @@ def sweep(
         format: Of the table of results in `out`: "csv", or "parquet", which needs pyarrow. A
             finished folder can be asked for the other one.
         steps: The cover's steps of descent. The default is 16, or 48 below 8 symbols.
-        precision: Of the cover's search: "float64" where the device has it, or "float32".
-            Hardening is always in float64.
+        precision: "float32" narrows the cover's search, which is always hardened in float64.
+            "float64" keeps the FFTs of "sharp" from complex64. The default suits the device.
         tolerance: As for `radius`.
         effort: As for `radius`.
         normalize: Accept weights with any sum.

@@ -112,6 +112,8 @@ def compare(
             _data.named_counts(tally(side) if is_raw else side, title, ANY_K)
             for side, is_raw, title in zip((a, b), are_raw, TITLES, strict=True)
         )
+        if one.values.ndim > 1:
+            doubts.doubt_the_rows(a, b)
         matched = matched_by(one, other)
         lone_names = doubts.names_on_one_side(one, other)
         one, other = pooled(one, other, pool, paired)
@@ -125,9 +127,6 @@ def compare(
     def test(first: Floats, second: Floats) -> CompareResult:
         return compared(one._replace(values=first), other._replace(values=second), risks, settings)
 
-    if result.a.ndim > 1 and _rows_are_reordered(a, b):
-        remedy = "to pair them by label, pass b.reindex(a.index)"
-        log.warning("the frames' rows are in different orders, and are paired by place; %s", remedy)
     doubts.doubt_the_order(lone_names, one.values, other.values, result.alarm, test)
     if matched == "name":
         doubts.doubt_the_spelling(result.symbols, one.values, other.values, result.alarm, test)
@@ -140,13 +139,6 @@ def compare(
             log.warning("%s", note)
     settings.warn(result.status)
     return result
-
-
-def _rows_are_reordered(a: Any, b: Any) -> bool:
-    """Say whether two pandas frames label their rows alike, but in different orders."""
-    if not all(hasattr(side, "columns") and hasattr(side, "index") for side in (a, b)):
-        return False
-    return len(a) == len(b) and not a.index.equals(b.index) and a.index.isin(b.index).all()
 
 
 def _doubt_counts(a: Any, b: Any) -> None:

@@ -88,3 +88,14 @@ def about_twins(twins: dict[str, str]) -> str:
         f"the sides differ only in spelling, as in {other!r:.40} and {one!r:.40}; if those are one "
         f"symbol, spell them alike or pool them ({POOL_OPTION}), and if not the data has changed"
     )
+
+
+def doubt_the_rows(a: Any, b: Any) -> None:
+    """Refuse two pandas frames that label their rows alike, but in different orders."""
+    if not all(hasattr(side, "columns") and hasattr(side, "index") for side in (a, b)):
+        return
+    if len(a) == len(b) and not a.index.equals(b.index) and a.index.isin(b.index).all():
+        raise InputError(
+            "the frames have the same row labels in different orders; pair them by label with "
+            "second.reindex(first.index), or by place with reset_index(drop=True) on both"
+        )

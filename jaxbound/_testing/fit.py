@@ -92,6 +92,8 @@ def goodness_of_fit(
     """
     seen = _data.named_counts(counts, most_k=ANY_K)
     pmf = _data.named_pmf(w, normalize, most_k=ANY_K)
+    if seen.values.ndim > 1:
+        doubts.doubt_the_rows(counts, w)
     risks = _data.checked_delta(delta)
     settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     may_be_sample = doubts.checked_reference(pmf, exact_reference)

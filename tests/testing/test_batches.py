@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
 import jaxbound as jb
@@ -213,3 +214,12 @@ def test_progress_hears_of_every_row_once():
     jb.compare(a, b, progress=lambda *both: heard.append(both))
     jb.goodness_of_fit(a, w, progress=lambda *both: heard.append(both))
     assert {total for _, total in heard} == {30} == {max(heard)[0], heard[-1][0]}
+
+
+@pytest.mark.parametrize("test", [jb.compare, jb.goodness_of_fit])
+def test_frames_whose_rows_are_in_different_orders_are_refused(test):
+    first = pd.DataFrame({"ok": [90, 10], "failed": [10, 90]}, index=["x", "y"])
+    second = first[::-1] // (1 if test is jb.compare else 10)
+    with pytest.raises(ValueError, match="same row labels in different orders"):
+        test(first, second)
+    assert test(first, second.reindex(first.index)).p_value.tolist() == [1, 1]

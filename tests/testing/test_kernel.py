@@ -10,6 +10,7 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._core.laws.cells import Cells, family_and_order
+from jaxbound._core.programs.program import SWEEP, compiler_options
 from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._testing.fourier import planner
 from jaxbound._testing.fourier.plan import Null
@@ -92,6 +93,27 @@ def test_so_it_is_from_a_wrong_plan(samples, name):
             assert np.all((lower <= exact) & (exact <= upper))
             proved += np.sum(lower > upper / 2)
     assert proved > 20
+
+
+def test_a_mode_on_a_whole_number_is_floored_one_way(xla_defaults):
+    """Each (size + 1)·n/total is whole for some symbol, and the rows have their own laws."""
+    rng, rows = np.random.default_rng(0), [([0, 2, 5], [19, 9, 42]), ([0, 1, 12], [2, 2, 35])]
+    while len(rows) < 300:
+        pooled, n = rng.integers(2, 45, 3), rng.integers(3, 20)
+        if 2 * n <= pooled.sum() and np.any((pooled + 1) * n % pooled.sum() == 0):
+            rows.append((rng.multivariate_hypergeometric(pooled, n), pooled))
+    counts, pooled = np.array(rows, float).swapaxes(0, 1)
+
+    def total(counts, pooled, xp):
+        return (
+            Cells.of(counts.sum(axis=-1), pooled, 2, xp)
+            .term("probability", 1.0, counts, xp)
+            .sum(-1)
+        )
+
+    compiled = jax.jit(jax.vmap(functools.partial(total, xp=jnp))).lower(counts, pooled)
+    found = compiled.compile(compiler_options(SWEEP, "cpu") | xla_defaults)(counts, pooled)
+    assert np.asarray(found) == pytest.approx(total(counts, pooled, np), abs=1e-9)
 
 
 @pytest.mark.slow

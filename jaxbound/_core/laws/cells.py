@@ -103,7 +103,10 @@ class Cells(NamedTuple):
 
     def top(self, xp: Any = np) -> Any:
         """Return the log mass of the likeliest count, which puts `PROBABILITY`'s least at 0."""
-        mode = self.mean if self.size is None else self.mean + self.n / xp.maximum(self.total, 1.0)
+        mode = self.mean
+        if self.size is not None:
+            # Written as a sum, XLA would fuse it at some uses only, and floor it two ways.
+            mode = (self.size + 1) * self.n / xp.maximum(self.total, 1.0)
         return self.log_mass(xp.minimum(xp.floor(mode), self.most), xp)
 
     def rounding(self, family: str, order: Any, value: Any) -> Any:

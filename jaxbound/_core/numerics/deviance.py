@@ -51,7 +51,7 @@ def power_deviance(order: Any, count: Any, gap: Any, mean: Any, log_mean: Any, x
     less, more = xp.minimum(order, 1.0), xp.maximum(order, 1.0)
 
     is_small = more * xp.abs(log) < _POWER_RANGE
-    small, sums, series = xp.where(is_small, log, 0.0), [1.0], 0.0
+    small, sums, series = xp.clip(log, -1.0, 1.0), [1.0], 0.0
     for _ in range(_POWER_TERMS):
         sums.append(1 + order * sums[-1])
     for power in range(_POWER_TERMS, -1, -1):

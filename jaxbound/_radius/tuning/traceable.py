@@ -156,7 +156,7 @@ def _from_kl(divergence: Divergence, kl: Array, problem: Problem) -> Array:
     order = divergence.order
     xi = kl if order < 1 else problem.radius(problem.trivial)
     if divergence.family == ABSOLUTE:
-        xi = jnp.sqrt(kl / 2)
+        xi = jnp.sqrt(jnp.minimum(kl / 2, 1.0))
     elif order == 0:
         xi = jnp.where(problem.trivial > 0, jnp.inf, xi)
     elif divergence.factor is not None:

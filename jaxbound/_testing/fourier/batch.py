@@ -3,12 +3,14 @@
 import functools
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
 from jaxbound._core.laws.cells import Cells, family_and_order
 from jaxbound._core.numerics import Floats
+from jaxbound._core.programs.needed import where_needed
 from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._execution.hardware import Hardware, RowSize
 from jaxbound._execution.placing import placed
@@ -64,6 +66,14 @@ def kernel(row: Any, samples: int, family: str, sizes: Sizes) -> dict[str, Array
     counts, weights, order, tolerance = row
     null = Null(Cells.of(jnp.sum(counts), weights, samples, jnp), family, order)
     observed = jnp.sum(null.term(counts))
-    plan = planner.make_plan(sizes, null, counts, observed, tolerance)
+    make_plan, given = (
+        functools.partial(planner.make_plan, sizes),
+        (null, counts, observed, tolerance),
+    )
+    # So the plan is read from a buffer, and each of its whole numbers has one value.
+    shapes = jax.eval_shape(make_plan, *given)
+    blank = jax.tree.map(lambda each: jnp.zeros(each.shape, each.dtype), shapes)
+    tile, needed = sizes.tile(counts.size * planner.POINTS), (observed > 0).astype(int)
+    plan = where_needed(make_plan, tile, needed, blank, *given)
     lower, upper = prove(null, observed, plan, sizes)
     return {"lower": lower, "upper": upper}

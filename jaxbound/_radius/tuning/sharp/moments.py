@@ -55,9 +55,8 @@ def _leaf(given: tuple[Leaves, Plan], back: Array, places: Array) -> tuple[Array
         logs = -deviance(likeliest, mean) - log_r(likeliest)
         logs = jnp.where(is_lump | (stride == 1), logs, _log_stretch(start, stride, mean, steps))
         is_coupled = is_lump & (plan.lumped > 1)
-        terms = jnp.where(
-            is_coupled, leaves.gain * deviance(ends, mean), leaves.terms.above(ends, mean)
-        )
+        coupled = leaves.gain * (deviance(ends, mean) + leaves.term_error)
+        terms = jnp.where(is_coupled, coupled, leaves.terms.above(ends, mean))
         terms = jnp.max(terms, axis=0) + jnp.where(is_lump, leaves.unseen_term, 0.0)
         terms = jnp.minimum(terms * plan.unit, plan.cap)
     logs += (
