@@ -258,7 +258,7 @@ def _sweep(command: _Parser) -> None:
     add("--format", default="csv", help="of the results: csv (the default) or parquet")
     add("--paired", action="store_true", help="give each pmf its own value from each list")
     add("--steps", type=int, metavar="S", help="the cover's steps (default: 16, or 48 if k < 8)")
-    add("--precision", choices=PRECISIONS, help="of the cover's search; proofs are in float64")
+    add("--precision", choices=PRECISIONS, help="of the cover's search, and of sharp's FFTs")
     add("--batch-rows", type=int, metavar="B", help="the rows that each device takes at once")
     _work_limits(command, "0.01, for the method radius")
     add = command.add_argument_group("several hosts, each running the same command").add_argument
