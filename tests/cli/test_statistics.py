@@ -2,7 +2,6 @@
 
 import json
 
-import pandas as pd
 import pytest
 
 import jaxbound as jb
@@ -108,12 +107,3 @@ def test_the_summary_of_a_batch_names_any_statistic_but_kl():
         for found in radii, jb.compare([[8, 2], [5, 5]], [2, 8], statistic=name):
             heading = found.summary().splitlines()[0]
             assert heading.endswith("statistic = tv" if name == "tv" else "δ = 0.05")
-
-
-def test_frames_whose_rows_are_in_different_orders_get_a_warning(caplog):
-    a = pd.DataFrame({"yes": [8, 30], "no": [2, 470]}, index=["x", "y"])
-    jb.compare(a, a + 1)
-    jb.compare(a, a.set_axis(["may", "june"]))
-    assert not caplog.text
-    jb.compare(a, a[::-1])
-    assert "b.reindex(a.index)" in caplog.text

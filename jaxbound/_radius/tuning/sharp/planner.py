@@ -18,9 +18,10 @@ from jaxbound._core.limits import (
     MAX_OUTCOMES,
     MAX_STRAYS,
 )
+from jaxbound._core.search import bisect
 from jaxbound._core.spectra.moments import rough_narrow_error
 from jaxbound._core.spectra.sizes import Sizes
-from jaxbound._radius.tuning.box import Box, initial_box_params, place_box
+from jaxbound._radius.tuning.box import Box, initial_box_params, place_box, proved_log_rho
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp.plan import (
     Plan,
@@ -43,6 +44,7 @@ _WORK_PER_PERCENT = 5000.0
 _MOST_LOSS = 0.022
 # The parts of t that complex64, and a stride that only saves work, may cost.
 _NARROW_LOSS, _STRIDE_LOSS = 0.003, 0.008
+_MANY_DEGREES = 30
 
 
 class Aim(NamedTuple):
@@ -83,6 +85,11 @@ def make_plan(
     by_lattice = suits_lattice & (fineness > 1)
     is_exact, lumped = is_few | by_lattice, jnp.where(is_few, 1, lumped)
     box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
+    if terms.family == POWER:
+        is_worth = (fineness > 1) & (degrees > _MANY_DEGREES) & ~is_exact
+        box = _without_leaps(
+            box, whole, terms, jnp.where(is_worth, 3 * rough_t - 1.5 * degrees, jnp.inf)
+        )
     lo, hi = _opened(box, problem, lumped, is_few, terms)
 
     shape = (lumped - 1).astype(float) / 2
@@ -112,6 +119,18 @@ def make_plan(
     step = jnp.where(by_lattice, most / (LATTICE_POINTS - 64), 0.0)
     plan = Plan._make([lo, hi, lumped, *blanked, step, is_narrow, tilt.unit, tilt.cap, stride])
     return plan, Aim(tilt.top, 2 * blur * inner, tilt.markov, suits_lattice)
+
+
+def _without_leaps(box: Box, problem: Problem, terms: Terms, most: Array) -> Box:
+    """Leave out the counts whose terms are above `most`, if that spends under half of δ.
+
+    Beside a narrow bulk they are in the tail anyway, and a tilt that suited it would favour them.
+    """
+    sides, mean = jnp.stack(box), jnp.stack([problem.mean] * 2)
+    kept, _ = bisect(lambda count: terms.above(count, mean) <= most, mean, sides, 24, xp=jnp)
+    is_steep = (terms.above(sides, mean) > most) & problem.live[None]
+    cut = jnp.where(is_steep, jnp.stack([jnp.ceil(kept[0]), jnp.floor(kept[1])]), sides)
+    return Box(*jnp.where(proved_log_rho(Box(*cut), problem) > math.log(0.5), cut, sides))
 
 
 def _opened(box: Box, problem: Problem, lumped: Array, is_listed: Array, terms: Terms) -> Box:
