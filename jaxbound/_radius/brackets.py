@@ -1,4 +1,4 @@
-"""The radius from both sides, by the bracket's routes. Under "auto" the cover backs them up."""
+"""The radius from both sides, by the bracket's routes. Under "auto" a tuned stage backs them up."""
 
 import functools
 import math
@@ -20,6 +20,8 @@ from jaxbound._radius.methods import Method, Options, methods_of
 AUTO = methods_of("radius")["auto"]
 # So many roundings put a radius clear of the one that `tail` takes on each side of a threshold.
 _ROUNDINGS = 3
+# A bracket that is narrower than this has little to gain from `sharp`.
+_SHARP_EXCESS = 1.03
 
 
 class Radius(NamedTuple):
@@ -44,15 +46,17 @@ def radius_of_row(
     """Bracket one row. `cover` is the cover's radius, if that is known already."""
     measure = Measure(options.statistic, w, n)
     found = by_routes(method, options, measure, delta)
-    if method is not AUTO or measure.divergence.family != KL:
+    is_kl = measure.divergence.family == KL
+    is_near = not is_kl and found.xi <= _SHARP_EXCESS * found.lower
+    if method is not AUTO or is_near or (found.status == Status.OK and cover is None):
         return found
-    if found.status == Status.OK and cover is None:
-        return found
+    backing = "cover" if is_kl else "sharp"
     if cover is None:
         _, row = Rows.of(w, n=np.asarray(float(n)), delta=np.asarray(delta))
-        cover = float(methods_of("radius")["cover"].radii(row, Options())["xi"][0])
+        stage = methods_of("radius")[backing]
+        cover = float(stage.radii(row, Options(statistic=options.statistic))["xi"][0])
     if cover < found.xi:
-        found = found._replace(xi=cover, method="cover")
+        found = found._replace(xi=cover, method=backing)
     return found.judged(options.tolerance)
 
 

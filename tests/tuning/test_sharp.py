@@ -15,6 +15,8 @@ from jaxbound._core.numerics import margins
 from jaxbound._core.numerics.rotation import rotation
 from jaxbound._core.programs.needed import most_in_tile, where_needed
 from jaxbound._core.spectra.sizes import Sizes
+from jaxbound._execution import placing
+from jaxbound._radius.tuning import stages
 from jaxbound._radius.tuning.problem import Problem
 from jaxbound._radius.tuning.sharp import series
 from jaxbound._radius.tuning.sharp.plan import Plan
@@ -279,3 +281,30 @@ def test_sharp_xi_of_another_divergence_is_proved_and_has_the_trends_gradient(na
     assert slope[:2] * 400 / xi[:2] == pytest.approx(-0.5 if name == "tv" else -1, abs=0.1)
     if name == "reverse_kl":
         assert (xi[2:].tolist(), slope[2:].tolist()) == ([np.inf] * 2, [0, 0])
+
+
+@pytest.mark.slow
+def test_a_rare_leap_beside_many_symbols_costs_only_its_chance():
+    """A draw of the last symbol passes any such radius, and has a chance of 0.3·δ."""
+    w, n, delta = np.append(np.ones(199), 6e-10), 10**4, 1e-7
+    without = jb.radius(np.ones(199), n, 0.7 * delta, statistic="pearson")
+    for method in ("sharp", "auto"):
+        found = jb.radius(w, n, delta, statistic="pearson", method=method, normalize=True)
+        assert 0.999 * without.lower <= found.xi <= 1.03 * without.xi
+
+
+@pytest.mark.slow
+def test_a_sweep_whose_ffts_run_on_another_device_is_as_tight(monkeypatch):
+    """That is how a TPU is used. The CPU stands in for it."""
+    calls = []
+
+    def placed(hardware, sizes_on, narrows):
+        sizes = sizes_on("cpu")._replace(narrows=True, group=2)
+        transform = placing._on_device(jax.devices("cpu")[0], sizes)
+        return sizes._replace(elsewhere=lambda *table: calls.append(1) or transform(*table))
+
+    monkeypatch.setattr(stages, "placed", placed)
+    w, n, delta = columns([ROUTES["convolved"], ROUTES["partly lumped"]])
+    sharp, truth = jb.sweep(w, n, delta, paired=True, batch_rows=2).xi, jb.radius(w, n, delta)
+    assert calls
+    assert np.all((truth.lower <= sharp) & (sharp <= 1.03 * truth.xi))

@@ -28,7 +28,7 @@ def rows_at_once(rows: int) -> int:
     """Return enough of a batch's rows to keep every device and thread busy for a while."""
     hardware = Hardware.of(None, None, rows)
     each = hardware.exact.batch_rows(rows, RowSize(1, _ROW_BYTES))
-    return 4 * hardware.threads * each * len(hardware.exact.devices)
+    return 8 * hardware.threads * each * len(hardware.exact.devices)
 
 
 def brackets(
