@@ -23,8 +23,8 @@ Brackets = Callable[[Floats, Floats, int, str, float], tuple[Floats, Floats]]
 # Blocks of so many counts stay in the processor's cache.
 _COUNTS_AT_ONCE = 2**13
 # The search takes as long for so many rows as the kernel takes to compile.
-_FEWEST_FOR_KERNEL, _LEAST_KERNEL_BATCH = 200, 4096
-_MOST_KERNEL_SYMBOLS, _MOST_SHARING = 128, 64
+_FEWEST_FOR_KERNEL = 200
+_MOST_KERNEL_SYMBOLS, _MOST_KERNEL_DRAWS, _MOST_SHARING = 128, 10**6, 64
 # A row that misses the tolerance, or whose bracket holds δ, has more tries.
 _FINENESS = (1.0, 2.0, 8.0)
 
@@ -66,17 +66,18 @@ def bracketers(batch: Outline) -> Iterator[Bracketer]:
     suits = _suits_the_kernel(batch)
     if (count := int(suits.sum())) >= _FEWEST_FOR_KERNEL:
         # Only now is JAX worth importing.
-        from jaxbound._testing.fourier import batch as fourier
+        from jaxbound._testing.fourier.batch import Batch
 
-        rows = max(count, _LEAST_KERNEL_BATCH)
+        kernel = Batch(count, int(batch.live[suits].max()))
         for fineness in _FINENESS:
-            brackets = functools.partial(fourier.brackets, rows, fineness)
-            yield Bracketer("fourier", brackets, suits, fourier.rows_at_once(rows))
+            brackets = functools.partial(kernel.brackets, fineness)
+            yield Bracketer("fourier", brackets, suits, kernel.rows_at_once)
 
 
 def _suits_the_kernel(batch: Outline) -> Flags:
     """Many rows of one law are sooner done by one search, which they share."""
     suits = (batch.live > 2) & (batch.live <= _MOST_KERNEL_SYMBOLS)
+    suits &= batch.total <= _MOST_KERNEL_DRAWS
     if np.count_nonzero(suits) >= _FEWEST_FOR_KERNEL:
         laws = np.column_stack([distinct_rows(batch.weights)[1][batch.which], batch.total])[suits]
         law = distinct_rows(laws)[1]

@@ -63,10 +63,8 @@ def moments(leaf: Leaf, given: Any, request: Request, k: int, sums: int, sizes: 
         suits = (request.length == length) & (request.leaves <= room)
         suits &= (request.frequencies > 0) & (request.frequencies <= sizes.frequencies)
         work = functools.partial(_at_length, leaf, length, room, sums, sizes)
-        tile, its_cost = (
-            sizes.tile(length * sizes.block * sizes.group),
-            jnp.where(suits, cost + request.leaves, 0),
-        )
+        tile = sizes.tile(length * sizes.block * sizes.group)
+        its_cost = jnp.where(suits, cost + request.leaves, 0)
         found = where_needed(work, tile, its_cost, found, given, request)
     return found
 
@@ -119,10 +117,8 @@ def coefficients(sizes: Sizes, mass: Array, turns: Array, leaves: Array, count: 
         j = (block * index + jnp.arange(block, dtype=index.dtype)).astype(turns.dtype)
 
         def one_group(at: Array, product: Array) -> Array:
-            part = functools.partial(
-                jax.lax.dynamic_slice_in_dim, start_index=at * group, slice_size=group
-            )
-            spectra = spectra_of(part(mass), part(turns), j)
+            masses = jax.lax.dynamic_slice_in_dim(mass, at * group, group)
+            spectra = spectra_of(masses, jax.lax.dynamic_slice_in_dim(turns, at * group, group), j)
             is_leaf = at * group + jnp.arange(group, dtype=at.dtype) < leaves
             return product * jnp.prod(jnp.where(is_leaf[:, None, None], spectra, 1), axis=0)
 

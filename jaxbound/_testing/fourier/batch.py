@@ -22,39 +22,52 @@ from jaxbound._testing.fourier.prover import prove
 _LENGTHS, _FREQUENCIES, _BLOCK = (64, 128, 256, 512, 1024, 2048, 4096), 2048, 16
 # A row holds a few arrays of every frequency.
 _ROW_BYTES = 16 * 16 * _FREQUENCIES
+_LEAST_ROWS, _LEAST_WIDTH = 4096, 8
+# Finer than this, few rows can be bracketed with those frequencies.
+_LEAST_TOLERANCE = 0.002
 
 
-def rows_at_once(rows: int) -> int:
-    """Return enough of a batch's rows to keep every device and thread busy for a while."""
-    hardware = Hardware.of(None, None, rows)
-    each = hardware.exact.batch_rows(rows, RowSize(1, _ROW_BYTES))
-    return 8 * hardware.threads * each * len(hardware.exact.devices)
+class Batch:
+    """The kernel for a batch of so many rows, with up to so many possible symbols in each.
 
+    Attributes:
+        rows_at_once: Enough rows to keep every device and thread busy for a while.
+    """
 
-def brackets(
-    rows: int,
-    fineness: float,
-    counts: Floats,
-    weights: Floats,
-    samples: int,
-    statistic: str,
-    tolerance: float,
-) -> tuple[Floats, Floats]:
-    """Bracket each ln p, to about the tolerance over `fineness`. The batch has so many rows."""
-    hardware, (family, order) = Hardware.of(None, None, rows), family_and_order(statistic)
-    # The commonest symbol goes first. A few widths serve every alphabet.
-    live = int(np.count_nonzero(weights, axis=1).max())
-    commonest = np.argsort(-weights, axis=1)[:, :live]
-    width = live if live <= 16 else 1 << (live - 1).bit_length()
-    # An accelerator would otherwise fill its batch with copies of the last row's work.
-    padding = [(0, 1), (0, width - live)]
-    sides = [np.pad(np.take_along_axis(each, commonest, 1), padding) for each in (counts, weights)]
-    given = *sides, *(np.full(len(counts) + 1, each) for each in (order, tolerance / fineness))
-    sizes = placed(hardware, functools.partial(_sizes, width))
-    settings, size = (samples, family, sizes), RowSize(width, _ROW_BYTES)
-    kept = "lower", "upper"
-    found = run(kernel, settings, given, hardware.exact, size, kept, threads=hardware.threads)
-    return found["lower"][:-1], found["upper"][:-1]
+    def __init__(self, rows: int, symbols: int) -> None:
+        # A few shapes serve every batch.
+        rows, self._width = (
+            max(rows, _LEAST_ROWS),
+            max(1 << (symbols - 1).bit_length(), _LEAST_WIDTH),
+        )
+        self._hardware, self._size = Hardware.of(None, None, rows), RowSize(self._width, _ROW_BYTES)
+        exact, threads = self._hardware.exact, self._hardware.threads
+        self.rows_at_once = 8 * threads * exact.batch_rows(rows, self._size) * len(exact.devices)
+
+    def brackets(
+        self,
+        fineness: float,
+        counts: Floats,
+        weights: Floats,
+        samples: int,
+        statistic: str,
+        tolerance: float,
+    ) -> tuple[Floats, Floats]:
+        """Bracket each ln p, to about the tolerance over `fineness`."""
+        hardware, rows, (family, order) = self._hardware, len(counts), family_and_order(statistic)
+        if tolerance / fineness < _LEAST_TOLERANCE:
+            return np.full(rows, -np.inf), np.zeros(rows)
+        commonest = np.argsort(-weights, axis=1)[:, : self._width]
+        # A last row with no draws is what fills out the batch, and costs nothing.
+        padding = [(0, 1), (0, self._width - commonest.shape[1])]
+        sides = [np.pad(np.take_along_axis(a, commonest, 1), padding) for a in (counts, weights)]
+        given = *sides, *(np.full(rows + 1, each) for each in (order, tolerance / fineness))
+        settings = samples, family, placed(hardware, functools.partial(_sizes, self._width))
+        kept = "lower", "upper"
+        found = run(
+            kernel, settings, given, hardware.exact, self._size, kept, threads=hardware.threads
+        )
+        return found["lower"][:-1], found["upper"][:-1]
 
 
 def _sizes(width: int, platform: str) -> Sizes:
@@ -66,10 +79,8 @@ def kernel(row: Any, samples: int, family: str, sizes: Sizes) -> dict[str, Array
     counts, weights, order, tolerance = row
     null = Null(Cells.of(jnp.sum(counts), weights, samples, jnp), family, order)
     observed = jnp.sum(null.term(counts))
-    make_plan, given = (
-        functools.partial(planner.make_plan, sizes),
-        (null, counts, observed, tolerance),
-    )
+    make_plan = functools.partial(planner.make_plan, sizes)
+    given = null, counts, observed, tolerance
     # So the plan is read from a buffer, and each of its whole numbers has one value.
     shapes = jax.eval_shape(make_plan, *given)
     blank = jax.tree.map(lambda each: jnp.zeros(each.shape, each.dtype), shapes)

@@ -59,9 +59,8 @@ def _leaf(given: tuple[Leaves, Plan], back: Array, places: Array) -> tuple[Array
         terms = jnp.where(is_coupled, coupled, leaves.terms.above(ends, mean))
         terms = jnp.max(terms, axis=0) + jnp.where(is_lump, leaves.unseen_term, 0.0)
         terms = jnp.minimum(terms * plan.unit, plan.cap)
-    logs += (
-        plan.lam * terms + plan.beta * (steps - shortfall) - jnp.where(is_lump, leaves.unseen, 0.0)
-    )
+    logs -= jnp.where(is_lump, leaves.unseen, 0.0)
+    logs += plan.lam * terms + plan.beta * (steps - shortfall)
     largest = jnp.max(jnp.where(least <= hi, terms, 0.0))
     return jnp.where(least <= hi, logs, -jnp.inf), terms / plan.period, largest[None]
 

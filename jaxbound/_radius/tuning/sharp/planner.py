@@ -87,9 +87,8 @@ def make_plan(
     box = Box(*(jnp.where(is_exact, *pair) for pair in zip(fine, coarse, strict=True)))
     if terms.family == POWER:
         is_worth = (fineness > 1) & (degrees > _MANY_DEGREES) & ~is_exact
-        box = _without_leaps(
-            box, whole, terms, jnp.where(is_worth, 3 * rough_t - 1.5 * degrees, jnp.inf)
-        )
+        leap = jnp.where(is_worth, 3 * (rough_t - degrees / 2), jnp.inf)
+        box = _without_leaps(box, whole, terms, leap)
     lo, hi = _opened(box, problem, lumped, is_few, terms)
 
     shape = (lumped - 1).astype(float) / 2

@@ -54,10 +54,9 @@ def prove(
     exact = leaves, problem, problem.log_delta + log_rho
     # Where rows are many enough for complex64, a short list is worth compiling too.
     ends = (0, MAX_OUTCOMES // 4, MAX_OUTCOMES) if sizes.narrows else (0, MAX_OUTCOMES)
+    outcomes = window.outcomes(leaves)
     for fewer, most in itertools.pairwise(ends):
-        fits = (
-            plan.is_listed & (window.outcomes(leaves) > fewer) & (window.outcomes(leaves) <= most)
-        )
+        fits = plan.is_listed & (outcomes > fewer) & (outcomes <= most)
         listed = functools.partial(window.proved_threshold, most)
         atom = where_needed(listed, sizes.tile(most), jnp.where(fits, cost, 0), atom, *exact)
     tile, its_cost = sizes.tile(4 * MAX_STRAYS * LATTICE_POINTS), jnp.where(plan.step > 0, cost, 0)
