@@ -1,4 +1,4 @@
-"""Both kernels lower for the accelerators, which needs none of them."""
+"""The kernels lower for the accelerators, which needs none of them."""
 
 import jax
 import numpy as np
@@ -9,6 +9,7 @@ from jaxbound._core.spectra.sizes import Sizes
 from jaxbound._execution.rows import Rows
 from jaxbound._radius.tuning import stages
 from jaxbound._radius.tuning.cover import float32
+from jaxbound._testing.fourier import batch
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +18,12 @@ KERNELS = {
     "cover": (lambda row: stages._cover(row, 8, 16, None), "stablehlo.while"),
     "sharp": (
         lambda row: stages._sharp((row, 1.0), Sizes.of(10, "gpu")._replace(narrows=True), "kl"),
+        "stablehlo.fft",
+    ),
+    "tests": (
+        lambda row: batch.kernel(
+            (row.w, row.w, row.n, row.delta), 1, "kl", batch._sizes(10, "gpu")
+        ),
         "stablehlo.fft",
     ),
 }
