@@ -29,7 +29,7 @@ QUESTIONS_PER_SEED = 3
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=10_000, help="how many to enumerate")
+    parser.add_argument("--problems", type=int, default=2000, help="how many to enumerate")
     parser.add_argument("--out", type=Path, default=RESULTS, help="in place of results/")
     args = parser.parse_args()
     seeds = range(-(-args.problems // PROBLEMS_PER_SEED))

@@ -16,6 +16,8 @@ TESTS = [(samples, name) for samples in (1, 2) for name in (*STATISTICS, "probab
 RADII, P_VALUES = 200, 400
 # Values this near are taken for ties.
 _TIE = 1e-9
+# Here one term can dwarf the rest, so that values as near as that need not tie.
+_STEEPEST = "renyi:8"
 
 
 def _divergences(name: str, counts: Floats, w: Floats) -> Floats:
@@ -65,8 +67,10 @@ def swept(name: str) -> Findings:
     }
 
 
-def _listed_test(rng: np.random.Generator, samples: int, name: str) -> tuple[Floats, Floats, float]:
-    """Return some counts, the pmf or the other sample, and their p-value."""
+def _listed_test(
+    rng: np.random.Generator, samples: int, name: str
+) -> tuple[Floats, Floats, float, float]:
+    """Return some counts, the pmf or the other sample, and the least and most that p may be."""
     w, n = _pmf(rng, 4), int(rng.integers(25, 50))
     counts = compositions(n, 4).astype(float)
     if samples == 1:
@@ -81,8 +85,11 @@ def _listed_test(rng: np.random.Generator, samples: int, name: str) -> tuple[Flo
     values = -log_mass if name == "probability" else _divergences(name, cells, shares)
     # A flatter law reaches the far tails too.
     at = rng.choice(len(counts), p=special.softmax(log_mass * rng.uniform(0.25, 1)))
-    p = np.exp(log_mass)[values >= values[at] * (1 - _TIE)].sum()
-    return counts[at], w if samples == 1 else cells[at, 4:], p
+    mass = np.exp(log_mass)
+    least = most = mass[values >= values[at] * (1 - _TIE)].sum()
+    if name == _STEEPEST:
+        least = mass[values > values[at] * (1 + _TIE)].sum() + mass[at]
+    return counts[at], w if samples == 1 else cells[at, 4:], least, most
 
 
 def batched(test: tuple[int, str]) -> Findings:
@@ -90,13 +97,15 @@ def batched(test: tuple[int, str]) -> Findings:
     logging.getLogger("jaxbound").setLevel(logging.ERROR)
     (samples, name), rng = test, np.random.default_rng(TESTS.index(test))
     rows = [_listed_test(rng, samples, name) for _ in range(P_VALUES)]
-    counts, other, exact = map(np.array, zip(*rows, strict=True))
+    counts, other, least, most = map(np.array, zip(*rows, strict=True))
     function = jb.goodness_of_fit if samples == 1 else jb.compare
     found = function(counts, other, 1e-30, name, tolerance=0.25, progress=False)
     title = f"`{function.__name__}`, {name}"
+    too_low, too_high = (
+        found.p_value < least * (1 - ORACLE_ERROR),
+        found.p_lower > most * (1 + ORACLE_ERROR),
+    )
     return {
-        title: judged(found.p_value < exact * (1 - ORACLE_ERROR), found.p_value, exact, least=0),
-        f"{title}: lower": judged(
-            found.p_lower > exact * (1 + ORACLE_ERROR), found.p_lower, exact, least=0
-        ),
+        title: judged(too_low, found.p_value, least, least=0),
+        f"{title}: lower": judged(too_high, found.p_lower, most, least=0),
     }
