@@ -39,7 +39,7 @@ MOST_MEDIAN_DIFFERENCE, MOST_DIFFERENCE, MOST_SHARP_RATIO = 1e-3, 0.1, 1.05
 CPU = jax.local_devices(backend="cpu")[:1]
 IS_CPU = jax.default_backend() == "cpu"
 # The rows to time. An accelerator's batch would shrink for the checks, and be compiled again.
-RADII, TESTS, BATCH_ROWS = (2048, 512, None) if IS_CPU else (2**18, 2**15, 2**15)
+RADII, TESTS, BATCH_ROWS = (2048, 256, None) if IS_CPU else (2**18, 2**15, 2**15)
 SWEEPS: dict[str, dict[str, Any]] = {
     "`cover`": {"method": "cover"},
     "`sharp`": {"method": "sharp"},
@@ -101,9 +101,9 @@ def checked_batch(name: str) -> tuple[str, bool]:
     return line, invalid == 0 and ratios.max() <= MOST_SHARP_RATIO
 
 
-def stored_sweep(name: str) -> int:
+def stored_sweep(name: str, rows: int = RADII) -> int:
     """Solve fresh problems, and write their file."""
-    w, n = sweep_problems(RADII)
+    w, n = sweep_problems(rows)
     with tempfile.TemporaryDirectory() as out:
         options: Any = SWEEPS[name] | {"batch_rows": BATCH_ROWS, "progress": False}
         return jb.store_sweep(w, out=out, n=n, delta=DELTA, paired=True, **options).rows
@@ -131,7 +131,9 @@ def simulation_rate(rows: int) -> float:
 def profile(work: Callable[[], int]) -> str:
     """List the operations of XLA that take the most time, with those of one name as one."""
     with tempfile.TemporaryDirectory() as folder:
-        with jax.profiler.trace(folder):
+        options = jax.profiler.ProfileOptions()
+        options.python_tracer_level = 0
+        with jax.profiler.trace(folder, profiler_options=options):
             rows = work()
         trace = jax.profiler.ProfileData.from_file(str(next(Path(folder).rglob("*.xplane.pb"))))
     planes = [plane for plane in trace.planes if plane.name.startswith("/device")] or trace.planes
@@ -160,6 +162,8 @@ def main() -> int:
     works |= {name: functools.partial(tested, name) for name in BATCHES}
     seconds = {name: medians([work], rounds=1)[0] for name, work in works.items()}
     rates = {name: (RADII if name in SWEEPS else TESTS) / each for name, each in seconds.items()}
+    # A trace is slow to read, so it takes fewer rows.
+    works |= {name: functools.partial(stored_sweep, name, RADII // 8) for name in SWEEPS}
     lines = [
         f"# Device: {device.device_kind}",
         "",

@@ -4,7 +4,6 @@ It needs Linux or macOS, and runs unchanged on a GPU. On 2 cores it takes about 
 """
 
 import argparse
-import functools
 import importlib.util
 import json
 import os
@@ -25,7 +24,6 @@ from tests.oracles.poisson_limit import poisson_limit
 
 DELTA, SAMPLES = 0.01, 100_000
 OTHER_METHODS = ("cells", "guo_richardson", "radius")
-DIVERGENCES = ("tv", "pearson", "hellinger", "reverse_kl")
 LEAST_SECONDS, ROWS_JUDGED, ROWS_FOR_RIVALS = 3.0, 3000, 40
 # A shorter sweep takes its rows one at a time, through other programs.
 FEWEST_IN_BATCHES = 35
@@ -65,7 +63,7 @@ def speed(k: int = 10, n: float | None = None, judged: int = 200, **options: Any
     return Speed(rows / seconds, compiling, worst)
 
 
-def rival_rows(ours: Speed, sharp: Speed) -> list[str]:
+def rival_rows(ours: Speed) -> list[str]:
     w, n = sweep_problems(ROWS_FOR_RIVALS)
     with jax.enable_x64(True):
         rival = Rival(10)
@@ -80,25 +78,8 @@ def rival_rows(ours: Speed, sharp: Speed) -> list[str]:
     rates = {
         f"`cover` | (a) L-BFGS-B, as tight in {reached:.0%} of the rows | ": (ours, 1 / seconds),
         f"`cover` | {simulation} | 100": (ours, len(w) / simulated),
-        f"`sharp` | {simulation} | 50, and the goal is 100": (sharp, len(w) / simulated),
     }
     return [f"| {name} | {r:.3g} | {its.rate / r:.0f} |" for name, (its, r) in rates.items()]
-
-
-def divergence_rows() -> list[str]:
-    """Simulating costs about the same for each divergence, so KL's stands for all."""
-    w, n = sweep_problems(ROWS_JUDGED)
-    n = np.round(10 * np.sqrt(n))
-    few = list(zip(w[:ROWS_FOR_RIVALS], n.astype(int), strict=False))
-    calls: list[Any] = [lambda: [simulate(p, draws, DELTA, SAMPLES) for p, draws in few]]
-    calls += [functools.partial(sweep, w, n, "sharp", statistic=name) for name in DIVERGENCES]
-    simulated, *seconds = medians(calls, rounds=1)
-    rate = len(few) / simulated
-    return [
-        f"| `sharp` for `{name}`, with N up to 1e4 | (b) | 50, and the goal is 300 | {rate:.3g} "
-        f"| {len(w) / each / rate:.0f} |"
-        for name, each in zip(DIVERGENCES, seconds, strict=True)
-    ]
 
 
 def fresh_compilations(method: str) -> int:
@@ -158,8 +139,7 @@ def main() -> None:
     growth = growth_rows(parser.parse_args().rows)
     os.environ["JAX_COMPILATION_CACHE_DIR"] = ""
     ours = speed(judged=ROWS_JUDGED)
-    sharp = speed(method="sharp")
-    compiled, rivals = fresh_compilations("sharp"), rival_rows(ours, sharp) + divergence_rows()
+    compiled, rivals = fresh_compilations("sharp"), rival_rows(ours)
     device = jax.devices()[0]
     batches = (1, 4, 16, 64, 256, 1024) if device.platform == "cpu" else (16, 256, 4096, 32768)
     changes: dict[str, dict[str, Any]] = {
@@ -168,8 +148,6 @@ def main() -> None:
         **{f"batches of {rows}": {"batch_rows": rows} for rows in batches},
         **{f"k = {k}": {"k": k} for k in (3, 30, 100, 1000)},
         **{f"N = {n:g}": {"n": n} for n in (1e2, 1e4, 1e6, 1e12)},
-        **{f"`sharp`, k = {k}": {"method": "sharp", "k": k} for k in (3, 30, 100)},
-        "`sharp` in complex128": {"method": "sharp", "precision": "float64"},
         **{f"`{name}`": {"method": name, "judged": 50} for name in OTHER_METHODS},
     }
     varied = [f"| {name} | {speed(**change).cells(ours)} |" for name, change in changes.items()]
@@ -194,7 +172,6 @@ def main() -> None:
         "| change | rows a second | ratio | compiling | ξ/limit |",
         "|---|---|---|---|---|",
         f"| none | {ours.cells(ours)} |",
-        f"| `sharp` | {sharp.cells(ours)} |",
         *varied,
         "",
         f"After a sweep of {FEWEST_IN_BATCHES} rows, `sharp` compiled {compiled} programs for "

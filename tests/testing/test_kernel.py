@@ -25,8 +25,11 @@ LAWS = {
 }
 QUICK = [(1, "kl"), (2, "probability")]
 OTHERS = ["kl", "probability", "tv", "pearson", "hellinger", "reverse_kl", "renyi:3"]
+SLOW = [(1, "tv"), (1, "pearson"), (2, "hellinger")]
 CASES = QUICK + [
-    pytest.param(samples, name, marks=pytest.mark.slow)
+    pytest.param(
+        samples, name, marks=pytest.mark.slow if (samples, name) in SLOW else pytest.mark.exhaustive
+    )
     for samples in (1, 2)
     for name in OTHERS
     if (samples, name) not in QUICK

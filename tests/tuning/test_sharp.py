@@ -271,7 +271,7 @@ def test_only_the_rows_that_need_it_are_worked_on():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["tv", "reverse_kl"])
+@pytest.mark.parametrize("name", [pytest.param("tv", marks=pytest.mark.exhaustive), "reverse_kl"])
 def test_sharp_xi_of_another_divergence_is_proved_and_has_the_trends_gradient(name):
     w, n = np.array([0.4, 0.3, 0.2, 0.1]), np.array([400.0, 400.5, 20.0, 20.5])
     both = jax.jit(jax.vmap(jax.value_and_grad(lambda n: jb.sharp_xi(w, n, 0.01, statistic=name))))
@@ -283,7 +283,7 @@ def test_sharp_xi_of_another_divergence_is_proved_and_has_the_trends_gradient(na
         assert (xi[2:].tolist(), slope[2:].tolist()) == ([np.inf] * 2, [0, 0])
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_rare_leap_beside_many_symbols_costs_only_its_chance():
     """A draw of the last symbol passes any such radius, and has a chance of 0.3·δ."""
     w, n, delta = np.append(np.ones(199), 6e-10), 10**4, 1e-7

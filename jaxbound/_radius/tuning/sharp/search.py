@@ -88,11 +88,12 @@ def search(
     terms = Terms(family, as_float64(power), 2 * problem.mean_error)
     make_plan = functools.partial(planner.make_plan, sizes)
     tile = sizes.tile(w.size * POINTS)
+    is_open = (problem.trivial > 0) & ~_is_infinite(problem, terms)
 
     def attempt(best: Any, fineness: Array) -> tuple[Any, Array]:
         so_far, *planned = best
         is_settled = (so_far.gap < _WIDEST_GAP * so_far.proved) & ~planned[1].suits_lattice
-        needed = (problem.trivial > 0) & ~is_settled
+        needed = is_open & ~is_settled
         given = problem, terms, fineness, so_far.proved
         plan, aim = where_needed(make_plan, tile, needed.astype(int), tuple(planned), *given)
         found = prove(plan, aim.top, problem, terms, needed, sizes)
@@ -114,6 +115,14 @@ def search(
     fields |= {"lump": jnp.stack([lo[-1], hi[-1]]), "rho": jnp.exp(found.log_rho)}
     fields |= {"xi": problem.radius(found.proved), "history": history / problem.n}
     return fields | {"beats_cover": _beats_cover(found, plan, aim, problem)}
+
+
+def _is_infinite(problem: Problem, terms: Terms) -> Array:
+    """Guess that a count of 0, whose reverse KL is infinite, is clearly likelier than δ."""
+    missed = jnp.exp(problem.n * jnp.log1p(-problem.mean / problem.n))
+    return (terms.order == 0) & (
+        -jnp.expm1(problem.total(jnp.log1p(-missed))) > 1.001 * problem.delta
+    )
 
 
 def _beats_cover(found: Attempt, plan: Plan, aim: planner.Aim, problem: Problem) -> Array:
