@@ -38,8 +38,8 @@ DELTA, SAMPLES = 0.01, 100_000
 MOST_MEDIAN_DIFFERENCE, MOST_DIFFERENCE, MOST_SHARP_RATIO = 1e-3, 0.1, 1.05
 CPU = jax.local_devices(backend="cpu")[:1]
 IS_CPU = jax.default_backend() == "cpu"
-# The rows to time. An accelerator's batch would shrink for the checks, and be compiled again.
-RADII, TESTS, BATCH_ROWS = (2048, 256, None) if IS_CPU else (2**18, 2**15, 2**15)
+# The rows to time.
+RADII, TESTS = (2048, 256) if IS_CPU else (2**18, 2**15)
 SWEEPS: dict[str, dict[str, Any]] = {
     "`cover`": {"method": "cover"},
     "`sharp`": {"method": "sharp"},
@@ -74,7 +74,7 @@ def checked_sweep(name: str) -> tuple[str, bool]:
     truths = truths[truths.statistic == options.get("statistic", "kl")].reset_index()
     problems = truths[["pmf", "n", "delta"]]
     judged = (truths.n * truths.xi >= 0.01) & (truths.lower >= 0.99 * truths.xi)
-    here = sweep(problems, batch_rows=BATCH_ROWS, **options).xi
+    here = sweep(problems, **options).xi
     there = sweep(problems, devices=CPU, **options).xi
     invalid, ratios = int(np.sum(~(here >= truths.lower))), (here / truths.xi)[judged]
     differences = np.abs(here / there - 1)[judged]
@@ -105,7 +105,7 @@ def stored_sweep(name: str, rows: int = RADII) -> int:
     """Solve fresh problems, and write their file."""
     w, n = sweep_problems(rows)
     with tempfile.TemporaryDirectory() as out:
-        options: Any = SWEEPS[name] | {"batch_rows": BATCH_ROWS, "progress": False}
+        options: Any = SWEEPS[name] | {"progress": False}
         return jb.store_sweep(w, out=out, n=n, delta=DELTA, paired=True, **options).rows
 
 

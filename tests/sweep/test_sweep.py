@@ -212,7 +212,7 @@ def test_batches_fit_the_memory_of_a_device():
     ten = row_size(10)
     assert card(64).batch_rows(1, ten) == 16 * card(4).batch_rows(1, ten) > 1000
     assert card(64, most_rows=40).batch_rows(1, ten) == 64
-    assert card(64, adaptive=True).batch_rows(10**4, ten) == 2**14
+    assert card(64, adaptive=True).batch_rows(3000, ten) == 4096
     group = hardware.DeviceGroup(tuple(jax.local_devices(backend="cpu")[:1]))
     size = group.batch_rows(1, row_size(5))
     _, rows = Rows.of(np.ones((size, 5)), n=np.ones(size), delta=np.ones(size))
