@@ -51,23 +51,12 @@ def largest(divergence: Divergence, least: Any) -> Floats:
     with np.errstate(divide="ignore"):
         if divergence.family == ABSOLUTE:
             return (1 - _rounded_down(least)) * _UP
-        return _from_renyi(divergence, -np.log(_rounded_down(least))) * _UP
+        return divergence.of_renyi(-np.log(_rounded_down(least))) * _UP
 
 
 def _rounded_down(least: Any) -> Floats:
     """Allow for the rounding of a share, which is coarse where it is subnormal."""
     return np.maximum(least / _UP - 2 * math.ulp(0.0), 0.0)
-
-
-def _from_renyi(divergence: Divergence, renyi: Floats) -> Floats:
-    """Turn a bound on Rényi's divergence of the same order into one on this divergence."""
-    order = divergence.order
-    if order == 0:
-        return np.full(np.shape(renyi), math.inf)
-    if divergence.factor is None or order == 1:
-        return renyi
-    with np.errstate(over="ignore"):
-        return divergence.factor * np.expm1((order - 1) * renyi) / (order * (order - 1))
 
 
 def _of_total_variation(k: Floats, n: Floats, level: Floats, kl: Floats) -> dict[str, Floats]:
@@ -97,11 +86,11 @@ def _of_power(
     level = np.log(k) - np.log(delta)
     furthest = np.abs(log_ratio[place(level / n)])
     if order > 1:
-        radii["chernoff"] = _from_renyi(divergence, furthest)
+        radii["chernoff"] = divergence.of_renyi(furthest)
         of_pearson = np.log1p((k - 1) / n / delta) if order <= 2 else math.inf
-        radii["markov"] = _from_renyi(divergence, np.minimum(level, of_pearson))
+        radii["markov"] = divergence.of_renyi(np.minimum(level, of_pearson))
     elif order > 0:
-        radii["kl"] = np.minimum(radii["kl"], _from_renyi(divergence, kl))
+        radii["kl"] = np.minimum(radii["kl"], divergence.of_renyi(kl))
     else:
         radii["chernoff"] = furthest
     return radii

@@ -89,6 +89,16 @@ class Divergence(NamedTuple):
             inner = xp.maximum(order * (order - 1) * value * nudge, -1.0)
             return xp.log1p(inner) / (order - 1) * nudge
 
+    def of_renyi(self, renyi: Any, xp: Any = np) -> Any:
+        """Turn a bound on Rényi's divergence of the same order into one on this divergence."""
+        order = self.order
+        if order == 0:
+            return xp.full(xp.shape(renyi), math.inf)
+        if self.factor is None or order == 1:
+            return renyi
+        with np.errstate(over="ignore"):
+            return self.factor * xp.expm1((order - 1) * renyi) / (order * (order - 1))
+
     def mean_term(self, xi: Any, side: int = 0) -> Any:
         """Turn the divergence into S/N, rounded likewise."""
         if self.factor is not None:

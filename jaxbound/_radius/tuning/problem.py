@@ -56,6 +56,12 @@ class Problem(NamedTuple):
         """Sum over the live symbols."""
         return jnp.sum(jnp.where(self.live, per_symbol, 0.0))
 
+    def chance_of_a_zero(self) -> Array:
+        """Return about how likely some count is to be 0. No proof uses it."""
+        share = jnp.minimum(self.mean / self.n, 1 - 1e-16)
+        log_seen = jnp.log1p(-jnp.exp(jnp.minimum(self.n * jnp.log1p(-share), -1e-15)))
+        return -jnp.expm1(self.total(log_seen))
+
     def radius(self, threshold: Array) -> Array:
         """Turn t into ξ = t/N, rounded up. A problem outside the limits gives NaN."""
         return jnp.where(self.well_posed, precision.round_up(threshold / self.n), jnp.nan)

@@ -153,15 +153,11 @@ def _in_closed_form(problem: Problem) -> Array:
 
 def _from_kl(divergence: Divergence, kl: Array, problem: Problem) -> Array:
     """Return a valid ξ from a KL radius. Rényi's rises with its order, to ln(1/min w)."""
-    order = divergence.order
-    xi = kl if order < 1 else problem.radius(problem.trivial)
     if divergence.family == ABSOLUTE:
-        xi = jnp.sqrt(jnp.minimum(kl / 2, 1.0))
-    elif order == 0:
-        xi = jnp.where(problem.trivial > 0, jnp.inf, xi)
-    elif divergence.factor is not None:
-        xi = divergence.factor * jnp.expm1((order - 1) * xi) / (order * (order - 1))
-    return round_up(xi)
+        return round_up(jnp.sqrt(jnp.minimum(kl / 2, 1.0)))
+    renyi = kl if divergence.order < 1 else problem.radius(problem.trivial)
+    # With one symbol, or a risk of 1, even the reverse KL's radius is 0.
+    return round_up(jnp.where(renyi > 0, divergence.of_renyi(renyi, jnp), renyi))
 
 
 def _by_cover(w: Array, n: Array, delta: Array, *settings: Any) -> tuple[Array, Array]:

@@ -176,11 +176,7 @@ def _term(divergence: Divergence, count: Array, mean: Array) -> Array:
 
 def _chance_of_infinity(problem: Problem, divergence: Divergence) -> Array:
     """Return about how likely some count is to be 0, if that makes the divergence infinite."""
-    if divergence.order > 0:
-        return jnp.zeros(())
-    share = jnp.minimum(problem.mean / problem.n, 1 - 1e-16)
-    log_seen = jnp.log1p(-jnp.exp(jnp.minimum(problem.n * jnp.log1p(-share), -1e-15)))
-    return -jnp.expm1(problem.total(log_seen))
+    return problem.chance_of_a_zero() if divergence.order == 0 else jnp.zeros(())
 
 
 def _normal_score(now: saddle.Tilted, base: saddle.Tilted) -> Array:

@@ -88,7 +88,9 @@ def search(
     terms = Terms(family, as_float64(power), 2 * problem.mean_error)
     make_plan = functools.partial(planner.make_plan, sizes)
     tile = sizes.tile(w.size * POINTS)
-    is_open = (problem.trivial > 0) & ~_is_infinite(problem, terms)
+    # Where a count of 0 is clearly likelier than δ, the reverse KL's radius is infinite.
+    is_infinite = (terms.order == 0) & (problem.chance_of_a_zero() > 1.001 * problem.delta)
+    is_open = (problem.trivial > 0) & ~is_infinite
 
     def attempt(best: Any, fineness: Array) -> tuple[Any, Array]:
         so_far, *planned = best
@@ -115,14 +117,6 @@ def search(
     fields |= {"lump": jnp.stack([lo[-1], hi[-1]]), "rho": jnp.exp(found.log_rho)}
     fields |= {"xi": problem.radius(found.proved), "history": history / problem.n}
     return fields | {"beats_cover": _beats_cover(found, plan, aim, problem)}
-
-
-def _is_infinite(problem: Problem, terms: Terms) -> Array:
-    """Guess that a count of 0, whose reverse KL is infinite, is clearly likelier than δ."""
-    missed = jnp.exp(problem.n * jnp.log1p(-problem.mean / problem.n))
-    return (terms.order == 0) & (
-        -jnp.expm1(problem.total(jnp.log1p(-missed))) > 1.001 * problem.delta
-    )
 
 
 def _beats_cover(found: Attempt, plan: Plan, aim: planner.Aim, problem: Problem) -> Array:
