@@ -7,13 +7,13 @@ import collections
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxbound._core.limits import MAX_SYMBOLS
-from jaxbound._core.numerics import Flags, Floats, Texts
+from jaxbound._core.numerics import Counts, Flags, Floats, Texts
 from jaxbound._core.text import listed
 from jaxbound._data import likeness, names, observed
 from jaxbound._data.matching import spelled_as
@@ -30,26 +30,43 @@ _LEAST_FORM = 0.05
 
 
 class Column(NamedTuple):
-    """The counts of both tables, of shape (2, k). With no symbols, there is no test.
+    """One column of both tables, as symbols. With none, there is no test.
 
     Attributes:
+        sides: The values in each table.
+        places: For those values, the places of their symbols, or −1 for one that is dropped.
         passed_over: Why none of its values is a symbol. Its missing ones may still be tested.
         unpooled: The counts before the data chose which values are rare.
         is_dated: Whether its dates are one symbol.
-        spellings: How each side writes a missing value, if they have no way in common.
         twins: For a symbol that only one side has, one of the other side that is like it.
     """
 
     symbols: tuple[str, ...] = ()
-    counts: Floats = np.zeros((2, 0))
+    sides: Sequence[Observed] = ()
+    places: Sequence[Counts] = ()
     binned: bool = False
     note: str = ""
     passed_over: str = ""
     unpooled: Floats | None = None
     is_dated: bool = False
     is_apart: bool = False
-    spellings: tuple[str, ...] = ()
     twins: dict[str, str] | None = None
+
+    @property
+    def counts(self) -> Floats:
+        """The counts of both tables, of shape (2, k)."""
+        sides, size = zip(self.places, self.sides, strict=True), len(self.symbols) + 1
+        return np.array([np.bincount(at + 1, side.counts, size)[1:] for at, side in sides], float)
+
+    def rows(self) -> list[Counts]:
+        """Return the place of each row's symbol, in each table."""
+        return [at[side.codes()] for at, side in zip(self.places, self.sides, strict=True)]
+
+    def renamed(self, names: Mapping[str, str], symbols: tuple[str, ...]) -> "Column":
+        """Give some symbols other `names`, after which `symbols` are all that there are."""
+        place = {symbol: i for i, symbol in enumerate(symbols)}
+        moved = np.array([*(place[names.get(symbol, symbol)] for symbol in self.symbols), -1])
+        return self._replace(symbols=symbols, places=[moved[at] for at in self.places])
 
 
 def column_of(sides: list[Observed], bins: int | None, missing: str | None, chosen: bool) -> Column:
@@ -59,7 +76,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     """
     sides = [side.where(side.counts > 0) for side in sides]
     sides = observed.as_bare_numbers(sides)
-    joint, gaps = Joint.of(sides), [side.where(side.gaps()) for side in sides]
+    joint = Joint.of(sides)
     forms = joint.forms() if not joint.is_measured else np.full(joint.k, observed.NUMBERS, object)
     dates, pooled = forms == observed.DATES, functools.partial(_pooled, sides, joint, forms)
     is_serial = not chosen and joint.numbers_the_rows
@@ -72,7 +89,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     elif is_serial:
         column = pooled(joint.are_rare, "it numbers the rows")
     elif bins != 0 and joint.is_measured:
-        column = _binned(joint, bins)
+        column = _binned(sides, joint, bins)
         if not chosen and _is_rising_serial(sides, joint):
             return Column(passed_over="it rises from row to row, and on into the other table")
     elif joint.k >= MAX_SYMBOLS:
@@ -81,7 +98,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     elif tells_little and not chosen:
         column = pooled(joint.are_rare, "nearly all its values are distinct")
     else:
-        column = _by_value([side.where(~side.gaps()) for side in sides])
+        column = _by_value(sides, [~side.gaps() for side in sides])
         if tells_little:
             column = column._replace(
                 note="nearly all its values are distinct, so little can be seen"
@@ -92,7 +109,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     is_empty = joint.counts.sum(axis=1) == 0
     if missing != "drop":
         is_one = missing == "keep" or column.binned or is_serial
-        column = _with_gaps(column, gaps, is_one)
+        column = _with_gaps(column, is_one)
     if len(column.symbols) < 2 and (column.passed_over or is_empty.all()):
         return column if chosen else Column(passed_over=column.passed_over or "it is empty")
     if missing == "drop" and is_empty.any() and not chosen:
@@ -102,23 +119,34 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     return column
 
 
-def _with_gaps(column: Column, gaps: list[Observed], is_one: bool) -> Column:
+def _with_gaps(column: Column, is_one: bool) -> Column:
     """`None` may be a level, so each spelling is a symbol unless `is_one`."""
-    tallies: list[collections.Counter[str]] = [collections.Counter() for _ in gaps]
-    for tally, side in zip(tallies, gaps, strict=True):
-        for text, count in zip(side.texts(), side.counts.tolist(), strict=True):
-            is_blank = is_one or not side.is_text or text in ("", "nan")
-            tally[names.MISSING if is_blank else text] += count
-    if not (spellings := sorted({*tallies[0], *tallies[1]})):
+    gaps = [side.gaps() for side in column.sides]
+    texts = [
+        [
+            names.MISSING if is_one or not side.is_text or text in ("", "nan") else text
+            for text in side.where(its_gaps).texts()
+        ]
+        for side, its_gaps in zip(column.sides, gaps, strict=True)
+    ]
+    if not (spellings := sorted({*texts[0], *texts[1]})):
         return column
-    own = np.array([[tally[text] for text in spellings] for tally in tallies], float)
-    symbols, counts = (*spellings, *column.symbols), np.hstack([own, column.counts])
-    note = column.note or observed.note_on_spellings(*_on_one_side(symbols, counts))
-    unpooled = None if column.unpooled is None else np.hstack([own, column.unpooled])
-    differ = tuple(map(min, tallies)) if all(tallies) and not own.all(axis=0).any() else ()
-    return column._replace(
-        symbols=symbols, counts=counts, note=note, unpooled=unpooled, spellings=differ
-    )
+    places = [at + len(spellings) for at in column.places]
+    for at, its_gaps, its_texts in zip(places, gaps, texts, strict=True):
+        at[its_gaps] = [*map(spellings.index, its_texts)]
+    column = column._replace(symbols=(*spellings, *column.symbols), places=places)
+    counts, unpooled = column.counts, column.unpooled
+    note = column.note or observed.note_on_spellings(*_on_one_side(column.symbols, counts))
+    if unpooled is not None:
+        unpooled = np.hstack([counts[:, : len(spellings)], unpooled])
+    return column._replace(note=note, unpooled=unpooled)
+
+
+def spellings_of_gaps(symbols: Sequence[str], counts: Floats) -> tuple[str, ...]:
+    """Say how each of two sides writes a missing value, if they have no way in common."""
+    gaps = [place for place, symbol in enumerate(symbols) if symbol in names.GAPS]
+    ours, theirs = ({symbols[place] for place in gaps if side[place]} for side in counts)
+    return (min(ours), min(theirs)) if ours and theirs and not ours & theirs else ()
 
 
 def _pooled(
@@ -126,19 +154,19 @@ def _pooled(
 ) -> Column:
     """Pool some values by their form. `reason` says why, should that leave a single symbol."""
     is_left_out = np.append(merged, True)
-    kept = [side.where(~is_left_out[at]) for side, at in zip(sides, joint.places, strict=True)]
-    column, rest, pools = _by_value(kept), merged, {}
+    column, rest, pools = _by_value(sides, [~is_left_out[at] for at in joint.places]), merged, {}
     for form, values in sorted(collections.Counter(forms[merged].tolist()).items()):
         if form == observed.DATES or values >= _LEAST_FORM * joint.k:
             pools[form] = merged & (forms == form)
             rest = rest & ~pools[form]
     if rest.any():
         pools[observed.OTHERS] = rest | pools.get(observed.OTHERS, False)
-    symbols = (*column.symbols, *pools)
-    sums = (joint.counts[:, members].sum(axis=1) for members in pools.values())
+    symbols, pool_of = (*column.symbols, *pools), np.full(joint.k + 1, -1)
+    for place, members in enumerate(pools.values(), len(column.symbols)):
+        pool_of[:-1][members] = place
     return column._replace(
         symbols=symbols,
-        counts=np.column_stack([column.counts, *sums]),
+        places=[*map(np.maximum, column.places, (pool_of[at] for at in joint.places))],
         passed_over="" if symbols[1:] else reason,
         unpooled=joint.counts.astype(float),
     )
@@ -159,16 +187,16 @@ def _is_rising_serial(sides: list[Observed], joint: Joint) -> bool:
     return bool(steps.min() >= 0 and later[0] - earlier[-1] <= 2 * steps.max())
 
 
-def _binned(joint: Joint, bins: int | None) -> Column:
+def _binned(sides: list[Observed], joint: Joint, bins: int | None) -> Column:
     """Words come before the numbers, so that every bin is an interval of one fixed order."""
     edges, words = _edges(joint, bins), sorted(joint.words)
     own = words if len(words) <= _MOST_WORDS else [_WORDS]
     place = {word: i for i, word in enumerate(own)}
     symbols, word_places = (*own, *_labels(edges)), [place.get(word, 0) for word in joint.words]
-    places = np.append(len(own) + np.searchsorted(edges, joint.numbers), word_places).astype(int)
-    counts = np.array([np.bincount(places, side, len(symbols)) for side in joint.counts], float)
+    of_value = np.append(len(own) + np.searchsorted(edges, joint.numbers), [*word_places, -1])
+    places = [of_value[at] for at in joint.places]
     note = f"it has {listed(words, 3)} among its numbers, counted apart" if words else ""
-    return Column(symbols, counts, True, note, is_apart=joint.ranges_lie_apart)
+    return Column(symbols, sides, places, True, note, is_apart=joint.ranges_lie_apart)
 
 
 def _edges(joint: Joint, bins: int | None) -> Floats:
@@ -197,21 +225,23 @@ def _labels(edges: Floats) -> list[str]:
     return [f"≤ {ends[0]}", *inner, f"> {ends[-1]}"]
 
 
-def _by_value(sides: list[Observed]) -> Column:
-    texts = [side.texts() for side in sides]
+def _by_value(sides: list[Observed], kept: list[Flags]) -> Column:
+    texts = [side.where(its).texts() for side, its in zip(sides, kept, strict=True)]
     symbol_of = _symbols(*(sorted({*each}) for each in texts))
     symbols = sorted({*symbol_of.values()})
     if on_a_line := names.places_of(symbols):
         symbols = [symbol for _, symbol in sorted(zip(on_a_line, symbols, strict=True))]
     place = {symbol: i for i, symbol in enumerate(symbols)}
-    counts = np.zeros((2, len(symbols)))
-    for row, its, side in zip(counts, texts, sides, strict=True):
-        np.add.at(row, np.array([place[symbol_of[text]] for text in its], int), side.counts)
+    places = [np.full(its.size, -1) for its in kept]
+    for at, its, its_texts in zip(places, kept, texts, strict=True):
+        at[its] = [place[symbol_of[text]] for text in its_texts]
+    column = Column(tuple(symbols), sides, places)
+    counts = column.counts
     repeated = counts[:, counts.sum(axis=0) > 1] > 0
     is_apart = bool(repeated.any(axis=1).all() and not repeated.all(axis=0).any())
     twins = likeness.twins_across(symbols, *counts)
     note = _note_on_spellings(symbols, counts, twins)
-    return Column(tuple(symbols), counts, note=note, is_apart=is_apart and not twins, twins=twins)
+    return column._replace(note=note, is_apart=is_apart and not twins, twins=twins)
 
 
 def _symbols(ours: list[str], theirs: list[str]) -> dict[str, str]:

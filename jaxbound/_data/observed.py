@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts
 from jaxbound._data.names import GAPS, SAVED_DIGITS
 
@@ -47,6 +48,17 @@ class Observed(NamedTuple):
         return Observed(
             self.values[kept], self.counts[kept], rows and (lambda: (np.cumsum(kept) - 1)[rows()])
         )
+
+    def codes(self) -> Counts:
+        """Return the place of each row's value."""
+        if self.rows is None:
+            raise InputError("a tally has lost which values share a row; give the raw rows")
+        return self.rows()
+
+    def at(self, rows: Counts) -> "Observed":
+        codes = self.codes()[rows]
+        counts = np.bincount(codes, minlength=self.values.size)
+        return Observed(self.values, counts, lambda: codes).where(counts > 0)
 
     def gaps(self) -> Flags:
         if self.is_text:

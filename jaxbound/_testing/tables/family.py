@@ -52,13 +52,13 @@ def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
             its_pools[title].append(given)
     for title, pools in its_pools.items():
         if pools:
-            one, other = _sides(tested[title])
-            one, other = pooled(one, other, rejoined(pools), paired)
-            counts = np.stack([one.values, other.values])
-            note = _ALL_POOLED if one.k == 1 else tested[title].note
-            tested[title] = tested[title]._replace(
-                symbols=one.symbols or (), counts=counts, note=note
-            )
+            column, given = tested[title], rejoined(pools)
+            one, other = _sides(column)
+            symbols = pooled(one, other, given, paired)[0].symbols or ()
+            merged: Any = parse_pools(given)
+            names = {symbol: each.name for each in merged for symbol in each.members(one)}
+            note = column.note if symbols[1:] else _ALL_POOLED
+            tested[title] = column.renamed(names, symbols)._replace(note=note)
     return tested
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts
-from jaxbound._data import likeness, units
+from jaxbound._data import units
 from jaxbound._data.column_symbols import Column, column_of
 from jaxbound._data.observed import Joint, Observed
 from jaxbound._execution.rows import Progress
@@ -74,8 +74,8 @@ class Reading:
             sides = [*map(_presence, sides)]
         column = column_of(sides, self.bins, self.missing, self.tables.are_chosen)
         if self.merges_twins and column.twins:
-            counts = likeness.merged(column.symbols, column.counts, column.twins)
-            column = column._replace(counts=counts, unpooled=None, note=_ONE_SYMBOL)
+            column = column.renamed(column.twins, column.symbols)
+            column = column._replace(unpooled=None, note=_ONE_SYMBOL)
         if is_unit:
             has_gaps = len(column.symbols) > 1
             column = (column if has_gaps else Column())._replace(passed_over=self._about_the_unit())
@@ -90,7 +90,7 @@ class Reading:
 
     def _sides(self, title: str) -> list[Observed]:
         sides = self.tables.sides(title)
-        return sides if self.unit is None else [*map(_at, sides, self._rows)]
+        return sides if self.unit is None else [*map(Observed.at, sides, self._rows)]
 
     def _about_the_unit(self) -> str:
         sizes = f"{self._rows[0].size:,} and {self._rows[1].size:,} rows"
@@ -108,12 +108,6 @@ class Reading:
             too_few = f"the unit {self.unit!r:.40} leaves {few} and {many} rows, too few to test"
             raise InputError(f"{too_few}; to leave that column out, pass --ignore (ignore=)")
         return rows
-
-
-def _at(side: Observed, rows: Counts) -> Observed:
-    assert side.rows is not None
-    counts = np.bincount(side.rows()[rows], minlength=side.values.size)
-    return Observed(side.values, counts).where(counts > 0)
 
 
 def _presence(side: Observed) -> Observed:

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxbound._core.errors import InputError
 from jaxbound._core.status import Status
+from jaxbound._data.column_symbols import spellings_of_gaps
 from jaxbound._data.names import is_missing
 from jaxbound._testing.doubts import about_twins
 from jaxbound._testing.tables.reading import KEEPS_TO_A_SIDE, Reading
@@ -20,7 +21,9 @@ def confirmed(first: Reading, result: TablesResult) -> TablesResult:
     tables, unit = first.tables, first.likeliest_unit()
     alarms = {title: first.columns[title] for title in result.alarms}
     twins = {title: each.twins for title, each in alarms.items() if each.twins}
-    gaps = {title: each.spellings for title, each in alarms.items() if each.spellings}
+    gaps = {
+        t: found for t, c in alarms.items() if (found := spellings_of_gaps(c.symbols, c.counts))
+    }
     apart = [title for title, each in alarms.items() if each.is_apart and not tables.are_chosen]
     questions = [_about_an_id(unit, unit in apart, may_be_unit=True)] if unit else []
     questions += [f"in the column {title!r:.40}, {about_twins(twins[title])}" for title in twins]
