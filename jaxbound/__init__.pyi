@@ -11,6 +11,7 @@ from ._core.numerics.divergence import kl as kl
 from ._data.tally import tally as tally
 from ._intervals.ball_max import ball_max as ball_max
 from ._intervals.capacity import capacity_interval as capacity_interval
+from ._intervals.differences.intervals import difference_intervals as difference_intervals
 from ._intervals.entropy import divergence_interval as divergence_interval
 from ._intervals.entropy import entropy_interval as entropy_interval
 from ._intervals.information import information_interval as information_interval

@@ -82,7 +82,7 @@ def mean_interval(
                 "with anytime, it must be ball"
             )
         radius_of = functools.partial(_anytime_radius, looks)
-    seen, valued = _valued_counts(counts, values, unseen)
+    seen, valued = valued_counts(_data.named_counts(counts), values, unseen)
     size = {"delta": _data.checked_delta(delta)} if xi is None else {"xi": _data.checked_xi(xi)}
     columns = {"values": np.empty(valued.values.shape[:-1]), **size}
     shape, draws, (_, given) = _data.broadcast_rows(seen.values, columns, "the counts")
@@ -105,11 +105,10 @@ def mean_interval(
     return IntervalResult(*(field.reshape(shape)[()] for field in (lower, upper, mean, radii)))
 
 
-def _valued_counts(
-    counts: BySymbol, values: BySymbol, unseen: int | None
+def valued_counts(
+    listed: SymbolValues, values: BySymbol, unseen: int | None
 ) -> tuple[SymbolValues, SymbolValues]:
     """Match the counts to the values, and refuse them if a possible symbol may lack a value."""
-    listed = _data.named_counts(counts)
     seen, valued = aligned(listed, _data.named_reals(values, "the values"), refuse_unknown=True)
     remedy = "give each possible symbol a value, and pass unseen=0"
     # Values for the seen symbols alone may have been made from the tally itself.
@@ -132,12 +131,15 @@ def _anytime_radius(looks: Looks, f: Floats, n: Floats, delta: Floats) -> Floats
     return looks.radii(f.shape[1], n, -np.log(delta))[0]
 
 
+def distinct_values(f: Floats) -> Floats:
+    """Count each row's values. Symbols of one value are one symbol to a fixed f."""
+    return 1.0 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
+
+
 def _fan_radius(f: Floats, n: Floats, delta: Floats) -> Floats:
-    # Symbols of one value are one symbol to a fixed f.
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(f, axis=1), axis=1), axis=1)
     regret = np.log1p(np.sqrt(math.pi / 2 * n)) / n
     fan = (published.two_halfspaces(2, n, delta) + regret) * (1 + margins.LONG_SUM_MARGIN)
-    return np.minimum(fan, least_radius(distinct, n, delta)[0])
+    return np.minimum(fan, least_radius(distinct_values(f), n, delta)[0])
 
 
 def _largest_by_halfspace(p: Floats, f: Floats, xi: Floats) -> Floats:

@@ -47,7 +47,7 @@ def proportion_intervals(
     """
     seen = _data.named_counts(counts)
     is_open = unseen is None and seen.is_tally
-    ends = _ends_for_any_alphabet if is_open else _ends
+    ends = ends_for_any_alphabet if is_open else _ends
     seen = _data.with_unseen(seen, 0 if unseen is None else unseen)
     columns = {"delta": _data.checked_delta(delta)}
     shape, draws, (risks,) = _data.broadcast_rows(seen.values, columns, "the counts")
@@ -85,7 +85,7 @@ def _ends(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
     return lower[pair], upper[pair]
 
 
-def _ends_for_any_alphabet(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
+def ends_for_any_alphabet(draws: Floats, n: Floats, delta: Floats) -> tuple[Floats, Floats]:
     """Let each end of symbol y fail with a chance of δ·w_y/2, which sums to δ over any symbols."""
     x, n, delta = (each.ravel() for each in np.broadcast_arrays(draws, n[:, None], delta[:, None]))
     least = np.maximum(x, 1) / (n + 1) * (1 - margins.SHARE_MARGIN)

@@ -40,13 +40,26 @@ def _only_these(k: int, what: str) -> str:
     return f"Assumed: only these {k:,} {what} are possible; --unseen adds more."
 
 
-def _proved(delta: float, claim: str) -> str:
+def proved_with(delta: float, claim: str) -> str:
     return f"Proved, with a probability of at least 1 − {delta}: {claim}"
 
 
-def _largest(values: np.ndarray, top: int | None) -> Counts:
+def largest_first(values: np.ndarray, top: int | None) -> Counts:
     order = np.argsort(-values, kind="stable")
     return order[:_LISTED] if top is None else order[: top or None]
+
+
+def frame_by_symbol(result: Any, *names: str) -> "pd.DataFrame":
+    """Tabulate the named fields, which have a value for each symbol, and the status."""
+    # Few calls should wait for pandas.
+    import pandas as pd
+
+    index = pd.Index(result.symbols, name="symbol")
+    if batch := result.lower.shape[:-1]:
+        index = pd.MultiIndex.from_product([*map(pd.RangeIndex, batch), index])
+    status = np.repeat(np.array(result.status, object), len(result.symbols))
+    columns = {name: getattr(result, name).ravel() for name in names}
+    return pd.DataFrame(columns | {"status": status}, index)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -87,7 +100,7 @@ class QuantityResult(Result):
             assumed = [_only_these(self.given["k"], "symbols")]
             fixed = "k" if of == "entropy" else "k, the same pmf"
         lower, upper = rounded_down(float(self.lower)), rounded_up(float(self.upper))
-        findings = [_proved(self.given["delta"], f"{lower} ≤ {QUANTITY_TITLES[of]} ≤ {upper}")]
+        findings = [proved_with(self.given["delta"], f"{lower} ≤ {QUANTITY_TITLES[of]} ≤ {upper}")]
         if self.given.get("anytime"):
             findings.append("That probability is for the intervals at every N at once.")
             findings.append(what_to_keep(fixed, self.given["horizon"]))
@@ -123,7 +136,7 @@ class QuantityResult(Result):
             names = names or [str(row + 1) for row in range(self._senders)]
             shares = (
                 f"{shortened(names[i], LONGEST_SYMBOL)}: {self.inputs[i]:.3f}"
-                for i in _largest(self.inputs, top)
+                for i in largest_first(self.inputs, top)
             )
             lines.append(f"Inputs that reach the lower end: {', '.join(shares)}")
         return lines
@@ -196,20 +209,11 @@ class ProportionsResult(Result):
             >>> print(*frame.columns, f"{frame.upper['yes']:.3f}")
             observed estimate lower upper status 0.697
         """
-        # Few calls should wait for pandas.
-        import pandas as pd
-
-        index = pd.Index(self.symbols, name="symbol")
-        if batch := self.lower.shape[:-1]:
-            index = pd.MultiIndex.from_product([*map(pd.RangeIndex, batch), index])
-        names = "observed", "estimate", "lower", "upper"
-        status = np.repeat(np.array(self.status, object), len(self.symbols))
-        columns = {name: getattr(self, name).ravel() for name in names}
-        return pd.DataFrame(columns | {"status": status}, index)
+        return frame_by_symbol(self, "observed", "estimate", "lower", "upper")
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
         rows = [["symbol", "observed", "lower", "estimate", "upper", ""]]
-        shown = np.sort(_largest(self.observed, top))
+        shown = np.sort(largest_first(self.observed, top))
         for i in shown:
             name, seen = shortened(self.symbols[i], LONGEST_SYMBOL), str(self.observed[i])
             lower, upper = rounded_down(self.lower[i]), rounded_up(self.upper[i])
@@ -222,5 +226,5 @@ class ProportionsResult(Result):
             assumed = (
                 "These hold whatever other symbols are possible; --unseen says how many there are."
             )
-        claim = _proved(self.given["delta"], "every symbol's probability is in its interval")
+        claim = proved_with(self.given["delta"], "every symbol's probability is in its interval")
         return [Table(rows), "", *notes, assumed, "", claim]

@@ -8,6 +8,7 @@ are NumPy scalars and statuses are strings. Every result has a `status`, `to_fra
 from jaxbound._certificates.results import Verdict
 from jaxbound._core.result import Result
 from jaxbound._core.status import Status
+from jaxbound._intervals.differences.results import DifferenceResult
 from jaxbound._intervals.results import IntervalResult, ProportionsResult, QuantityResult
 from jaxbound._radius.results import RadiusResult, RegionResult, SampleSizeResult, TailResult
 from jaxbound._radius.tuning.results import (
@@ -32,6 +33,7 @@ __all__ = [
     "CompareResult",
     "ConfidenceResult",
     "CoverStage",
+    "DifferenceResult",
     "FitResult",
     "IntervalResult",
     "JointResult",

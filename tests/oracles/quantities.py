@@ -185,3 +185,16 @@ def worst_miss(tables, found, pmfs, truths):
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-9)
     missed = (found.lower > truths[:, None] + 1e-14) | (found.upper < truths[:, None] - 1e-14)
     return np.sum(probabilities * missed, axis=1).max()
+
+
+def newcombe_width(a, b, delta):
+    """The width of Newcombe's score interval for a difference of shares, which is not proved."""
+    z = -special.ndtri(delta / 2)
+
+    def wilson(counts):
+        x, n = counts[..., 0], counts.sum(axis=-1)
+        shift, half = z**2 * (0.5 - x / n), z * np.sqrt(x * (n - x) / n + z**2 / 4)
+        return (half - shift) / (n + z**2), (half + shift) / (n + z**2)
+
+    (a_down, a_up), (b_down, b_up) = wilson(a), wilson(b)
+    return np.hypot(a_down, b_up) + np.hypot(a_up, b_down)

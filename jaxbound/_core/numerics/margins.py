@@ -26,6 +26,7 @@ STATISTIC_MARGIN = 2.0**-32  # On √ξ: the sum of the computed φ, with its me
 COUPLING_MARGIN = 2.0**-30  # The coupling's means, blur and √t.
 CHI_SQUARED_MARGIN = 2.0**-42  # The logarithm of a χ² tail, for the size of its terms.
 MASS_MARGIN = 2.0**-40  # The logarithm of a binomial probability, for 1 plus its φ.
+SCORE_MARGIN = 2.0**-30  # A binomial tail that is summed as an integral, and its normal score.
 WINDOW_RISK_MARGIN = 2.0**-20  # The logarithm of the sum of the windows' risks.
 LOG_MARGIN = 2.0**-44  # The few operations that made a logarithm.
 EXP_MARGIN = 2.0**-50  # One exponential.

@@ -1,0 +1,1 @@
+"""The difference between two unknown pmfs, in each share or in a mean."""
