@@ -61,7 +61,11 @@ def paired(one: SymbolValues, other: SymbolValues) -> tuple[SymbolValues, Symbol
         refuse_repeats(theirs, other.title)
     _check_overlap(one, other._replace(symbols=tuple(theirs)))
     symbols = tuple(dict.fromkeys([*one.symbols, *theirs]))
-    one, other = (side._replace(may_be_list=False) for side in (one, other))
+    # A side that lacks a symbol lists only those that were seen, as a tally does.
+    one, other = (
+        side._replace(may_be_list=False, is_tally=side.is_tally or side.k < len(symbols))
+        for side in (one, other)
+    )
     return spread(one, one.symbols or (), symbols), spread(other, theirs, symbols)
 
 

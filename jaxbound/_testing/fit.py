@@ -18,11 +18,11 @@ from jaxbound._execution.rows import Fields, counting, shaped
 from jaxbound._radius.methods import Options
 from jaxbound._radius.notes import warn
 from jaxbound._testing import doubts
-from jaxbound._testing.change import change_between
 from jaxbound._testing.count_null import one_sample
 from jaxbound._testing.ladder import tested
 from jaxbound._testing.report import exit_status
 from jaxbound._testing.results import FitResult
+from jaxbound._testing.size import size_of
 from jaxbound._testing.verdicts import ANY_K, Pools, Settings
 
 # A test has this part of the work that `tail` has, which keeps it under a second.
@@ -106,7 +106,7 @@ def goodness_of_fit(
     shape, draws, (place, risks) = _data.broadcast_rows(seen.values, columns, "the counts")
     which = place.astype(np.int64)
     shares = in_blocks(_shares, pmf.k, weights)[which]
-    change = change_between([draws], risks, shares)
+    size = size_of([draws], risks, shares, is_open=seen.is_tally, asked=settings.asked)
     if settings.pool_rare:
         rule = row_sums(draws)[:, None] * shares, settings.pool_rare
         symbols, (draws, weights) = with_rare_pooled(symbols, *rule, draws, weights[which])
@@ -120,9 +120,9 @@ def goodness_of_fit(
             len(draws),
         )
     shares *= fields["n"][:, None]
-    fields = settings.with_change(fields, change) | {"expected": shares}
+    fields = settings.with_change(fields, size) | {"expected": shares}
     given = settings.given(columns["delta"], matched=matched)
-    result = FitResult(symbols=symbols, given=given, **shaped(fields, shape))
+    result = FitResult(symbols=symbols, given=given, _size=size, **shaped(fields, shape))
     again = functools.partial(goodness_of_fit, delta=delta, statistic=statistic, normalize=True)
     test = functools.partial(again, min_tv=min_tv, pool_rare=pool_rare, effort=effort)
     doubts.doubt_the_order(lone_names, seen.values, pmf.values, result.alarm, test)

@@ -1,6 +1,6 @@
 """The test of two sides that have the same symbols, which `compare` and `compare_tables` share."""
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Fields, Progress, counting, shaped
 from jaxbound._radius.methods import Options
-from jaxbound._testing.change import Change, change_between
 from jaxbound._testing.count_null import two_samples
 from jaxbound._testing.ladder import tested
 from jaxbound._testing.results import CompareResult
+from jaxbound._testing.size import Size, size_of
 from jaxbound._testing.verdicts import Settings
 
 TITLES = "the first counts", "the second counts"
@@ -27,13 +27,16 @@ def compared(
     settings: Settings,
     matched: str = "name",
     progress: Progress | None = None,
-    measure: Callable[[list[Floats], Floats], Change] = change_between,
+    size: Size | None = None,
 ) -> CompareResult:
-    """Test two sides that have the same symbols. `measure` gives the size of the change."""
+    """Test two sides that have the same symbols. Any `size` of the change is taken as it is."""
     columns = {other.title: np.empty(other.values.shape[:-1]), "delta": delta}
     shape, a, (_, risks) = _data.broadcast_rows(one.values, columns, one.title)
     b = np.broadcast_to(other.values, (*shape, other.k)).reshape(a.shape)
-    symbols, change = tuple(map(str, one.symbols or ())), measure([a, b], risks)
+    symbols = measured = tuple(map(str, one.symbols or ()))
+    if size is None:
+        is_open = one.is_tally or other.is_tally
+        size = size_of([a, b], risks, is_open=is_open, asked=settings.asked)
     if settings.pool_rare:
         n_a, n_b = row_sums(a), row_sums(b)
         expected = (a + b) * (np.minimum(n_a, n_b) / np.maximum(n_a + n_b, 1))[:, None]
@@ -49,6 +52,7 @@ def compared(
         fields, _ = tested(*rows, two_samples, settings.statistic, options, samples=2)
         return fields | {"a": first, "b": second, "n_a": n_a, "n_b": n_b}
 
-    fields = settings.with_change(in_runs(of_run, len(a)), change)
+    fields = settings.with_change(in_runs(of_run, len(a)), size)
     given = settings.given(delta, matched=matched)
-    return CompareResult(symbols=symbols, given=given, **shaped(fields, shape))
+    named: dict[str, Any] = {"symbols": symbols, "_measured": measured, "_size": size}
+    return CompareResult(given=given, **named, **shaped(fields, shape))

@@ -20,14 +20,36 @@ from jaxbound._core.text import (
     title_for_two,
     title_of,
 )
+from jaxbound._intervals.differences.results import DifferenceResult, difference_result
 from jaxbound._testing import report
+from jaxbound._testing.size import Gaps, Size
 
 NOT_ONE_PMF = "the samples are not from one pmf"
+
+
+def _in_percent(ends: Floats) -> str:
+    lower, upper = rounded_down(ends[0], 100, 3), rounded_up(ends[1], 100, 3)
+    return "" if np.isnan(ends[0]) else f"{lower}% to {upper}%"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class _Bracketed(report.SymbolsResult):
     """A test with a bracket on its p-value, and an interval for the size of the change."""
+
+    _size: Size = dataclasses.field(kw_only=True, repr=False)
+
+    @property
+    def tv_lower(self: Any) -> Floats:
+        """With `tv_upper`, an interval for the total variation between the true pmfs.
+
+        It holds with a probability of at least 1 − δ.
+        """
+        return self._size.change.tv_lower.reshape(np.shape(self.tv))[()]
+
+    @property
+    def tv_upper(self: Any) -> Floats:
+        """Its upper end."""
+        return self._size.change.tv_upper.reshape(np.shape(self.tv))[()]
 
     @property
     def within(self: Any) -> Any:
@@ -38,6 +60,12 @@ class _Bracketed(report.SymbolsResult):
             found[self.tv_upper <= most] = True
             found[self.tv_lower > most] = False
         return found[()]
+
+    def _fields(self) -> dict[str, Any]:
+        fields = [*super()._fields().items()]
+        after = [name for name, _ in fields].index("tv") + 1
+        fields[after:after] = ("tv_lower", self.tv_lower), ("tv_upper", self.tv_upper)
+        return dict(fields)
 
     def _proved_p(self: Any) -> str:
         lower, upper = exp_range(float(self.log_p_lower), float(self.log_p_value))
@@ -91,9 +119,6 @@ class FitResult(_Bracketed):
         statistic: The observed T: N·kl, Pearson's χ², −ln P{these counts}, the total variation or
             another divergence.
         tv: The total variation of ŵ from w, before rare symbols are pooled. It is an estimate.
-        tv_lower: With `tv_upper`, an interval for that of the pmf which the draws are from. It
-            holds with a probability of at least 1 − δ.
-        tv_upper: Its upper end.
         rung: Where the ladder was used, its rung with the least p-value, and otherwise "". The
             p-value is then the ladder's, while `statistic` and `contributions` are the symbols'.
     """
@@ -114,8 +139,6 @@ class FitResult(_Bracketed):
     contributions: Floats = dataclasses.field(repr=False)
     statistic: Floats
     tv: Floats
-    tv_lower: Floats
-    tv_upper: Floats
     rung: Texts | str
 
     _COMPUTED = ("k", "impossible", "within")
@@ -170,9 +193,6 @@ class CompareResult(_Bracketed):
             one pmf, its probability is at most δ.
         tv: The total variation between the samples, before rare symbols are pooled. It is an
             estimate, and is NaN if a sample has no draws.
-        tv_lower: With `tv_upper`, an interval for that between their pmfs. It holds with a
-            probability of at least 1 − δ.
-        tv_upper: Its upper end.
         n_a: The total of the first sample.
         n_b: That of the second.
         method: What proved `p_value`.
@@ -193,8 +213,6 @@ class CompareResult(_Bracketed):
     log_p_lower: Floats
     alarm: Flags
     tv: Floats
-    tv_lower: Floats
-    tv_upper: Floats
     n_a: Counts
     n_b: Counts
     method: Texts | str
@@ -204,6 +222,8 @@ class CompareResult(_Bracketed):
     b: Counts = dataclasses.field(repr=False)
     contributions: Floats = dataclasses.field(repr=False)
     rung: Texts | str
+    # The symbols before the rare ones were pooled.
+    _measured: tuple[str, ...] = dataclasses.field(kw_only=True, repr=False)
 
     _COMPUTED = ("k", "within")
     _BY_SYMBOL = ("contributions", "a", "b")
@@ -212,6 +232,40 @@ class CompareResult(_Bracketed):
     def k(self) -> Counts:
         """The number of symbols that either sample has."""
         return np.sum(self.a + self.b > 0, axis=-1)
+
+    @property
+    def differences(self) -> DifferenceResult | None:
+        """Intervals for each symbol's share in b less that in a, before rare symbols are pooled.
+
+        They hold together with one another, and with `tv_lower` and `tv_upper`, with a probability
+        of at least 1 − δ. A batch has None, and so do bins and pools that the data chose.
+        """
+        if (gaps := self._gaps) is None:
+            return None
+        ends = gaps.ends(np.divmod(np.arange(gaps.after.size), gaps.after.size))
+        given = {"delta": gaps.risk[0], "anytime": False, "any_alphabet": gaps.is_open}
+        return difference_result(ends, gaps.before[0], gaps.after[0], self._measured, given)
+
+    @property
+    def _gaps(self) -> Gaps | None:
+        return None if np.ndim(self.tv) else self._size.gaps
+
+    def _differences_at(self, places: Counts) -> Floats:
+        """Return the ends for only these of `symbols`. They are NaN where there is no interval."""
+        ends = np.full((2, len(places)), np.nan)
+        if self._gaps is not None:
+            place = {symbol: i for i, symbol in enumerate(self._measured)}
+            at = np.array([place.get(self.symbols[i], -1) for i in places], int)
+            ends[:, at >= 0] = self._gaps.ends((0 * at[at >= 0], at[at >= 0]))
+        return ends
+
+    def _entries(self) -> dict[str, Any]:
+        found, names = self.differences, ("estimate", "lower", "upper")
+        by_symbol = found and {
+            name: dict(zip(found.symbols, getattr(found, name).tolist(), strict=True))
+            for name in names
+        }
+        return super()._entries() | {"differences": by_symbol}
 
     def _stated(self) -> dict[str, Any]:
         sizes = None if np.ndim(self.n_a) else f"{self.n_a} and {self.n_b}"
@@ -227,6 +281,11 @@ class CompareResult(_Bracketed):
         if name.startswith(("hellinger", "reverse_kl", "renyi:")):
             statistic += ", of the counts from their expected values, and not of A from B"
         proofs = *self._about_the_ladder(), self._proved_p(), self._size_of_change()
+        if self._gaps is not None:
+            notes = [
+                *notes,
+                "The intervals for B − A hold together with that for the total variation",
+            ]
         return [self._movers(top), "", *notes, "", statistic, *proofs]
 
     def _movers(self, top: int | None) -> Table:
@@ -252,6 +311,10 @@ class CompareResult(_Bracketed):
             rows.append([symbol, *numbers(i), direction(int(self.a[i]), int(self.b[i]))])
         if rest.size:
             rows.append([f"({rest.size} more)", *numbers(rest), ""])
+        if self._gaps is not None:
+            ranges = ["B − A, proved", *map(_in_percent, self._differences_at(shown).T), ""]
+            for row, text in zip(rows, ranges, strict=False):
+                row.insert(5, text)
         return Table(rows)
 
     def _where_the_mass_went(self) -> list[str]:

@@ -17,7 +17,7 @@ from jaxbound._data.options import one_number
 from jaxbound._data.pooling import checked_pool_rare
 from jaxbound._execution.rows import Fields
 from jaxbound._radius.notes import warn
-from jaxbound._testing.change import Change
+from jaxbound._testing.size import Size
 
 Pools = str | Sequence[str] | Mapping[Any, Iterable[Any]] | None
 
@@ -57,24 +57,30 @@ class Settings(NamedTuple):
         asked = {"min_tv": self.min_tv, "max_tv": self.max_tv}
         return givens(delta=delta, **asked, statistic_name=plain_statistic(self.statistic), **more)
 
+    @property
+    def asked(self) -> float | None:
+        """The total variation on which the verdict depends, if any."""
+        return self.max_tv if self.min_tv is None else self.min_tv
+
     def is_large(self, tv_lower: Floats) -> Any:
         """Say whether a change is proved to be above any `min_tv`."""
         return tv_lower > (-np.inf if self.min_tv is None else self.min_tv)
 
-    def with_change(self, fields: Fields, change: Change) -> Fields:
-        """Add the size of the change, and keep only the alarms at which it is large enough."""
+    def with_change(self, fields: Fields, size: Size) -> Fields:
+        """Add the change that was seen, and keep only the alarms at which it is large enough."""
         if self.statistic == "reverse_kl":
             # The routes take the largest term in place of an infinite one.
             for name in ("statistic", "contributions"):
                 is_infinite = fields[name] > LARGEST_TERM**0.5
                 fields = fields | {name: np.where(is_infinite, np.inf, fields[name])}
+        fields = fields | {"tv": size.rough.tv}
         if self.min_tv is None:
-            return fields | change._asdict()
-        is_large = self.is_large(change.tv_lower)
+            return fields
+        is_large = self.is_large(size.change.tv_lower)
         # A change that is not proved to be large raises no alarm, wherever its p-value lies.
         is_moot = (fields["status"] == Status.UNDECIDED) & ~is_large
         status = np.where(is_moot, str(Status.WIDE), fields["status"])
-        return fields | change._asdict() | {"alarm": fields["alarm"] & is_large, "status": status}
+        return fields | {"alarm": fields["alarm"] & is_large, "status": status}
 
     def warn(self, status: Any) -> None:
         # A tie that no effort can part is as likely a cause as the work limit.

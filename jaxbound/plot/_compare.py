@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.ticker import FuncFormatter
+from matplotlib.transforms import blended_transform_factory
 
 from jaxbound._core.text import listed, shortened
 from jaxbound.plot import _style, _testing
@@ -28,9 +29,9 @@ def compare_summary(
 ) -> Figure:
     """Draw a comparison: its verdict, both samples' shares, and the symbols that moved most.
 
-    For two tables, draw each column's adjusted p-value and the size of its change, and then the
-    shares in the three columns with the least p-values. Past 30 columns, only those with the least
-    are drawn.
+    Beside the symbols are their intervals for B − A, in red where they leave out 0. For two tables,
+    draw each column's adjusted p-value and the size of its change, and then the shares in the three
+    columns with the least p-values. Past 30 columns, only those with the least are drawn.
 
     Args:
         result: What `jaxbound.compare` returned for one pair, or `jaxbound.compare_tables`.
@@ -62,7 +63,7 @@ def compare_summary(
 
 
 def _pair(result: CompareResult, delta: float) -> Figure:
-    figure = _style.new_figure(13, 7)
+    figure = _style.new_figure(15, 7)
     left, right = figure.subplots(1, 2, width_ratios=[5, 3])
     if len(result.symbols) <= _style.MOST_NAMED:
         _shares(result, left, np.arange(len(result.symbols)))
@@ -70,6 +71,13 @@ def _pair(result: CompareResult, delta: float) -> Figure:
         _ranked_shares(result, left)
     _style.legend_above(left, columns=3)
     contributions(result, right)
+    if result._gaps is not None:
+        # The intervals extend the rows of the contributions, which run from the bottom up.
+        figure.set_layout_engine("constrained", rect=(0, 0, 0.78, 1))
+        level = blended_transform_factory(figure.transFigure, right.transAxes)
+        beside = right.inset_axes((0.785, 0, 0.2, 1), transform=level, sharey=right)
+        beside.set_in_layout(False)
+        _differences(result, beside, result.order[: len(right.get_yticks())][::-1])
     verdict = _testing.verdict(result, delta, "the samples are not from one pmf")
     facts = f"k = {result.k:,}, N = {result.n_a:,} and {result.n_b:,}, {_testing.proved(result)}"
     figure.suptitle(f"{verdict}\n{facts}", parse_math=False)
@@ -94,6 +102,22 @@ def _shares(result: CompareResult, ax: Axes, shown: Any) -> None:
     ax.xaxis.set_major_formatter(_PERCENT)
 
 
+def _differences(result: CompareResult, ax: Axes, shown: Any) -> None:
+    """Draw these symbols' intervals for B − A, at the heights 0, 1 and so on."""
+    lower, upper = result._differences_at(shown)
+    rows = np.arange(len(shown))
+    ax.axvline(0, color=_GREY, linewidth=1)
+    has_moved = (lower > 0) | (upper < 0)
+    ax.hlines(rows, lower, upper, np.where(has_moved, _style.RED, _GREY).tolist(), linewidth=3)
+    ax.plot(
+        np.diff(_both(result)[:, shown], axis=0)[0], rows, "o", color=_style.BLACK, markersize=4
+    )
+    ax.set_xlabel("B − A, proved")
+    ax.tick_params(labelleft=False)
+    ax.locator_params(axis="x", nbins=3)
+    ax.xaxis.set_major_formatter(_PERCENT)
+
+
 def _ranked_shares(result: CompareResult, ax: Axes) -> None:
     order = np.argsort(-(result.a + result.b), kind="stable")
     shares, ranks = _both(result)[:, order], np.arange(1, order.size + 1)
@@ -115,14 +139,20 @@ def _ranked_shares(result: CompareResult, ax: Axes) -> None:
 def _tables(result: TablesResult, delta: float) -> Figure:
     titles = result.ranked[:_MOST_COLUMNS]
     upper = 1.3 + 0.25 * max(len(titles), 4)
-    figure = _style.new_figure(13, upper + 5.2)
+    figure = _style.new_figure(16, upper + 5.2)
     grid = figure.add_gridspec(2, 1, height_ratios=[upper, 4.2])
     above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     _columns(result, titles, delta, *above.subplots(1, 2, sharey=True))
-    panels = below.subplots(1, len(titles[:_MOST_PANELS]), squeeze=False)[0]
-    for title, ax in zip(titles, panels, strict=False):
-        column = result.columns[title]
-        _shares(column, ax, np.sort(column.order[:_MOST_IN_A_PANEL]))
+    widths = [1 + (result.columns[title]._gaps is not None) for title in titles[:_MOST_PANELS]]
+    panels = below.subplots(1, sum(widths), squeeze=False)[0]
+    unused = iter(panels)
+    for title in titles[:_MOST_PANELS]:
+        column, ax = result.columns[title], next(unused)
+        shown = np.sort(column.order[:_MOST_IN_A_PANEL])
+        _shares(column, ax, shown)
+        if column._gaps is not None:
+            (beside := next(unused)).sharey(ax)
+            _differences(column, beside, shown)
         label = _style.short(title)
         if len(column.symbols) > _MOST_IN_A_PANEL:
             label += f", {_MOST_IN_A_PANEL} of {len(column.symbols):,} symbols"

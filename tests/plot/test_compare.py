@@ -46,3 +46,15 @@ def test_the_legend_names_the_samples_and_a_rare_symbols_change_shows():
     assert [text.get_text() for text in texts] == ["A, _may.csv", "B, $\\june$"]
     assert not any(text.get_parse_math() for text in texts)
     assert ax.get_xscale() == "log"
+
+
+def test_each_symbols_interval_is_drawn_in_its_own_row():
+    found = jb.compare({"a": 900, "b": 70, "c": 30}, {"a": 850, "b": 140, "c": 10})
+    parts, frame = jb.plot.compare_summary(found).axes[1], found.differences.to_frame()
+    lines = parts.child_axes[0].collections[0].get_segments()
+    for label, line in zip(parts.get_yticklabels(), lines, strict=True):
+        row, height = frame.loc[label.get_text()], label.get_position()[1]
+        assert line.tolist() == [[row.lower, height], [row.upper, height]]
+    tables = [{"x": [1] * 40 + [2] * n, "ms": np.arange(40 + n) / 7} for n in (5, 50)]
+    axes = jb.plot.compare_summary(jb.compare_tables(*tables)).axes
+    assert [ax.get_xlabel() for ax in axes].count("B − A, proved") == 1

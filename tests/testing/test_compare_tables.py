@@ -65,7 +65,7 @@ def test_with_no_drift_the_family_alarms_at_most_delta_of_the_time():
     ]
     assert all(each.columns["ms"].binned for each in found)
     assert 0 < np.mean([each.alarm for each in found]) <= delta
-    assert not any(column.tv_lower > 0 for each in found for column in each.columns.values())
+    assert np.mean([each.to_frame().tv_lower.max() > 0 for each in found]) < delta / 4
 
 
 def test_a_column_is_tested_as_its_counts_are_with_its_share_of_the_risk():

@@ -64,8 +64,7 @@ def difference_intervals(
     anytime = checked_looks(anytime, None) is not None
     sides = _data.named_counts(a, "the first counts"), _data.named_counts(b, "the second counts")
     one, other = paired(*sides)
-    # Counts that lack a symbol of the other sample list only those that were seen, as a tally does.
-    is_tally = any(side.is_tally or side.k < one.k for side in sides)
+    is_tally = one.is_tally or other.is_tally
     is_open = is_tally and unseen is None and values is None and not anytime
     one, other = (side._replace(is_tally=is_tally and not is_open) for side in (one, other))
     if values is None:

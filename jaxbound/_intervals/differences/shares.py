@@ -16,12 +16,17 @@ _PIECES, _FEWER_PIECES, _MANY_SYMBOLS = 64, 16, 1000
 
 
 def share_differences(
-    a: Floats, b: Floats, delta: Floats, is_open: bool, at: tuple[Counts, Counts]
+    a: Floats,
+    b: Floats,
+    delta: Floats,
+    is_open: bool,
+    at: tuple[Counts, Counts],
+    is_coarse: bool = False,
 ) -> Floats:
     """Return the lower and upper ends `at` some rows and symbols, of counts of shape (rows, k).
 
     Whichever are asked for, those of a row hold together. If it `is_open`, they do so whatever
-    other symbols are possible.
+    other symbols are possible. Coarse ones are a little wider and far quicker, at no further risk.
     """
     rows, k = at[0], a.shape[1]
     n, m = a.sum(axis=1, dtype=float)[rows], b.sum(axis=1, dtype=float)[rows]
@@ -30,7 +35,7 @@ def share_differences(
     if not drawn.any() or (k == 1 and not is_open):
         return ends
     x, n, y, m, delta = (each[drawn] * 1.0 for each in (a[at], n, b[at], m, delta[rows]))
-    pieces = _PIECES if k <= _MANY_SYMBOLS else _FEWER_PIECES
+    pieces = _FEWER_PIECES if is_coarse or k > _MANY_SYMBOLS else _PIECES
     if is_open:
         risk = delta * (1 - _RARE_SHARE - _MISSED_SHARE) / k
         lower, upper = difference_ends(x, n, y, m, risk, pieces)

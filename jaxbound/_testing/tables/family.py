@@ -14,9 +14,10 @@ from jaxbound._data.matching import paired
 from jaxbound._data.pooling import parse_pools, pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting
-from jaxbound._testing.change import Change, change_between, change_between_bins
+from jaxbound._testing.change import change_between, change_between_bins
 from jaxbound._testing.pair import TITLES, compared
 from jaxbound._testing.results import CompareResult
+from jaxbound._testing.size import Size, size_of
 from jaxbound._testing.tables.holm import Adjusted, holm
 from jaxbound._testing.tables.results import ColumnResult, TablesResult
 from jaxbound._testing.verdicts import Settings
@@ -31,6 +32,18 @@ def _sides(column: Column) -> list[SymbolValues]:
         SymbolValues(counts, column.symbols, title)
         for counts, title in zip(column.counts, TITLES, strict=True)
     ]
+
+
+def _size_of(column: Column, risk: Floats) -> Size:
+    samples = [*column.counts[:, None]]
+    if column.binned:
+        return Size(change_between_bins(samples, risk * _FOR_BINS))
+    if column.is_dated:
+        return Size(change_between(samples, risk * _FOR_DATES))
+    if column.unpooled is None:
+        return size_of(samples, risk * _FOR_SYMBOLS, is_open=True)
+    # The data chose this column's symbols, so they get no intervals of their own.
+    return Size(size_of([*column.unpooled[:, None]], risk * _FOR_SYMBOLS, is_open=True).change)
 
 
 def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
@@ -117,19 +130,9 @@ class Family:
 
     def _tested(self, title: str, threshold: float) -> CompareResult:
         column = self.columns[title]
-
-        def measure(samples: list[Floats], _: Floats) -> Change:
-            risk = np.array([self.delta / self.m])
-            if column.binned:
-                return change_between_bins(samples, risk * _FOR_BINS)
-            if column.is_dated:
-                return change_between(samples, risk * _FOR_DATES)
-            if column.unpooled is not None:
-                samples = [*column.unpooled[:, None]]
-            return change_between(samples, risk * _FOR_SYMBOLS)
-
+        size = _size_of(column, np.array([self.delta / self.m]))
         one, other = _sides(column)
-        return compared(one, other, np.array(threshold), self.settings, measure=measure)
+        return compared(one, other, np.array(threshold), self.settings, size=size)
 
     def _adjusted(self, found: dict[str, CompareResult]) -> tuple[Adjusted, Adjusted]:
         ends = [(c.p_value, c.log_p_value, c.p_lower, c.log_p_lower) for c in found.values()]

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class ColumnResult(CompareResult):
     """One column of two tables. Its `p_value` is its own, and its `alarm` is the family's verdict.
 
-    The intervals from `tv_lower` to `tv_upper` hold for all columns together, with a probability of
-    at least 1 − δ. The status is "undecided" if the column has no verdict after Holm's correction.
+    The intervals from `tv_lower` to `tv_upper` and the `differences` hold for all columns together,
+    with a probability of at least 1 − δ. The status is "undecided" if the column has no verdict
+    after Holm's correction.
 
     Attributes:
         adjusted_p: An upper bound on its p-value after Holm's correction. The column alarms if
@@ -153,12 +154,14 @@ class TablesResult(Result):
             meaning = f"{listed(self.alarms)} changed"
             verdict = report.verdict(self, self.p_lower, self.p_value, meaning)
         lower, upper = exp_range(self.log_p_lower, self.log_p_value)
+        has_gaps = any(self.columns[title]._gaps for title in self.alarms)
+        with_them = ", together with those for B − A" if has_gaps else ""
         return [
             *lines,
             "",
             f"Proved: {lower} ≤ least adjusted p ≤ {upper} "
             f"(Holm's correction, for {self.m} columns)",
             "The intervals for the total variation (TV) all hold with a probability of at least "
-            f"1 − {self.given['delta']}.",
+            f"1 − {self.given['delta']}{with_them}.",
             verdict,
         ]

@@ -1,0 +1,137 @@
+"""What a test says of the size of its change: `change.py`'s interval, narrowed by single symbols.
+
+docs/proofs/testing.md has the proofs.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jaxbound._core.numerics import Counts, Flags, Floats, binomial
+from jaxbound._core.numerics.blocks import in_runs
+from jaxbound._intervals.differences.shares import share_differences
+from jaxbound._testing.change import Change, change_between
+
+# The part of δ for the symbols' intervals. Where only two are possible, they give both ends.
+_SYMBOLS_SHARE, _TWO_SYMBOLS_SHARE = 0.4, 0.99
+# An interval takes about a millisecond, so only so many rows and symbols get theirs.
+_MOST_ROWS, _MOST_MOVERS = 1000, 8
+
+
+class Gaps(NamedTuple):
+    """Each symbol's share in one sample less that in an earlier one, or in a pmf.
+
+    Attributes:
+        before: The earlier counts or the pmf, of shape (rows, k).
+        risk: That of all the symbols' intervals in a row.
+        is_open: Whether there may be symbols that are not listed.
+    """
+
+    before: Floats
+    after: Floats
+    risk: Floats
+    is_pmf: bool
+    is_open: bool
+
+    @property
+    def is_pair(self) -> bool:
+        return self.after.shape[1] == 2 and not self.is_open
+
+    def some(self, rows: Counts | slice) -> "Gaps":
+        return self._replace(before=self.before[rows], after=self.after[rows], risk=self.risk[rows])
+
+    def ends(self, at: tuple[Counts, Counts], is_coarse: bool = False) -> Floats:
+        """Return the lower and upper ends at some rows and symbols. A pmf must allow those."""
+        if not self.is_pmf:
+            return share_differences(
+                self.before, self.after, self.risk, self.is_open, at, is_coarse
+            )
+        x, n, risk = self.after[at], self.after.sum(axis=1)[at[0]], self._risk_of_an_end()[at[0]]
+        lower, upper = binomial.least_share(x, n, risk)[0], binomial.least_share(n - x, n, risk)[1]
+        return np.array([lower, upper]) - self.before[at]
+
+    def hoped(self) -> Floats:
+        """Guess at the ends of each gap's size, erring on the narrow side. This proves nothing."""
+        n, m = (np.maximum(side.sum(axis=1, keepdims=True), 1) for side in self[:2])
+        p, q = self.before / n, self.after / m
+        variance = np.minimum(p * (1 - p), q * (1 - q)) * (1 / m + (0 if self.is_pmf else 1 / n))
+        reach = -special.ndtri(self._risk_of_an_end())[:, None] * np.sqrt(variance)
+        reach = np.where(self.is_pmf and p == 0, np.inf, reach)
+        return np.array([np.abs(q - p) - reach, np.abs(q - p) + reach])
+
+    def _risk_of_an_end(self) -> Floats:
+        k = np.count_nonzero(self.before, axis=1) if self.is_pmf else self.after.shape[1]
+        return self.risk / (2 if self.is_pair else 2 * k)
+
+
+@dataclasses.dataclass(frozen=True)
+class Size:
+    """An interval for the total variation, which any `gaps` narrow when it is first read."""
+
+    rough: Change
+    gaps: Gaps | None = None
+
+    @functools.cached_property
+    def change(self) -> Change:
+        return self.rough if self.gaps is None else _narrowed(self.rough, self.gaps)
+
+
+def size_of(
+    samples: Sequence[Floats],
+    delta: Floats,
+    pmf: Floats | None = None,
+    *,
+    is_open: bool,
+    asked: float | None = None,
+) -> Size:
+    """Take what `change_between` does. A verdict depends on the total variation that is `asked`."""
+    rows, k = samples[0].shape
+    if rows > _MOST_ROWS and asked is None:
+        return Size(change_between(samples, delta, pmf))
+    before, after = samples if pmf is None else (pmf, *samples)
+    # A lone symbol is seldom the only one that is possible.
+    gaps = Gaps(before, after, delta, pmf is not None, is_open or k == 1)
+    share = _TWO_SYMBOLS_SHARE if gaps.is_pair else _SYMBOLS_SHARE
+    gaps, rough = (
+        gaps._replace(risk=delta * share),
+        change_between(samples, delta * (1 - share), pmf),
+    )
+    if rows <= _MOST_ROWS:
+        # The caller may change its arrays before the result is read.
+        return Size(rough, gaps.some(np.arange(rows)))
+
+    def of_run(run: slice) -> dict[str, Floats]:
+        return _narrowed(Change(*(each[run] for each in rough)), gaps.some(run), asked)._asdict()
+
+    return Size(Change(**in_runs(of_run, rows)))
+
+
+def _narrowed(change: Change, gaps: Gaps, asked: float | None = None) -> Change:
+    """Narrow every row, or only as far as that can decide on which side of `asked` it lies."""
+    hoped = gaps.hoped()
+    movers = np.argsort(-hoped[0], axis=1, kind="stable")[:, : 1 if gaps.is_pair else _MOST_MOVERS]
+    least, most = np.take_along_axis(hoped, movers[None], axis=2)
+    is_tried = (least > 0) | gaps.is_pair
+    # No end goes past what was hoped, so a row that is passed over would have had the same verdict.
+    highest = np.maximum(least, 0).sum(axis=1)
+    lowest = most[:, 0] if gaps.is_pair else np.ones(len(movers))
+    lower, upper = change.tv_lower, change.tv_upper
+    for is_coarse in (True, False):
+        is_due: Flags = ~np.isnan(change.tv)
+        if asked is not None:
+            is_due &= (lower <= asked) & (asked < upper) & ((asked < highest) | (lowest <= asked))
+        rows, places = np.nonzero(is_tried & is_due[:, None])
+        low, high = np.full(movers.shape, -1.0), np.ones(movers.shape)
+        if rows.size:
+            at = rows, movers[rows, places]
+            low[rows, places], high[rows, places] = gaps.ends(at, is_coarse)
+        # The shares that rose gain as much as those that fell lose.
+        moved = np.maximum([low, -high], 0).sum(axis=2).max(axis=0)
+        widest = np.maximum(-low, high)[:, 0]
+        found = Change.rounded(change.tv, np.minimum(moved, highest), np.maximum(widest, lowest))
+        lower, upper = np.maximum(lower, found.tv_lower), np.minimum(upper, found.tv_upper)
+    return Change(change.tv, lower, upper)
