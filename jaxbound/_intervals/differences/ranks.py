@@ -4,6 +4,7 @@ A *rise* is how far a true share lies above the share that was seen. docs/proofs
 the proofs.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +19,24 @@ from jaxbound._execution.rows import distinct_rows
 SIDE_SHARE = 1 / 200
 # A side is cut into pieces, and the tail is summed in so many steps on each.
 _STEPS = 12
+# On each two pieces: the least rise, the most that the scores allow, and the most.
+Ranges = tuple[Floats, Floats, Floats]
 
 
-class _Pieces(NamedTuple):
+class Pieces(NamedTuple):
     """Ranges of one sample's rise, of shape (problems, pieces).
 
     Attributes:
         variance: The most that the variance of the seen share is on the piece.
         slack: The most that the rise exceeds the deviation times the rank's normal score.
+        seen: The share that was seen, of shape (problems, 1).
     """
 
     bottom: Floats
     top: Floats
     variance: Floats
     slack: Floats
+    seen: Floats
 
 
 def difference_ends(
@@ -47,14 +52,30 @@ def difference_ends(
     x, n, y, m, risk = problems[first].T
     # The lower end is the upper one with the samples swapped, and a fall in p is a rise in 1 − p.
     both_ends = np.r_[m - y, n - x], np.r_[m, n], np.r_[x, y], np.r_[n, m], np.r_[risk, risk]
-    down, up = _largest_rises(*both_ends, pieces).reshape(2, -1)
+    down, up = largest_rises(*both_ends, pieces).reshape(2, -1)
     seen, rounding = y / m - x / n, 8 * margins.ROUNDOFF * (y / m + x / n + down + up)
     lower, upper = np.clip([seen - down - rounding, seen + up + rounding], -1, 1)[:, kind]
     return np.where(is_common, -upper, lower), np.where(is_common, -lower, upper)
 
 
-def _largest_rises(x: Floats, n: Floats, y: Floats, m: Floats, risk: Floats, pieces: int) -> Floats:
-    """Bound the sum of two samples' rises, except with a risk of half of `risk`."""
+def _of_the_sum(a: Pieces, b: Pieces, z: Floats) -> Ranges:
+    reach = np.sqrt(z**2 * a.variance + z**2 * b.variance) + a.slack + b.slack
+    return a.bottom + b.bottom, reach, a.top + b.top
+
+
+def largest_rises(
+    x: Floats,
+    n: Floats,
+    y: Floats,
+    m: Floats,
+    risk: Floats,
+    pieces: int,
+    ranges: Callable[[Pieces, Pieces, Floats], Ranges] = _of_the_sum,
+) -> Floats:
+    """Bound the sum of two samples' rises, except with a risk of half of `risk`.
+
+    Other `ranges` bound the rise of another function of the two shares.
+    """
     z = -special.ndtri(risk * (0.5 - 2 * SIDE_SHARE)) + margins.SCORE_MARGIN
     side = risk * SIDE_SHARE
     counts, sizes = np.concatenate([x, n - x, y, m - y]), np.concatenate([n, n, m, m])
@@ -62,12 +83,10 @@ def _largest_rises(x: Floats, n: Floats, y: Floats, m: Floats, risk: Floats, pie
     one, other = np.c_[x, n, falls[0].T, side], np.c_[y, m, falls[1].T, side]
 
     def of_block(z: Floats, one: Floats, other: Floats) -> Floats:
-        a = _Pieces(*(field[:, :, None] for field in _pieces(one, pieces)))
-        b = _Pieces(*(field[:, None, :] for field in _pieces(other, pieces)))
-        scale = z[:, None, None] ** 2
-        reach = np.sqrt(scale * a.variance + scale * b.variance) + a.slack + b.slack
-        is_possible = reach >= a.bottom + b.bottom
-        return (np.minimum(reach, a.top + b.top) * is_possible).max(axis=(1, 2), initial=0)
+        a = Pieces(*(field[:, :, None] for field in _pieces(one, pieces)))
+        b = Pieces(*(field[:, None, :] for field in _pieces(other, pieces)))
+        bottom, reach, top = ranges(a, b, z[:, None, None])
+        return (np.minimum(reach, top) * (reach >= bottom)).max(axis=(1, 2), initial=0)
 
     with np.errstate(under="ignore"):
         return in_blocks(of_block, pieces * max(pieces, _STEPS), z, one, other)
@@ -83,7 +102,7 @@ def _largest_fall(count: Floats, n: Floats, risk: Floats) -> Floats:
     return np.minimum(fall + rounding, count)[kind]
 
 
-def _pieces(boxes: Floats, pieces: int) -> _Pieces:
+def _pieces(boxes: Floats, pieces: int) -> Pieces:
     """Cut the box of each count. Until the end, rises are in draws."""
     x, n, fall, rise, side = boxes.T[..., None]
     along = np.linspace(0, 1, pieces * _STEPS + 1)
@@ -101,7 +120,7 @@ def _pieces(boxes: Floats, pieces: int) -> _Pieces:
     bottom, top = low[:, ::_STEPS], high[:, _STEPS - 1 :: _STEPS]
     margin = margins.SCORE_MARGIN * (rise + fall)
     widest = variance(np.clip(peak, bottom, top))
-    return _Pieces(bottom / n, (top + margin) / n, widest / n**2, (slack + margin) / n)
+    return Pieces(bottom / n, (top + margin) / n, widest / n**2, (slack + margin) / n, x / n)
 
 
 def _least_scores(x: Floats, n: Floats, knots: Floats, side: Floats) -> Floats:

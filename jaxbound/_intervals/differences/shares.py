@@ -11,6 +11,7 @@ from jaxbound._intervals.proportions import ends_for_any_alphabet
 
 # With an unknown alphabet, the parts of δ for the rare symbols and for missing a common one.
 _RARE_SHARE, _MISSED_SHARE = 0.04, 0.02
+COMMON_SHARE = 1 - _RARE_SHARE - _MISSED_SHARE
 # Among many symbols the intervals are wide, and coarser pieces cost them little.
 _PIECES, _FEWER_PIECES, _MANY_SYMBOLS = 64, 16, 1000
 
@@ -37,9 +38,9 @@ def share_differences(
     x, n, y, m, delta = (each[drawn] * 1.0 for each in (a[at], n, b[at], m, delta[rows]))
     pieces = _FEWER_PIECES if is_coarse or k > _MANY_SYMBOLS else _PIECES
     if is_open:
-        risk = delta * (1 - _RARE_SHARE - _MISSED_SHARE) / k
+        risk = delta * COMMON_SHARE / k
         lower, upper = difference_ends(x, n, y, m, risk, pieces)
-        down, up = _largest_if_rare(np.array([x, y]), np.array([n, m]), delta)
+        down, up = largest_if_rare(np.array([x, y]), np.array([n, m]), delta)
         ends[:, drawn] = np.minimum(lower, -down), np.maximum(upper, up)
     else:
         # Of two symbols, one's interval is the mirror image of the other's.
@@ -47,14 +48,15 @@ def share_differences(
     return ends
 
 
-def _largest_if_rare(counts: Floats, sizes: Floats, delta: Floats) -> Floats:
+def largest_if_rare(counts: Floats, sizes: Floats, delta: Floats, paired: bool = False) -> Floats:
     """Bound p − q and q − p if the symbol is so rare that it might not have been seen at all."""
     rare = np.log(sizes.sum(axis=0) / _MISSED_SHARE) - np.log(delta)
     rare -= np.log(rare) - 1
     risks = np.tile(delta * _RARE_SHARE / 2, 2)
     ends = ends_for_any_alphabet(counts.reshape(-1, 1), sizes.ravel(), risks)
     low, high = np.reshape(ends, (2, *counts.shape))
-    left = rare - np.sum(sizes * low, axis=0)
+    # A pair may hold a symbol twice, and is still one chance to see it.
+    left = rare * (2 if paired else 1) - np.sum(sizes * low, axis=0)
     most, least = np.minimum(high, low + left / sizes), low[::-1]
     largest = np.minimum(most - least + margins.SHARE_MARGIN * (most + least), 1)
     return np.where(left >= 0, largest, -1.0)
