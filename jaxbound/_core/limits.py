@@ -8,6 +8,8 @@ MIN_DELTA = 1e-300
 MAX_ROWS = 10**8
 MAX_OBSERVATIONS = 2**25
 MAX_CELLS = 128
+# The rows that a table's chain tests, over all strata.
+MAX_LINKS = 1024
 # Of Rényi's divergence.
 ORDER_RANGE = (1e-9, 256.0)
 SUM_RANGE = (1e-100, 1e300)

@@ -22,7 +22,7 @@ class Moments(NamedTuple):
 
     values: Complexes
     skipped: Floats
-    rounding: float
+    rounding: Floats | float
 
 
 def extremal_coefficients(decay: float, count: int) -> tuple[Complexes, Complexes, Floats]:

@@ -1,0 +1,1 @@
+"""The exact tests of tables, strata and pairs. docs/proofs/contingency.md has the proofs."""

@@ -1,0 +1,27 @@
+"""The best bounds so far on one p-value."""
+
+import math
+
+from jaxbound._bracket.search import FAR_LEVEL
+
+
+class Bracket:
+    """Bounds on ln p, and the method that proved the upper one."""
+
+    def __init__(self, tolerance: float, lower: float = -math.inf) -> None:
+        self.tolerance, self.lower, self.upper, self.method = tolerance, lower, 0.0, ""
+
+    def narrow(self, method: str, lower: float, upper: float) -> None:
+        if upper < self.upper or self.upper == 0:
+            self.upper, self.method = min(0.0, upper), method
+        self.lower = max(self.lower, lower)
+
+    @property
+    def is_tight(self) -> bool:
+        return -math.expm1(self.lower - self.upper) <= self.tolerance
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it misses the tolerance, which in a far tail is on the logarithm."""
+        stretch = max(-self.upper - FAR_LEVEL, 1)
+        return -math.expm1((self.lower - self.upper) / stretch) > self.tolerance

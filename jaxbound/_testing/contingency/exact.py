@@ -1,0 +1,164 @@
+"""The p-value of some strata: by enumeration, by their moments, and with a chain for the rest."""
+
+import collections
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.coupling import half_chi_squared
+from jaxbound._core.numerics import margins
+from jaxbound._core.numerics.deviance import deviance, log_outcome_count
+from jaxbound._testing.contingency import planner, terms
+from jaxbound._testing.contingency.bracket import Bracket
+from jaxbound._testing.contingency.chain import Chain, Link, links_of
+from jaxbound._testing.contingency.enumeration import Stratum, enumerated
+from jaxbound._testing.contingency.network import Paths, network
+from jaxbound._testing.contingency.product import HalfChiSquared, Part
+from jaxbound._testing.contingency.reach import Alike
+from jaxbound._testing.contingency.transform import Tables
+
+# Enumeration is exact, so it goes first with this part of the effort.
+_FIRST_TRY = 1 / 24
+# The transform's reach is priced for a p-value of 0.01, and a smaller one costs more.
+_TRANSFORM_EFFORT = 2.0
+_STEEPEST, _CAP_GROWTH = 4.0, 1.1
+_FIRST_PART = 8
+
+
+class StrataTest:
+    """The sum of the exact strata's statistics and of the chained ones' half-χ² values."""
+
+    def __init__(self, exact: Sequence[Alike], chained: Sequence[Alike], statistic: str) -> None:
+        self._exact, self._statistic = exact, statistic
+        tables = (table for group in chained for some in group.given for table in some)
+        links = [link for table in tables for link in _links(table)]
+        self._chain = Chain(links, statistic) if links else None
+        self._cells = sum(group.tables.size for group in exact)
+        self._draws = sum(int(group.tables.sum()) for group in exact)
+        self._degrees = sum(group.degrees for group in exact)
+
+    def narrow(self, bracket: Bracket, effort: float) -> None:
+        if self._chain:
+            self._narrow_with_chain(self._chain, bracket, effort)
+        elif not self._exact:
+            bracket.narrow("enumeration", 0.0, 0.0)
+        else:
+            bracket.narrow("types", *self._by_types())
+            self._enumerate(bracket, _FIRST_TRY * effort)
+            is_sparse = all(group.network for group in self._exact)
+            routes = [self._invert, self._enumerate]
+            for route in reversed(routes) if is_sparse else routes:
+                if bracket.is_wide or (route is not routes[not is_sparse] and not bracket.is_tight):
+                    route(bracket, effort)
+
+    def _narrow_with_chain(self, chain: Chain, bracket: Bracket, effort: float) -> None:
+        chain.narrow(bracket.tolerance / (2 if self._exact else 1), self._degrees / 2, effort)
+        lower, upper = chain.ends
+        if self._exact:
+            self._invert(bracket, effort)
+            bracket.method = "chain"
+        else:
+            tails = half_chi_squared(chain.degrees)
+            log_lower = tails.lower(max(upper, 1e-300)) if upper < math.inf else -math.inf
+            bracket.narrow("chain", log_lower, tails.upper(lower) if lower else 0.0)
+
+    def _around(self, value: float) -> tuple[float, float]:
+        """Return thresholds such that the computed value of any tie lies between them."""
+        error = 3 * terms.rounding(value, self._cells, self._draws)
+        return value - error, value + error
+
+    def _enumerate(self, bracket: Bracket, effort: float) -> None:
+        work, strata = Work(effort / 2), []
+        for group in self._exact:
+            paths = group.network or network(group.rows, group.columns, self._statistic, work)
+            if paths is None:
+                return
+            strata.append(Stratum(paths, group.tables))
+        value = math.fsum(paths.value_of(tables) for paths, tables in strata)
+        bracket.narrow("enumeration", *enumerated(strata, *self._around(value), Work(effort)))
+
+    def _invert(self, bracket: Bracket, effort: float) -> None:
+        plain = [_value_of(group, self._statistic) for group in self._exact]
+        values = (
+            group.network.value_of(group.tables) if group.network else value
+            for group, value in zip(self._exact, plain, strict=True)
+        )
+        value = math.fsum(values)
+        below, above = self._around(value)
+        degrees, steepest, least = self._degrees, _STEEPEST, value - math.fsum(plain)
+        parts: list[Part] = []
+        if self._chain:
+            lower, upper = self._chain.ends
+            below, above = below + lower, above + min(upper, 2 * lower + 1e3)
+            degrees, steepest = degrees + self._chain.degrees, 1 - 1e-6
+            parts.append(HalfChiSquared(self._chain.degrees))
+        # No term is negative, so a cut above the threshold changes no tail there.
+        cap = _CAP_GROWTH * above + 2 if self._statistic == "pearson" else math.inf
+        parts += _parts(self._exact, self._statistic, cap)
+        law = planner.Sum(parts, least + degrees / 2, math.sqrt(degrees / 2), least, steepest)
+        known = bracket.lower
+        planner.narrow(law, below, above, bracket, Work(_TRANSFORM_EFFORT * effort))
+        if self._chain and self._chain.ends[1] > 2 * self._chain.ends[0] + 1e3:
+            bracket.lower = known
+
+    def _by_types(self) -> tuple[float, float]:
+        """Bound ln p by the tables' own probability, and by their number times the likeliest's."""
+        log_own = log_count = log_normaliser = 0.0
+        least_mean = math.inf
+        for group in self._exact:
+            rows, columns, (copies, r, c) = group.rows, group.columns, group.tables.shape
+            means = terms.expected(rows, columns)
+            own = (
+                terms.log_normaliser(rows, columns)
+                if c > 1
+                else terms.log_normaliser(columns, columns)
+            )
+            log_normaliser += copies * float(own)
+            log_own += float(terms.log_mass(group.tables, means).sum())
+            free = columns[: max(c - 1, 1)].tolist()
+            log_count += copies * sum(log_outcome_count(r, total) for total in free)
+            least_mean = min(least_mean, float(means.min()))
+        error = terms.rounding(log_own - log_count, self._cells, self._draws)
+        log_likeliest = log_own
+        if self._statistic != "probability":
+            value = math.fsum(_value_of(group, self._statistic) for group in self._exact)
+            log_likeliest = -max(self._around(value)[0], 0.0)
+        if self._statistic == "pearson":
+            gap = math.sqrt(-2 * log_likeliest * least_mean)
+            log_likeliest = -float(deviance(least_mean + gap, gap, least_mean, np.log(least_mean)))
+            log_likeliest *= 1 - margins.HARDENING_MARGIN
+        return log_own + log_normaliser - error, log_count + log_normaliser + log_likeliest + error
+
+
+def _links(table: np.ndarray) -> list[Link]:
+    if table.shape[1] == 1:
+        return [Link(table[:, 0], None)]
+    # The fewer links there are, the less their atoms cost. The margins decide a square table too.
+    sides = [(len(each), sorted(each.sum(axis=1).tolist())) for each in (table, table.T)]
+    return links_of(table if sides[0] <= sides[1] else table.T)
+
+
+def _value_of(group: Alike, statistic: str) -> float:
+    means = terms.expected(group.rows, group.columns)
+    return float(terms.term(statistic, group.tables, means).sum())
+
+
+def _parts(groups: Sequence[Alike], statistic: str, cap: float) -> list[Part]:
+    """Take the strata of one shape and about one size together, a few at first and then more."""
+    parts: list[Part] = []
+    batches = collections.defaultdict(list)
+    for group in groups:
+        if group.network:
+            parts.append(Paths(group.network, len(group.tables), cap))
+        else:
+            batches[group.tables.shape[1:], round(math.log2(group.cost))].append(group)
+    for batch in batches.values():
+        while batch:
+            size = min(_FIRST_PART << len(parts), max(int(2**17 / batch[0].cost), 1))
+            some, batch = batch[:size], batch[size:]
+            rows, columns = np.array([g.rows for g in some]), np.array([g.columns for g in some])
+            copies = np.array([len(group.tables) for group in some])
+            parts.append(Tables(rows, columns, copies, statistic, cap))
+    return parts
