@@ -43,6 +43,7 @@ from ._sweep.api import store_sweep as store_sweep
 from ._sweep.api import sweep as sweep
 from ._testing.compare import compare as compare
 from ._testing.fit import goodness_of_fit as goodness_of_fit
+from ._testing.independence.independence import independence as independence
 from ._testing.power import draws_for_power as draws_for_power
 from ._testing.power import power as power
 from ._testing.tables.compare_tables import compare_tables as compare_tables

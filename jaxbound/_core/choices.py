@@ -7,6 +7,8 @@ from jaxbound._core.limits import ORDER_RANGE
 
 DIVERGENCE_NAMES = ("kl", "tv", "pearson", "hellinger", "reverse_kl", "renyi:A")
 STATISTIC_NAMES = (*DIVERGENCE_NAMES, "probability", "ladder")
+TABLE_STATISTICS = ("kl", "pearson", "probability", "trend")
+ALTERNATIVES = ("two-sided", "less", "greater")
 PRECISIONS = ("float32", "float64")
 SWEEP_AXES = ("pmf", "k", "n", "delta", "method", "statistic", "rho", "varpi", "num_cells")
 

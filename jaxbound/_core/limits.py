@@ -10,6 +10,8 @@ MAX_OBSERVATIONS = 2**25
 MAX_CELLS = 128
 # The rows that a table's chain tests, over all strata.
 MAX_LINKS = 1024
+# Of a table whose independence is tested: its cells in all strata, and the rows that are paired.
+MAX_TABLE_CELLS, MAX_PAIRED_ROWS = 2**22, 20
 # Of Rényi's divergence.
 ORDER_RANGE = (1e-9, 256.0)
 SUM_RANGE = (1e-100, 1e300)

@@ -160,7 +160,7 @@ def _numbered(names: list[str]) -> tuple[tuple[str, ...], list[int]]:
     return tuple(places), [places[first[name]] for name in names]
 
 
-def sums_last(values: Floats) -> list[bool]:
+def sums_last(values: np.ndarray) -> list[bool]:
     """Say whether the last row, and the last column, is the sum of two or more before it."""
     return [
         each.shape[-1] > 2 and np.array_equal(each[..., :-1].sum(axis=-1), each[..., -1])

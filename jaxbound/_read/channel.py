@@ -1,8 +1,10 @@
-"""A table that counts each input with each output: a grid, a list of pairs, or raw pairs."""
+"""A table of two variables, as a channel has: a grid, a list of pairs, or raw pairs."""
 
 import collections
+import itertools
 import re
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from jaxbound._data import tables
 from jaxbound._data.names import GAPS, MISSING
 from jaxbound._read import json, totals
 from jaxbound._read.layout import Layout, Reading, Wanted
-from jaxbound._read.numerals import counts_up, is_numeral, parse_values
+from jaxbound._read.numerals import counts_up, is_numeral, parse_values, rough_number
 from jaxbound._read.observations import data_columns, plain_column, without_totals
 from jaxbound._read.pmf import is_text_file
 from jaxbound._read.reader import is_typed, table_of
@@ -21,12 +23,37 @@ from jaxbound._read.source import bytes_of, named, text_of
 from jaxbound._read.stacks import open_stack
 from jaxbound._read.table import Table
 
+_SHORTEST_SCALE = 4
 
-def read_channel(source: str, layout: Layout, raw: bool) -> Reading:
-    """Give the rows of counts, or the count of each pair of names."""
+
+class View(NamedTuple):
+    """What a command asks of such a table. The defaults are for a channel.
+
+    Attributes:
+        x, y: What messages call a row and a column.
+        remedy: How to say which columns are meant.
+        picks: The two columns that label those, if both were named.
+        strata: The column of a third variable, whose label then leads each pair.
+        check_pairs: Refuses so many distinct labels, if they are too many.
+    """
+
+    x: str = "input"
+    y: str = "output"
+    remedy: str = "pick the inputs with --symbol-column and the outputs with --column"
+    picks: Sequence[str] = ()
+    strata: str | None = None
+    check_pairs: Callable[..., None] = tables.check_cells
+
+
+_CHANNEL = View()
+
+
+def read_channel(source: str, layout: Layout, raw: bool, view: View = _CHANNEL) -> Reading:
+    """Give the rows of counts, or each pair's: a Counter, or a dict in the order of a grid."""
+    picked = [*layout.picked, *view.picks, *filter(None, [view.strata])]
     if not (raw or is_text_file(source)):
         return Reading(_not_from_text(source))
-    wanted = Wanted(layout, (), layout.picked) if raw else Wanted.values(layout)
+    wanted = (Wanted(layout, ()) if raw else Wanted.values(layout))._replace(picked=picked)
     with named(source):
         data = bytes_of(source, wanted.most_bytes)
         text = "" if raw or is_typed(data) else text_of(data)[0]
@@ -34,8 +61,11 @@ def read_channel(source: str, layout: Layout, raw: bool) -> Reading:
             return Reading(_from_json(text), json.FORM)
         table = table_of(data, source, wanted)
         if table.width < 2 or (table.form == json.FORM and not table.titles):
-            raise InputError("it needs a row for each input and a column for each output")
-        found = _raw_pairs(table, layout) if raw else _list_or_grid(table.whole(), layout)
+            raise InputError(f"it needs a row for each {view.x} and a column for each {view.y}")
+        if raw:
+            found = _pairs(table := without_totals(table, layout), layout, view, None, None)
+        else:
+            found = _list_or_grid(_with_a_scale(table.whole(), layout), layout, view)
     return found._replace(how=table.described(found.how))
 
 
@@ -64,9 +94,28 @@ def _from_json(text: str) -> Any:
     return counts
 
 
-def _list_or_grid(table: Table, layout: Layout) -> Reading:
+def _with_a_scale(table: Table, layout: Layout) -> Table:
+    """A first row such as arm,1,2,3,4,5 is a header, unless a row below it counts up too."""
+    if table.titles or layout.header is not None or len(table) < 3:
+        return table
+    first = table.cells[0].tolist()
+    words = len([*itertools.takewhile(lambda cell: not is_numeral(cell), first)])
+    scale, *below = table.cells[:, words:].tolist()
+    is_scale = len(scale) >= _SHORTEST_SCALE and tables.are_labels(scale) and counts_up(scale)
+    if not (words and is_scale) or any(
+        np.all(np.diff([*map(rough_number, row)]) == 1) for row in below
+    ):
+        return table
+    return table.rows(slice(1, None)).replace(titles=first)
+
+
+def _list_or_grid(table: Table, layout: Layout, view: View) -> Reading:
     tables.check_cells(len(table), table.width // 4 or 1)
-    places = data_columns(table, 3)
+    strata = _strata(table, view)
+    places = [i for i in data_columns(table, 3 + len(strata)) if i not in strata]
+    if view.picks:
+        place = _place_of_counts(table, places, layout, view)
+        return _list(table, layout, view, place)
     cells, titles = [table.columns[i].cells for i in places], [table.title(i) for i in places]
     texts = [i for i, column in enumerate(cells) if not any(map(is_numeral, column))]
     counts, may_be_list = tables.place_of_counts(titles, cells, texts), tables.pairs_among(cells)
@@ -74,19 +123,39 @@ def _list_or_grid(table: Table, layout: Layout) -> Reading:
         raise InputError("--column picks the counts of a list of pairs, and this is none; drop it")
     if layout.column is not None or counts is not None:
         place = table.find(layout.column) if layout.column else places[counts or 0]
-        values = _counts(table, [place], layout)
-        marked = totals.totals_among(table.cells, values, layout.totals) | _has_a_margin(
-            table.cells
-        )
-        kept = totals.kept_rows(table, marked, layout.totals)
-        return _pairs(table.rows(kept), layout, place, values[kept, 0])
+        return _list(table, layout, view, place)
+    if len(worded := [places[i] for i in texts if any(cells[i])]) > 1 and table.width > 2:
+        fault = f"the columns {table.names(worded)} hold words, so it is no grid of counts"
+        raise InputError(f"{fault}; for raw rows pass --samples, and {view.remedy}")
     if layout.symbol_column is None and may_be_list is not None:
         inputs = places[texts[0]] + 1 if texts else 0
         remedy = f"pass --column with the counts' column if it is, or else --symbol-column {inputs}"
         raise InputError(f"it may be a list of pairs and their counts; {remedy}")
     if layout.symbol_column is None and table.width == 2 and tables.may_be_raw(table.cells):
         raise InputError("its rows repeat; pass --samples for raw pairs, or else --symbol-column 0")
-    return _grid(table, layout)
+    return _grid(table, layout, view)
+
+
+def _strata(table: Table, view: View) -> list[int]:
+    return [] if view.strata is None else [table.find(view.strata)]
+
+
+def _place_of_counts(table: Table, places: list[int], layout: Layout, view: View) -> int:
+    """The one column that is left may as well be another variable, unless its title tells."""
+    if layout.column is not None:
+        return table.find(layout.column)
+    left = [i for i in places if i not in map(table.find, view.picks)]
+    if len(left) != 1 or not tables.COUNT_TITLE.fullmatch(table.title(left[0])):
+        remedy = "pass --samples if each row is one draw, or name the counts third in --column"
+        raise InputError(f"it has the columns {table.names(range(table.width))}; {remedy}")
+    return left[0]
+
+
+def _list(table: Table, layout: Layout, view: View, place: int) -> Reading:
+    values = _counts(table, [place], layout)
+    marked = totals.totals_among(table.cells, values, layout.totals) | _has_a_margin(table.cells)
+    kept = totals.kept_rows(table, marked, layout.totals)
+    return _pairs(table.rows(kept), layout, view, place, values[kept, 0])
 
 
 def _has_a_margin(labels: np.ndarray) -> np.ndarray:
@@ -104,50 +173,50 @@ def _counts(table: Table, places: list[int], layout: Layout) -> Floats:
     return np.reshape(parse_values(cells, table.decimal or layout.decimal), (len(table), -1))
 
 
-def _raw_pairs(table: Table, layout: Layout) -> Reading:
-    table = without_totals(table, layout)
-    return _pairs(table, layout, None, np.ones(len(table)))
-
-
-def _pairs(table: Table, layout: Layout, place: int | None, counts: Floats) -> Reading:
+def _pairs(table: Table, layout: Layout, view: View, place: int | None, counts: Any) -> Reading:
     """--symbol-column has the inputs. With no `place` of the counts, --column has the outputs."""
-    picks = layout.symbol_column, layout.column if place is None else None
+    picks = view.picks or (layout.symbol_column, layout.column if place is None else None)
     first, second = (None if name is None else table.find(name) for name in picks)
-    every = data_columns(table, 2 if place is None else 3)
-    free = [i for i in every if i not in (first, second, place)] if None in (first, second) else []
+    strata = _strata(table, view)
+    every = data_columns(table, 2 + len(strata) + (place is not None))
+    free = [i for i in every if i not in (first, second, place, *strata)] if None in picks else []
     places = [i for i in (first, *free, second) if i is not None]
-    if len(places) != 2 or len({*places} - {place}) != 2:
-        remedy = "keep one of inputs, one of outputs and one of counts"
-        if place is None:
-            remedy = "pick the inputs with --symbol-column and the outputs with --column"
+    if len(places) != 2 or len({*places} - {place, *strata}) != 2:
+        keep = f"keep one of {view.x}s, one of {view.y}s and one of counts"
+        remedy = view.remedy if place is None or view.picks else keep
         raise InputError(f"it has the columns {table.names(range(table.width))}; {remedy}")
-    xs, ys = (plain_column(table, each, layout) for each in places)
-    tables.check_cells(xs.texts.size, ys.texts.size)
-    codes = xs.codes.astype(np.int64) * ys.texts.size + ys.codes
+    variables = [plain_column(table, each, layout) for each in (*strata, *places)]
+    view.check_pairs(*(sizes := [each.texts.size for each in variables]))
+    codes = np.ravel_multi_index([each.codes for each in variables], sizes)
     _, rows, which = np.unique(codes, return_index=True, return_inverse=True)
-    if place is not None and rows.size < codes.size:
-        row = np.flatnonzero(rows[which] != np.arange(codes.size))[0]
-        _named(table, row, xs.cells[row], ys.cells[row], layout)
+
+    def pair_in(row: int) -> tuple[str, ...] | None:
+        return _named(table, row, [texts[codes[row]] for codes, texts in variables], layout)
+
+    # Where a user has named every column that matters, the others may split a pair's count.
+    if place is not None and rows.size < codes.size and not view.picks:
+        pair_in(row := np.flatnonzero(rows[which] != np.arange(codes.size))[0])
         raise table.fault(row, "is a repeated pair; sum its counts, or pass --samples")
     tally: Any = collections.Counter()
     for row, count in sorted(zip(rows.tolist(), np.bincount(which, counts).tolist(), strict=True)):
-        if pair := _named(table, row, xs.texts[xs.codes[row]], ys.texts[ys.codes[row]], layout):
+        if pair := pair_in(row):
             tally[pair] += count
-    inputs, outputs = (table.names([each]) for each in places)
-    return Reading(tally, f"pairs, with the inputs in column {inputs} and the outputs in {outputs}")
+    xs, ys = (table.names([each]) for each in places)
+    return Reading(tally, f"pairs, with the {view.x}s in column {xs} and the {view.y}s in {ys}")
 
 
-def _named(table: Table, row: int, x: str, y: str, layout: Layout) -> tuple[str, ...] | None:
+def _named(table: Table, row: int, names: list[str], layout: Layout) -> tuple[str, ...] | None:
     """Settle a pair's missing names. None says to drop it."""
-    if not ((x and y) or layout.missing):
+    if not (all(names) or layout.missing):
         raise table.fault(row, f"lacks a name; fill in any merged cells, or {MISSING_REMEDY}")
-    if layout.missing == "drop" and GAPS & {x, y}:
+    if layout.missing == "drop" and GAPS & {*names}:
         return None
-    return tuple(MISSING if layout.missing and name in GAPS else name for name in (x, y))
+    return tuple(MISSING if layout.missing and name in GAPS else name for name in names)
 
 
-def _grid(table: Table, layout: Layout) -> Reading:
-    labels = _column_of_labels(table, layout)
+def _grid(table: Table, layout: Layout, view: View) -> Reading:
+    strata = _strata(table, view)
+    labels = _column_of_labels(table, layout, view) if not strata else _beside(table, layout, view)
     first = table.cells[0].tolist()
     may_be_titles = (
         labels is not None
@@ -156,13 +225,14 @@ def _grid(table: Table, layout: Layout) -> Reading:
     )
     if not table.titles and layout.header is None and may_be_titles:
         raise table.fault(0, "may be a header; pass --header or --no-header")
-    places = [i for i in data_columns(table) if i != labels]
+    sides = [] if labels is None else [*strata, labels]
+    places = [i for i in data_columns(table) if i not in sides]
     tables.check_cells(len(table), len(places))
     values, outputs = _counts(table, places, layout), [table.title(i) or str(i + 1) for i in places]
-    inputs = [""] * len(table) if labels is None else table.columns[labels].cells
+    inputs = table.cells[:, sides]
     margins = [
-        totals.sums_among(each) | _has_a_margin(np.array(names, object)[:, None])
-        for names, each in ((inputs, values), (outputs, values.T))
+        totals.sums_among(each) | _has_a_margin(names)
+        for names, each in ((inputs, values), (np.array(outputs, object)[:, None], values.T))
     ]
     kept = totals.kept_rows(table, margins[0], layout.totals)
     if margins[1].any() and not layout.totals:
@@ -174,14 +244,27 @@ def _grid(table: Table, layout: Layout) -> Reading:
     counts: dict[Any, float] = {}
     for row in np.flatnonzero(kept).tolist():
         for column in columns:
-            if pair := _named(table, row, inputs[row], outputs[column], layout):
+            if pair := _named(table, row, [*inputs[row], outputs[column]], layout):
                 if pair in counts and MISSING not in pair:
                     raise table.fault(row, f"has a repeated pair, {pair!r:.60}; sum its counts")
                 counts[pair] = counts.get(pair, 0) + values[row, column]
-    return Reading(counts, f"a grid, with the inputs in column {table.names([labels])}")
+    return Reading(counts, f"a grid, with the {view.x}s in column {table.names([labels])}")
 
 
-def _column_of_labels(table: Table, layout: Layout) -> int | None:
+def _beside(table: Table, layout: Layout, view: View) -> int:
+    """Find the labels of a grid that has strata too. They are its words, or else come first."""
+    places = [i for i in data_columns(table) if i not in _strata(table, view)]
+    texts = [i for i in places if not any(map(is_numeral, table.columns[i].cells))]
+    place = (
+        (texts or places)[0] if layout.symbol_column is None else table.find(layout.symbol_column)
+    )
+    if place not in places or not table.titles or len(places) < 3:
+        needs = f"a header, a column of {view.x}s, and one of counts for each {view.y}"
+        raise InputError(f"beside its strata, a grid needs {needs}; raw rows need --samples")
+    return place
+
+
+def _column_of_labels(table: Table, layout: Layout, view: View) -> int | None:
     if layout.symbol_column is not None:
         return None if layout.symbol_column == "0" else table.find(layout.symbol_column)
     titles, firsts = table.titles or ["0"], table.columns[0].cells
@@ -197,6 +280,6 @@ def _column_of_labels(table: Table, layout: Layout) -> int | None:
         return 0
     is_titled = table.titles and not is_numeral(titles[0]) and len({*firsts}) == len(firsts)
     if table.width > 2 and (is_titled or tables.are_labels(firsts)):
-        remedy = "pass --symbol-column 1 for inputs, or --symbol-column 0 for counts"
-        raise InputError(f"its first column may be inputs or counts; {remedy}")
+        remedy = f"pass --symbol-column 1 for {view.x}s, or --symbol-column 0 for counts"
+        raise InputError(f"its first column may be {view.x}s or counts; {remedy}")
     return None

@@ -6,7 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from jaxbound import __version__
-from jaxbound._core.choices import DIVERGENCE_NAMES, PRECISIONS, STATISTIC_NAMES, SWEEP_AXES
+from jaxbound._core.choices import (
+    ALTERNATIVES,
+    DIVERGENCE_NAMES,
+    PRECISIONS,
+    STATISTIC_NAMES,
+    SWEEP_AXES,
+    TABLE_STATISTICS,
+)
 from jaxbound._core.errors import InputError
 from jaxbound._radius.methods import list_methods
 
@@ -38,7 +45,17 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"jaxbound {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    questions = _radius, _tail, _test, _watch, _compare, _power, _interval, _sample_size
+    questions = (
+        _radius,
+        _tail,
+        _test,
+        _watch,
+        _compare,
+        _independence,
+        _power,
+        _interval,
+        _sample_size,
+    )
     on_one_pmf = _radius, _tail, _power, _sample_size, _tune
     for define in (*questions, _tune, _verify, _sweep, _plot):
         name = define.__name__[1:].replace("_", "-")
@@ -145,6 +162,31 @@ class _AppendInPlace(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         namespace.column = [*namespace.column, (values, namespace.a is not None)]
+
+
+def _independence(command: _Parser) -> None:
+    """Test whether the rows of a table of counts differ, and which.
+
+    Test whether the rows of a table are from one pmf, within any strata, and name the pairs of rows
+    that differ. The exit status is 1 for an alarm, 5 if there is no verdict, and otherwise 0.
+    """
+    add = command.add_argument
+    table = "rows of counts ('30,10;12,28'), a file with a grid or a list of pairs, or - for stdin"
+    # A --column that comes before it takes it for its own, and `run_independence` gives it back.
+    add("table", metavar="TABLE", help=table).required = False
+    add("--samples", action="store_true", help="TABLE holds raw rows, one for each draw")
+    picks = "ROWS COLUMNS: the two variables' columns. For a list of pairs, then that of its counts"
+    add("--column", nargs="+", action="extend", default=[], metavar="C", help=picks)
+    add("--strata", metavar="C", help="test within each value of this column")
+    _risk(command)
+    chosen = f"{', '.join(TABLE_STATISTICS)}; choose it before you look (default: kl)"
+    add("--statistic", default="kl", metavar="S", help=chosen)
+    sides = "for a trend, greater asks whether the first row lies towards the later columns"
+    add("--alternative", default="two-sided", choices=ALTERNATIVES, help=sides)
+    add("--order", metavar="LIST", help="for a trend, the columns from the lowest: poor,fair,good")
+    _report(command, "the table, and the pairs that differ", what="cells")
+    _work_limits(command, "0.04")
+    _tables(command, one_column=False)
 
 
 def _power(command: _Parser) -> None:
@@ -292,8 +334,8 @@ def _risk_and_statistic(command: _Parser) -> None:
     command.add_argument("--statistic", metavar="S", help=f"{', '.join(STATISTIC_NAMES)}; {chosen}")
 
 
-def _report(command: _Parser, drawn: str, top: int = 5) -> None:
-    listed = f"symbols to list (default: {top}; 0 for all)"
+def _report(command: _Parser, drawn: str, top: int = 5, what: str = "symbols") -> None:
+    listed = f"{what} to list (default: {top}; 0 for all)"
     command.add_argument("--top", type=int, default=top, metavar="K", help=listed)
     command.add_argument("--plot", metavar="FILE", help=f"draw {drawn} (.png, .pdf or .svg)")
 

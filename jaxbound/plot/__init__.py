@@ -1,13 +1,14 @@
 """Pictures of results. They need no display, and leave pyplot alone.
 
-The summaries return a figure. Every other picture draws on the axes that it is given, and
-returns them.
+The summaries and `independence` return a figure. Every other picture draws on the axes that it is
+given, and returns them.
 """
 
 from jaxbound.plot._compare import compare_summary
 from jaxbound.plot._curves import curves
 from jaxbound.plot._fit import contributions, fit, fit_summary
 from jaxbound.plot._heat_map import heat_map
+from jaxbound.plot._independence import independence
 from jaxbound.plot._intervals import interval_summary
 from jaxbound.plot._simplex import simplex, simplex_frame, simplex_xy
 from jaxbound.plot._studies import landscape, methods
@@ -26,6 +27,7 @@ __all__ = [
     "fit",
     "fit_summary",
     "heat_map",
+    "independence",
     "interval_summary",
     "landscape",
     "methods",

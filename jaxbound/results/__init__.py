@@ -23,6 +23,8 @@ from jaxbound._radius.tuning.results import (
 from jaxbound._radius.unknown.results import ConfidenceResult, JointResult
 from jaxbound._sequential.results import SequentialResult
 from jaxbound._sweep.results import SweepResult
+from jaxbound._testing.independence.pairs import RowPair
+from jaxbound._testing.independence.results import IndependenceResult
 from jaxbound._testing.results import CompareResult, FitResult, PowerResult
 from jaxbound._testing.tables.results import ColumnResult, TablesResult
 
@@ -35,6 +37,7 @@ __all__ = [
     "CoverStage",
     "DifferenceResult",
     "FitResult",
+    "IndependenceResult",
     "IntervalResult",
     "JointResult",
     "PaperStage",
@@ -44,6 +47,7 @@ __all__ = [
     "RadiusResult",
     "RegionResult",
     "Result",
+    "RowPair",
     "SampleSizeResult",
     "SequentialResult",
     "SharpStage",
