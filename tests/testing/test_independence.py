@@ -59,7 +59,7 @@ def test_pairs_are_fishers_tests_with_holms_correction():
 
 
 def test_no_pair_is_named_unless_the_table_alarms():
-    table = [[9, 1], [1, 9], [5, 5], [5, 5]]
+    table = [[12, 0], [0, 12], *[[6, 6]] * 14]
     loose = jb.independence(table)
     between = math.sqrt(loose.p_lower * loose.pairs[0].adjusted_p)
     found = jb.independence(table, between)

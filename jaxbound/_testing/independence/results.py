@@ -41,7 +41,7 @@ class IndependenceResult(Result):
 
     Attributes:
         statistic: The observed T, summed over any strata: half of G, Pearson's χ², −ln P{this
-            table}, or that of a trend.
+            table}, or for a trend the sum of the first row's midranks.
         p_value: It is never 0. Past float64's range it is the least positive number.
         p_lower: The exact p-value is no smaller.
         log_p_value: The natural logarithm of `p_value`, which holds past that range.
