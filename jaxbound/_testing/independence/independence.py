@@ -1,11 +1,12 @@
 """`jaxbound.independence`: a proved p-value for a table of any shape."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from jaxbound import _data
 from jaxbound._core.choices import ALTERNATIVES, TABLE_STATISTICS
 from jaxbound._core.errors import InputError, log
+from jaxbound._core.numerics import BySymbol
 from jaxbound._core.text import listed
 from jaxbound._data.crosstab import ranked
 from jaxbound._data.crosstab_forms import Meant, checked_crosstab
@@ -15,14 +16,14 @@ from jaxbound._testing.verdicts import Settings
 
 
 def independence(
-    table: Any,
+    table: BySymbol | Iterable[Any],
     delta: float = 0.05,
     statistic: str = "kl",
     alternative: str = "two-sided",
     *,
     samples: bool | None = None,
     columns: Sequence[Any] | None = None,
-    strata: Any = None,
+    strata: Hashable = None,
     order: Iterable[Any] | None = None,
     missing: str = "keep",
     tolerance: float = 0.04,
