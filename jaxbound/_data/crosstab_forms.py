@@ -52,7 +52,8 @@ def _checked(given: Any, meant: Meant) -> Crosstab:
         forms = "a grid, a frame, pairs with counts or raw pairs"
         raise InputError(f"the table must be {forms}, not of type {type(given).__name__}")
     table = _of_anything([*given] if isinstance(given, Iterator | ItemsView) else given, meant)
-    _refuse_totals(table)
+    if not meant.samples:
+        _refuse_totals(table)
     return table
 
 
@@ -118,12 +119,11 @@ def _of_rows(given: Any, meant: Meant) -> Crosstab:
     if is_said:
         raise InputError("samples=, columns= and strata= need a frame, or rows of one length")
     table = crosstab.of_array(given)
-    if meant.samples is None and not table.strata:
-        grid = table.counts[0]
-        if all(tables.sums_last(grid)):
-            log.warning("the last row and column are the sums of the others, but are kept")
-        elif _may_be_raw([*grid.T] if grid.shape[1] == 2 else [*grid[:3]]):
-            log.warning("the numbers are read as counts, but repeat as raw pairs do; %s", _IF_RAW)
+    if all(tables.sums_last(table.counts)):
+        log.warning("the last row and column are the sums of the others, but are kept")
+    sides = table.counts[0].T if len(table.columns) == 2 else table.counts[0]
+    if meant.samples is None and not table.strata and _may_be_raw([*sides]):
+        log.warning("the numbers are read as counts, but repeat as raw pairs do; %s", _IF_RAW)
     return table
 
 
@@ -344,7 +344,7 @@ def _note_twins(labels: Sequence[str]) -> None:
 
 
 def _total(which: str) -> InputError:
-    remedy = "count each draw once, with no margins, or pass a bare array if these are counts"
+    remedy = "leave out the margins, or pass a bare array if it is none (or samples=True if raw)"
     return InputError(f"the table's {which} taken for a total; {remedy}")
 
 

@@ -56,6 +56,10 @@ def _read(args: argparse.Namespace, source: str) -> tuple[Any, list[str]]:
         if names or args.strata is not None:
             raise InputError("--column and --strata pick among a file's columns, and this has none")
         return seen.values, notes
+    if not seen.values:
+        raise InputError(
+            "nothing is left of the table, once its totals and missing values are dropped"
+        )
     if args.strata is not None:
         notes.append(f"The strata are in column {listed([args.strata])}")
     is_grid = not isinstance(seen.values, collections.Counter)

@@ -63,6 +63,7 @@ def test_each_form_of_a_file_gives_its_counts(text, flags, counts):
         (LOG, "--samples --column arm got site", "takes ROWS and COLUMNS"),
         (LOG, "--samples --strata arm --column arm got", "--column ROWS COLUMNS"),
         (STACKED, "", "--strata"),
+        ("arm,got\na,NA\nNA,x\n", "--samples --header --missing drop", "nothing is left"),
         (LONG, "--statistic trend", "--order"),
         (LONG, "--alternative less", "for a trend"),
         (RATED + "b,NA\n", "--samples --statistic trend", "no rank"),
