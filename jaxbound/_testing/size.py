@@ -20,6 +20,8 @@ from jaxbound._testing.change import Change, change_between
 _SYMBOLS_SHARE, _TWO_SYMBOLS_SHARE = 0.4, 0.99
 # An interval takes about a millisecond, so only so many rows and symbols get theirs.
 _MOST_ROWS, _MOST_MOVERS = 1000, 8
+# In a longer batch, coarse intervals settle most verdicts first.
+_COARSENESSES = (16, 4, 1)
 
 
 class Gaps(NamedTuple):
@@ -44,11 +46,11 @@ class Gaps(NamedTuple):
     def some(self, rows: Counts | slice) -> "Gaps":
         return self._replace(before=self.before[rows], after=self.after[rows], risk=self.risk[rows])
 
-    def ends(self, at: tuple[Counts, Counts], is_coarse: bool = False) -> Floats:
+    def ends(self, at: tuple[Counts, Counts], coarseness: int = 1) -> Floats:
         """Return the lower and upper ends at some rows and symbols. A pmf must allow those."""
         if not self.is_pmf:
             return share_differences(
-                self.before, self.after, self.risk, self.is_open, at, is_coarse
+                self.before, self.after, self.risk, self.is_open, at, coarseness
             )
         x, n, risk = self.after[at], self.after.sum(axis=1)[at[0]], self._risk_of_an_end()[at[0]]
         lower, upper = binomial.least_share(x, n, risk)[0], binomial.least_share(n - x, n, risk)[1]
@@ -56,12 +58,23 @@ class Gaps(NamedTuple):
 
     def hoped(self) -> Floats:
         """Guess at the ends of each gap's size, erring on the narrow side. This proves nothing."""
+        z = -special.ndtri(self._risk_of_an_end())[:, None]
         n, m = (np.maximum(side.sum(axis=1, keepdims=True), 1) for side in self[:2])
         p, q = self.before / n, self.after / m
-        variance = np.minimum(p * (1 - p), q * (1 - q)) * (1 / m + (0 if self.is_pmf else 1 / n))
-        reach = -special.ndtri(self._risk_of_an_end())[:, None] * np.sqrt(variance)
-        reach = np.where(self.is_pmf and p == 0, np.inf, reach)
-        return np.array([np.abs(q - p) - reach, np.abs(q - p) + reach])
+
+        def rise(share: Floats, size: Floats | float) -> tuple[Floats, Floats]:
+            """Return z deviations, at the share or at its end if less, and a third of a draw."""
+            variance = share * (1 - share)
+            end = np.minimum(share + z * np.sqrt(variance / size), 1)
+            return z * np.sqrt(np.minimum(variance, end * (1 - end)) / size), (share < 1) / size / 3
+
+        def reach(p: Floats, q: Floats) -> Floats:
+            (one, step), (other, other_step) = rise(p, np.inf if self.is_pmf else n), rise(q, m)
+            return np.hypot(one, other) + step + other_step
+
+        lower, upper = q - p - reach(p, 1 - q), q - p + reach(1 - p, q)
+        least = np.where(self.is_pmf and p == 0, -1.0, np.maximum(lower, -upper))
+        return np.array([least, np.maximum(-lower, upper)])
 
     def _risk_of_an_end(self) -> Floats:
         k = np.count_nonzero(self.before, axis=1) if self.is_pmf else self.after.shape[1]
@@ -120,7 +133,7 @@ def _narrowed(change: Change, gaps: Gaps, asked: float | None = None) -> Change:
     highest = np.maximum(least, 0).sum(axis=1)
     lowest = most[:, 0] if gaps.is_pair else np.ones(len(movers))
     lower, upper = change.tv_lower, change.tv_upper
-    for is_coarse in (True, False):
+    for coarseness in (1,) if asked is None else _COARSENESSES:
         is_due: Flags = ~np.isnan(change.tv)
         if asked is not None:
             is_due &= (lower <= asked) & (asked < upper) & ((asked < highest) | (lowest <= asked))
@@ -128,7 +141,7 @@ def _narrowed(change: Change, gaps: Gaps, asked: float | None = None) -> Change:
         low, high = np.full(movers.shape, -1.0), np.ones(movers.shape)
         if rows.size:
             at = rows, movers[rows, places]
-            low[rows, places], high[rows, places] = gaps.ends(at, is_coarse)
+            low[rows, places], high[rows, places] = gaps.ends(at, coarseness)
         # The shares that rose gain as much as those that fell lose.
         moved = np.maximum([low, -high], 0).sum(axis=2).max(axis=0)
         widest = np.maximum(-low, high)[:, 0]

@@ -28,6 +28,9 @@ def test_all_that_a_report_says_holds_together(k, n, m, is_open, least):
     pairs = np.repeat(a, len(b), axis=0), np.tile(b, (len(a), 1))
     size = size_of(pairs, np.full(len(pairs[0]), delta), is_open=is_open)
     lower, upper = size.gaps.ends(np.divmod(np.arange(pairs[0].size), k)).reshape(2, -1, k)
+    every = np.divmod(np.arange(pairs[0].size), k)
+    assert np.all(size.gaps.ends(every, 4)[0] <= lower.ravel())
+    assert np.all(size.change.tv_lower > np.maximum(lower, -upper).max(axis=1) - 1e-8)
     for p, other in np.random.default_rng(0).dirichlet([0.7] * k, (100, 2)):
         for q in (p, other):
             tv, missed = np.abs(q - p).sum() / 2, np.any((lower > q - p) | (upper < q - p), axis=1)

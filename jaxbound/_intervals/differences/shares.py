@@ -22,12 +22,12 @@ def share_differences(
     delta: Floats,
     is_open: bool,
     at: tuple[Counts, Counts],
-    is_coarse: bool = False,
+    coarseness: int = 1,
 ) -> Floats:
     """Return the lower and upper ends `at` some rows and symbols, of counts of shape (rows, k).
 
     Whichever are asked for, those of a row hold together. If it `is_open`, they do so whatever
-    other symbols are possible. Coarse ones are a little wider and far quicker, at no further risk.
+    other symbols are possible. Coarser ones are wider and quicker, at no further risk.
     """
     rows, k = at[0], a.shape[1]
     n, m = a.sum(axis=1, dtype=float)[rows], b.sum(axis=1, dtype=float)[rows]
@@ -36,7 +36,7 @@ def share_differences(
     if not drawn.any() or (k == 1 and not is_open):
         return ends
     x, n, y, m, delta = (each[drawn] * 1.0 for each in (a[at], n, b[at], m, delta[rows]))
-    pieces = _FEWER_PIECES if is_coarse or k > _MANY_SYMBOLS else _PIECES
+    pieces = (_PIECES if k <= _MANY_SYMBOLS else _FEWER_PIECES) // coarseness
     if is_open:
         risk = delta * COMMON_SHARE / k
         lower, upper = difference_ends(x, n, y, m, risk, pieces)
