@@ -235,16 +235,16 @@ def test_peeking_at_a_mean_is_covered_and_beats_two_intervals():
     assert joint.upper - joint.lower < 0.8 * np.sum(apart.upper - apart.lower)
 
 
-@pytest.mark.parametrize("values", [None, [2, 5], [4, 4]])
+@pytest.mark.parametrize("values", [None, [2, 5, 5], [2, 5, 3], [4, 4, 4]])
 @pytest.mark.parametrize("delta", [1e-300, 1.0])
 def test_a_batch_is_its_rows_and_takes_the_extremes(values, delta):
-    rows = [[0, 0], [3, 4], [10**15, 0], [1, 0], [4e14, 6e14]]
-    found = jb.difference_intervals(rows, [[[0, 1]], [[5e14, 5e14]]], delta, values)
+    rows = [[0, 0, 0], [3, 4, 400], [10**15, 0, 0], [1, 0, 0], [4e14, 6e14, 0]]
+    found = jb.difference_intervals(rows, [[[0, 1, 0]], [[5e14, 4e14, 9]]], delta, values)
     span = 1 if values is None else np.ptp(values)
     assert found.status.tolist() == [["no_draws", *["ok"] * 4]] * 2
     assert np.all((found.lower[:, 0] == -span) & (found.upper[:, 0] == span))
     assert np.all((found.lower <= found.estimate)[:, 1:] & (found.estimate <= found.upper)[:, 1:])
-    alone = jb.difference_intervals(rows[1], [5e14, 5e14], delta, values)
+    alone = jb.difference_intervals(rows[1], [5e14, 4e14, 9], delta, values)
     assert np.array_equal(alone.upper, found.upper[1, 1])
     assert len(found.to_frame()) == found.lower.size
     json.dumps(found.to_dict(), allow_nan=False)

@@ -135,9 +135,9 @@ def _least_scores(x: Floats, n: Floats, knots: Floats, side: Floats) -> Floats:
     # Where a count is 0, its logarithm has a factor of 0.
     log_density = x * np.log1p(per_seen) + (others - 1) * np.log1p(-per_other)
     log_density += log_r(n) - log_r(x) - log_r(others)
-    slope = x / (x + middle) - (others - 1) / (others - middle)
+    climb = np.abs(x / (x + middle) - (others - 1) / (others - middle)) * step / 2
     margin = margins.SCORE_MARGIN + margins.LOG_MARGIN * np.abs(middle)
-    masses = step * np.exp(log_density + (slope * step) ** 2 / 24 + margin)
+    masses = step * np.exp(log_density + np.minimum(climb**2 / 6, climb) + margin)
     tails = side + np.cumsum(masses[:, ::-1], axis=1)[:, ::-1]
     tails = np.where(others > 0, tails * (1 + margins.SCORE_MARGIN), 1)
     return np.maximum(-special.ndtri(np.minimum(tails, 1)), special.ndtri(side))
