@@ -18,7 +18,7 @@ from jaxbound._testing.change import Change, change_between
 
 # The part of δ for the symbols' intervals. Where only two are possible, they give both ends.
 _SYMBOLS_SHARE, _TWO_SYMBOLS_SHARE = 0.4, 0.99
-# An interval takes about a millisecond, so only so many rows and symbols get theirs.
+# An interval takes up to a millisecond, so only so many rows and symbols get theirs.
 _MOST_ROWS, _MOST_MOVERS = 1000, 8
 # In a longer batch, coarse intervals settle most verdicts first.
 _COARSENESSES = (16, 4, 1)

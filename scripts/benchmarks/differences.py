@@ -94,7 +94,7 @@ def main() -> None:
         "",
         "One symbol goes from 1% to 2% of 10,000 draws, and the others share the rest equally.",
         "",
-        "| k | The total variation by `compare` | By the bound for all sets alone, as in a long batch |",
+        "| k | The total variation by `compare` | In a long batch, by all sets at once |",
         "|---" * 3 + "|",
         *map(size_row, (2, 3, 10, 50)),
         "",

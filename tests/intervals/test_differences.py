@@ -201,6 +201,7 @@ def test_values_go_with_their_symbols():
         )
 
 
+@pytest.mark.slow
 def test_peeking_is_covered_when_the_past_chooses_the_next_sample():
     most, delta = 7, 0.9
     x = np.array([(i, n - i) for n in range(most + 1) for i in range(n + 1)])
