@@ -3,6 +3,8 @@
 MAX_SYMBOLS = 100_000
 # Of a test in Python, which does not count those of weight 0.
 MAX_TESTED_SYMBOLS = 2**20
+# Of one long table.
+MAX_GROUPS = 100
 MAX_DRAWS = 10**15
 MIN_DELTA = 1e-300
 MAX_ROWS = 10**8

@@ -16,12 +16,17 @@ from jaxbound._read.table import Table
 
 
 class Log(NamedTuple):
-    """Each column's tally by its title, or by its number from 1 if there are no titles."""
+    """Each column's tally by its title, or by its number from 1 if there are no titles.
+
+    Attributes:
+        is_a_list: Whether it has one column, and no line was passed over among its rows.
+    """
 
     columns: dict[str, Observed]
     rows: int
     has_titles: bool
     form: str
+    is_a_list: bool
 
 
 def read_logs(
@@ -89,4 +94,5 @@ def _log(table: Table, layout: Layout) -> Log:
             raise InputError(f"two columns are called {title!r}; rename one")
         if table.title(place) or any(column.texts):
             columns[title] = Observed(column.texts, column.counts(), column.codes.copy)
-    return Log(columns, len(table), table.titles is not None, table.form)
+    is_a_list = table.width == 1 and not table.has_gaps
+    return Log(columns, len(table), table.titles is not None, table.form, is_a_list)

@@ -13,8 +13,8 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError, log
 from jaxbound._core.numerics import ArrayLike, BySymbol, Floats
 from jaxbound._core.progress import Progress, late_bar
+from jaxbound._data import matching
 from jaxbound._data.containers import as_narwhals
-from jaxbound._data.matching import matched_by, paired
 from jaxbound._data.names import GAPS, is_missing
 from jaxbound._data.observed import FEW, note_on_spellings
 from jaxbound._data.pooling import pooled
@@ -30,6 +30,7 @@ from jaxbound._testing.verdicts import ANY_K, Pools, Settings
 _NUMERAL = re.compile(r"[\s+-]*\.?\d[\d\s.,'_]*(e[+-]?\d+)?[\s%]*", re.IGNORECASE)
 _COUNT_NAME = re.compile(r"count|freq|^(n|len|size|total)$", re.IGNORECASE)
 _MOST_VALUES = 12
+_PAIRS = "observations"
 _Flat = np.ndarray | Sequence[Any]
 
 
@@ -45,6 +46,7 @@ def compare(
     statistic: str | None = None,
     *,
     samples: bool | None = None,
+    paired: bool = False,
     min_tv: float | None = None,
     max_tv: float | None = None,
     pool: Pools = None,
@@ -72,6 +74,9 @@ def compare(
             `compare_tables`, as do those with no numbers, and the tallies of frames. Left as
             None, a long series of a few numbers is refused, and so is a long frame with one column
             or with one that numbers its rows. False reads them as counts.
+        paired: Take a and b for raw observations of the same items, before and after, in one
+            order. The test is McNemar's, or with more symbols that of symmetry. A missing value is
+            a symbol, and many numbers are put in bins. `compare_tables` has options for both.
         min_tv: Alarm only if the total variation between the two pmfs is also proved to be above
             this.
         max_tv: Ask whether the total variation is at most this. The result's `within` is True
@@ -87,7 +92,7 @@ def compare(
 
     Returns:
         A `CompareResult`, with the p-value's bracket, the alarm, the size of the change, and each
-        symbol's contribution. For two tables, a `TablesResult`.
+        symbol's contribution. For two tables, a `TablesResult`, and for pairs a `PairedResult`.
 
     Raises:
         ValueError: On bad input, naming the cause and the row.
@@ -97,12 +102,22 @@ def compare(
         >>> found = jb.compare({"ok": 8, "failed": 2}, {"ok": 2, "failed": 8})
         >>> print(f"{found.p_value:.4f}", found.alarm)
         0.0230 True
+        >>> before, after = [1] * 900 + [0] * 100, [0] * 25 + [1] * 878 + [0] * 97
+        >>> print(f"{jb.compare(before, after, paired=True).p_value:.1e}")
+        2.7e-05
     """
-    if _is_table(a, bool(samples)) or _is_table(b, bool(samples)):
+    if paired and samples is False:
+        raise InputError("counts have lost which observations are pairs; give the raw ones")
+    are_tables = any(_is_table(side, bool(samples or paired)) for side in (a, b))
+    if are_tables or paired:
         options: Any = {"min_tv": min_tv, "max_tv": max_tv, "pool": pool, "pool_rare": pool_rare}
-        options |= {"delta": delta, "tolerance": tolerance, "effort": effort}
+        options |= {"delta": delta, "tolerance": tolerance, "effort": effort, "paired": paired}
+        options |= {"a": a, "b": b}
+        if not are_tables:
+            options |= {"a": {_PAIRS: a}, "b": {_PAIRS: b}, "columns": _PAIRS}
         with late_bar(progress, "testing") as report:
-            return compare_tables(a, b, statistic=statistic, progress=report, **options)
+            found = compare_tables(statistic=statistic, progress=report, **options)
+        return found if are_tables else found.columns[_PAIRS]
     settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     risks, are_raw = _data.checked_delta(delta), [samples or _is_words(side) for side in (a, b)]
     if samples is None:
@@ -114,9 +129,9 @@ def compare(
         )
         if one.values.ndim > 1:
             doubts.doubt_the_rows(a, b)
-        matched = matched_by(one, other)
+        matched = matching.matched_by(one, other)
         lone_names = doubts.names_on_one_side(one, other)
-        one, other = pooled(one, other, pool, paired)
+        one, other = pooled(one, other, pool, matching.paired)
         with late_bar(progress, "testing") as report:
             result = compared(one, other, risks, settings, matched, report)
     except InputError as error:

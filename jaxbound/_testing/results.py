@@ -24,8 +24,6 @@ from jaxbound._intervals.differences.results import DifferenceResult, difference
 from jaxbound._testing import report
 from jaxbound._testing.size import Gaps, Size
 
-NOT_ONE_PMF = "the samples are not from one pmf"
-
 
 def _in_percent(ends: Floats) -> str:
     lower, upper = rounded_down(ends[0], 100, 3), rounded_up(ends[1], 100, 3)
@@ -33,7 +31,7 @@ def _in_percent(ends: Floats) -> str:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class _Bracketed(report.SymbolsResult):
+class Bracketed(report.SymbolsResult):
     """A test with a bracket on its p-value, and an interval for the size of the change."""
 
     _size: Size = dataclasses.field(kw_only=True, repr=False)
@@ -93,7 +91,7 @@ class _Bracketed(report.SymbolsResult):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class FitResult(_Bracketed):
+class FitResult(Bracketed):
     """A bracket p_lower ≤ P{T ≥ statistic} ≤ p_value, for one sample against a pmf w.
 
     Attributes:
@@ -179,7 +177,7 @@ class FitResult(_Bracketed):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class CompareResult(_Bracketed):
+class CompareResult(Bracketed):
     """A bracket p_lower ≤ P{T ≥ statistic, given the pooled counts} ≤ p_value, for two samples.
 
     Attributes:
@@ -229,6 +227,10 @@ class CompareResult(_Bracketed):
     _BY_SYMBOL = ("contributions", "a", "b")
 
     @property
+    def _meaning(self) -> str:
+        return "the samples are not from one pmf"
+
+    @property
     def k(self) -> Counts:
         """The number of symbols that either sample has."""
         return np.sum(self.a + self.b > 0, axis=-1)
@@ -272,7 +274,7 @@ class CompareResult(_Bracketed):
         return super()._stated() | {"n": sizes}
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
-        verdict = self._verdict(self.p_lower, self.p_value, NOT_ONE_PMF)
+        verdict = self._verdict(self.p_lower, self.p_value, self._meaning)
         return [*self._findings([*notes, f"Symbols matched by {self.matched}"], top), verdict]
 
     def _findings(self, notes: Sequence[str], top: int | None) -> Report:

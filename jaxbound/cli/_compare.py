@@ -21,12 +21,12 @@ def run_compare(args: argparse.Namespace) -> int:
     _options.check_report(args, *sources)
     ask = _of_logs if args.samples else _of_counts
     result, read = ask(args, sources, columns, options)
+    first, second = columns if _pair.are_two_columns(args, sources, columns) else sources
     if args.plot is not None:
-        is_one_file = _pair.is_one_file(sources) and len(columns) == 2
-        first, second = columns if is_one_file else sources
         figure = jaxbound.plot.compare_summary(result, options["delta"], (first, second))
         write_picture(args.plot, figure)
-    _printing.print_result(args, result, _printing.against(*sources), read)
+    title = _printing.against(*((first, second) if args.paired else sources))
+    _printing.print_result(args, result, title if args.by is None else first, read)
     return int(exit_status(result))
 
 
@@ -49,26 +49,32 @@ def _of_logs(
     args: argparse.Namespace, sources: list[str], columns: list[str], options: dict[str, Any]
 ) -> tuple[CompareResult | TablesResult, list[str]]:
     given = {name: getattr(args, name) for name in ("bins", "missing")}
+    options = options | given | {"paired": bool(args.paired)}
 
-    def tested(tables: list[dict[str, Any]], named: dict[str, Any]) -> TablesResult:
-        a, b = tables
+    def tested(tables: list[Any], named: dict[str, Any]) -> TablesResult:
+        a, b = tables[0], tables[1] if args.by is None else None
         with progress_bar("bracketing the p-values") as progress:
-            return jaxbound.compare_tables(a, b, progress=progress, **options, **given, **named)
+            return jaxbound.compare_tables(a, b, progress=progress, **options, **named)
 
     is_whole = not (columns and all(map(os.path.isfile, sources))) or bool(args.unit or args.ignore)
     tables, named, logs = _pair.read_tables(args, sources, columns, is_whole)
     result = tested(tables, named)
-    if _pair.is_one_file(sources) and len(columns) == 2:
+    are_two_columns = _pair.are_two_columns(args, sources, columns)
+    if are_two_columns:
         _refuse_unlike_columns(result, columns)
     # Only an alarm needs the other columns, to see whether the rows are independent.
     elif result.alarm and not is_whole and (every := _pair.with_the_rest(args, sources, columns)):
         result = tested(every, named)
     is_lone, read = named["columns"] is not None and result.m == 1, []
-    for side, each in zip("AB", logs, strict=True):
+    for side, each in zip(("A read", "B read") if logs[1:] else ("Read",), logs, strict=True):
         its = [*each.columns] if len(each.columns) == 1 or not is_lone else [*result.columns]
         where = f"{'the columns' if its[1:] else 'column'} {listed(its, 10)}"
         form = f" ({each.form})" if each.form else ""
-        read.append(f"{side} read from: {each.rows:,} rows of {where}{form}")
+        read.append(f"{side} from: {each.rows:,} rows of {where}{form}")
+    if are_two_columns and not args.paired:
+        read.append("Assumed: A and B are independent. If each row is one item, pass --paired")
+    if not is_lone and args.by is not None:
+        return result, read
     if not is_lone:
         by = "title" if all(each.has_titles for each in logs) else "position"
         return result, [*read, f"Columns matched by {by}, and symbols by value"]
@@ -82,5 +88,5 @@ def _refuse_unlike_columns(result: TablesResult, titles: list[str]) -> None:
     if column.alarm and column.apart:
         raise InputError(
             f"the columns {listed(titles)} share no value, so they may not be two samples of one "
-            "thing; save each sample, such as the rows of each group, as a file of its own"
+            "thing; if one gives each row's group, pass it to --by, and the other to --column"
         )

@@ -13,6 +13,8 @@ from jaxbound._read.pmf import is_name, is_text_file, read
 from jaxbound._read.table import place_of_column
 
 IF_RAW = "if these are raw observations, pass --samples"
+_FOR_RAW_ROWS = "by", "paired", "bins", "unit", "ignore"
+_FOR_TABLES = "--unit and --ignore are for two tables of several columns"
 
 
 def sources_and_columns(args: argparse.Namespace) -> tuple[list[str], list[str]]:
@@ -20,17 +22,22 @@ def sources_and_columns(args: argparse.Namespace) -> tuple[list[str], list[str]]
     sources = [source for source in (args.a, args.b) if source is not None]
     columns = [name for names, _ in args.column for name in names]
     names, follows_a = args.column[-1] if args.column else ([], True)
-    taken = 0
-    while taken < min(2 - len(sources), len(names) - 1) and _is_source(names[-1 - taken]):
+    taken, needed = 0, 2 if args.by is None else 1
+    while taken < min(needed - len(sources), len(names) - 1) and _is_source(names[-1 - taken]):
         taken += 1
     late: list[str] = names[len(names) - taken :]
     del columns[len(columns) - taken :]
     sources = sources + late if follows_a else late + sources
-    if len(sources) == 1 and len(columns) == 2 and is_text_file(sources[0]):
+    if args.by is not None and len(sources) != 1:
+        raise InputError("--by takes one file, in which that column gives each row's group")
+    if args.by is not None or (
+        len(sources) == 1 and len(columns) == 2 and is_text_file(sources[0])
+    ):
         sources *= 2
     elif len(sources) < 2:
         lost = f" ({names[-1]!r:.60} is no file, so it is taken for a column)" if names[1:] else ""
-        raise InputError(f"give two samples, A and B, or one file and two of its columns{lost}")
+        one = "one file and two of its columns, or its groups by --by"
+        raise InputError(f"give two samples, A and B, or {one}{lost}")
     elif sources[0].strip() == sources[1].strip() == "-" and len(columns) != 2:
         raise InputError("standard input can be one of the samples, but not both; name a file")
     for source in filter(is_name, sources):
@@ -47,12 +54,17 @@ def is_one_file(sources: list[str]) -> bool:
     return is_text_file(sources[0]) and len({*map(os.path.realpath, sources)}) == 1
 
 
+def are_two_columns(args: argparse.Namespace, sources: list[str], columns: list[str]) -> bool:
+    """Say whether A and B are two columns of one file."""
+    return args.by is None and is_one_file(sources) and len(columns) == 2
+
+
 def _layout(args: argparse.Namespace) -> Layout:
     return Layout(None, *(getattr(args, name) for name in FLAGS[1:]))
 
 
 def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]) -> list[Reading]:
-    if given := [f"--{x}" for x in ("bins", "unit", "ignore") if getattr(args, x) is not None]:
+    if given := [f"--{x}" for x in _FOR_RAW_ROWS if getattr(args, x) is not None]:
         raise InputError(f"{given[0]} is for raw observations; pass --samples too, or leave it out")
     if len(columns) > 2:
         remedy = "to test several columns of raw rows, pass --samples"
@@ -89,7 +101,7 @@ def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]
 def read_tables(
     args: argparse.Namespace, sources: list[str], columns: list[str], whole: bool
 ) -> tuple[list[dict[str, Any]], dict[str, Any], list[Log]]:
-    """Return both tables, the options that name their columns, and what was read.
+    """Return both tables, or the long one, the options that name their columns, and what was read.
 
     A lone column gets one title. Unless they are read `whole`, the tables may have only `columns`.
     """
@@ -100,20 +112,26 @@ def read_tables(
             raise InputError(
                 f"--samples reads files, and {source!r:.60} is none; for counts, omit it"
             )
-    logs = read_logs(sources, _layout(args), columns, whole)
+    picked = columns if args.by is None or whole else [*columns, args.by]
+    logs = read_logs(sources, _layout(args), picked, whole)
     first, second = (each.columns for each in logs)
     columns, ignored = (
         [part for c in names for part in ([c] if c in first | second else c.split(","))]
         for names in (columns, args.ignore or ())
     )
-    is_lone = min(len(first), len(second)) == 1 or (is_one_file(sources) and len(columns) == 2)
-    if is_lone and (args.unit is not None or ignored):
-        raise InputError("--unit and --ignore are for two tables of several columns")
-    if is_one_file(sources) and len(columns) == 2:
-        if args.missing is None and any(first[_title(logs[0], c)].gaps().any() for c in columns):
-            remedy = "pass --missing drop if one is only shorter, or --missing keep"
-            raise InputError(f"the columns {listed(columns)} have empty cells; {remedy}")
-        return _lone([_title(logs[0], name) for name in columns], logs)
+    if args.by is not None:
+        options = _named(args, logs[0], logs[0], columns, ignored)
+        return [first], options | {"by": _title(logs[0], args.by)}, logs[:1]
+    if are_two_columns(args, sources, columns):
+        return _two_columns(args, logs[0], columns)
+    if min(len(first), len(second)) == 1 and (args.unit is not None or ignored):
+        raise InputError(_FOR_TABLES)
+    if args.paired and args.unit is None and not all(each.is_a_list for each in logs):
+        raise InputError(
+            "two files are paired line by line only if each has one column and no empty line; "
+            "name the column of the items' ids by --unit, or put both columns in one file and "
+            "pass --column BEFORE AFTER"
+        )
     if len(columns) < 2 and len(first) == len(second) == 1:
         # Only a title that a file has can be asked for.
         if columns and not all(_may_have(each, columns[0]) for each in logs):
@@ -125,12 +143,35 @@ def read_tables(
         first, second = _by_position(logs)
     named = logs[0]._replace(columns=first)
     either = logs[0]._replace(columns=first | second)
-    options = {
-        "columns": [_title(named, name) for name in columns] or None,
+    return [first, second], _named(args, named, either, columns, ignored), logs
+
+
+def _named(
+    args: argparse.Namespace, first: Log, either: Log, columns: list[str], ignored: list[str]
+) -> dict[str, Any]:
+    return {
+        "columns": [_title(first, name) for name in columns] or None,
         "ignore": [_title(either, name) for name in ignored],
-        "unit": None if args.unit is None else _title(named, args.unit),
+        "unit": None if args.unit is None else _title(first, args.unit),
     }
-    return [first, second], options, logs
+
+
+def _two_columns(args: argparse.Namespace, table: Log, columns: list[str]) -> Any:
+    """Only where they are paired do the columns share their rows, and so a unit."""
+    if args.ignore or (args.unit is not None and not args.paired):
+        raise InputError(_FOR_TABLES)
+    titles = [_title(table, name) for name in columns]
+    if args.missing is None and any(table.columns[title].gaps().any() for title in titles):
+        why = "to leave out those items" if args.paired else "if one is only shorter"
+        remedy = f"pass --missing drop {why}, or --missing keep"
+        raise InputError(f"the columns {listed(columns)} have empty cells; {remedy}")
+    tables, options, read = _lone(titles, [table] * 2)
+    if args.unit is not None:
+        if (unit := _title(table, args.unit)) in titles:
+            raise InputError(f"the column {unit!r:.40} cannot be both a side and the unit")
+        tables = [each | {unit: table.columns[unit]} for each in tables]
+        options["unit"] = unit
+    return tables, options, read
 
 
 def with_the_rest(
@@ -141,7 +182,7 @@ def with_the_rest(
         tables, _, _ = read_tables(args, sources, columns, whole=True)
     except InputError:
         return None
-    return tables if len(tables[0]) > len(columns) else None
+    return tables if len(tables[0]) > len(columns) + (args.by is not None) else None
 
 
 def _lone(titles: list[str], logs: list[Log]) -> Any:

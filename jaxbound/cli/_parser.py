@@ -136,8 +136,9 @@ def _compare(command: _Parser) -> None:
     """Test two samples, or two whole tables, against each other.
 
     Test whether two independent samples of i.i.d. draws are from one pmf, which is unknown. With
-    --samples and two tables, test each column that they share, with Holm's correction. The exit
-    status is 1 for an alarm, 5 if there is no verdict, and otherwise 0.
+    --samples and two tables, test each column that they share, with Holm's correction. --by takes
+    the groups of one table, and --paired the same items twice. The exit status is 1 for an alarm,
+    5 if there is no verdict, and otherwise 0.
     """
     add = command.add_argument
     first = add("a", metavar="A", help="counts: a list (8,2), a file, or - for standard input")
@@ -147,6 +148,9 @@ def _compare(command: _Parser) -> None:
     add("--samples", action=argparse.BooleanOptionalAction, help=raw)
     picks = "with --samples, the columns to test. For counts, the values' column, or A's and B's"
     add("--column", nargs="+", action=_AppendInPlace, default=[], metavar="C", help=picks)
+    add("--by", metavar="ARM", help="A is one long log: compare the groups that this column gives")
+    paired = "A and B are the same items, before and after: in one row, or matched by --unit"
+    add("--paired", action="store_true", default=None, help=paired)
     add("--ignore", nargs="+", action="extend", metavar="C", help="columns to leave out")
     unit = "test one row for each value of this column, such as a user's id"
     add("--unit", metavar="C", help=unit)

@@ -13,7 +13,8 @@ from matplotlib.transforms import blended_transform_factory
 from jaxbound._core.text import listed, shortened
 from jaxbound.plot import _style, _testing
 from jaxbound.plot._fit import contributions
-from jaxbound.results import CompareResult, TablesResult
+from jaxbound.plot._independence import independence
+from jaxbound.results import CompareResult, GroupsResult, TablesResult
 
 _MOST_COLUMNS, _MOST_PANELS, _MOST_IN_A_PANEL = 30, 3, 12
 _LONGEST_NAME = 30
@@ -23,7 +24,7 @@ _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
 def compare_summary(
-    result: CompareResult | TablesResult,
+    result: CompareResult | GroupsResult | TablesResult,
     delta: float = 0.05,
     names: tuple[str, str] = ("the first", "the second"),
 ) -> Figure:
@@ -32,11 +33,12 @@ def compare_summary(
     Beside the symbols are their intervals for B − A, in red where they leave out 0. For two tables,
     draw each column's adjusted p-value and the size of its change, and then the shares in the three
     columns with the least p-values. Past 30 columns, only those with the least are drawn.
+    One column in three groups or more is drawn by `independence`.
 
     Args:
         result: What `jaxbound.compare` returned for one pair, or `jaxbound.compare_tables`.
         delta: The risk of the verdict. Give the one that the test was given.
-        names: What the legend calls the two samples, such as their files.
+        names: What the legend calls the two samples, such as their files. Groups have their labels.
 
     Returns:
         The figure that `jaxbound compare --plot` writes.
@@ -52,10 +54,14 @@ def compare_summary(
     """
     _style.require_one_problem(result.p_value)
     delta = _style.one_delta(delta)
+    if isinstance(result, GroupsResult):
+        return _groups(result, delta)
     figure = _tables(result, delta) if isinstance(result, TablesResult) else _pair(result, delta)
+    labels = result.given.get("groups", names)
     named = {
         side: f"{side}, {shortened(name, _LONGEST_NAME)}"
-        for side, name in zip("AB", names, strict=True)
+        for side, name in zip("AB", labels, strict=False)
+        if len(labels) == 2
     }
     for text in (text for legend in figure.findobj(Legend) for text in legend.get_texts()):
         text.set(text=named.get(text.get_text(), text.get_text()), parse_math=False)
@@ -78,10 +84,18 @@ def _pair(result: CompareResult, delta: float) -> Figure:
         beside = right.inset_axes((0.785, 0, 0.2, 1), transform=level, sharey=right)
         beside.set_in_layout(False)
         _differences(result, beside, result.order[: len(right.get_yticks())][::-1])
-    verdict = _testing.verdict(result, delta, "the samples are not from one pmf")
+    verdict = _testing.verdict(result, delta, result._meaning)
     facts = f"k = {result.k:,}, N = {result.n_a:,} and {result.n_b:,}, {_testing.proved(result)}"
     figure.suptitle(f"{verdict}\n{facts}", parse_math=False)
     figure.supxlabel(_testing.size_of_change(result, delta), size="small")
+    return figure
+
+
+def _groups(result: GroupsResult, delta: float) -> Figure:
+    figure = independence(result._judged_table)
+    facts = f"{len(result.groups)} groups, k = {result.k:,}, {_testing.proved(result)}"
+    verdict = _testing.verdict(result, delta, result._meaning)
+    figure.suptitle(f"{verdict}\n{facts}", parse_math=False)
     return figure
 
 
@@ -89,11 +103,21 @@ def _both(result: CompareResult) -> Any:
     return np.stack([result.a / max(int(result.n_a), 1), result.b / max(int(result.n_b), 1)])
 
 
-def _shares(result: CompareResult, ax: Axes, shown: Any) -> None:
-    """Draw a pair of bars for each of these symbols, from the top down."""
-    shares, rows = _both(result)[:, shown], np.arange(len(shown))
-    for offset, side, (label, colour) in zip((-0.2, 0.2), shares, _SIDES, strict=True):
-        ax.barh(rows + offset, side, 0.4, color=colour, label=label)
+def _shares(result: CompareResult | GroupsResult, ax: Axes, shown: Any) -> None:
+    """Draw a bar for each side of each of these symbols, from the top down."""
+    if isinstance(result, GroupsResult):
+        groups = result._listed_groups(len(_style.PALETTE))
+        shares = result.observed[groups] / result.observed[groups].sum(axis=1)[:, None].clip(1)
+        sides: Any = zip(
+            (_style.short(result.groups[i]) for i in groups), _style.PALETTE, strict=False
+        )
+    else:
+        shares, sides = _both(result), _SIDES
+    shares, rows, height = shares[:, shown], np.arange(len(shown)), 0.8 / len(shares)
+    for place, (label, colour) in enumerate(sides):
+        ax.barh(
+            rows + (place + 0.5) * height - 0.4, shares[place], height, color=colour, label=label
+        )
     _style.name_rows(ax, [result.symbols[place] for place in shown])
     ax.set(xlabel="share of its sample", ylim=(len(shown) - 0.4, -0.6))
     # A linear axis would hide a rare symbol's change.
@@ -159,8 +183,12 @@ def _tables(result: TablesResult, delta: float) -> Figure:
         if column.alarm:
             label += " (alarm)"
         ax.set_title(label, parse_math=False, size="medium")
-    legend = panels[0].get_legend_handles_labels()
-    below.legend(*legend, loc="outside lower center", ncols=2, frameon=False)
+        if isinstance(column, GroupsResult):
+            # Each panel may show other groups.
+            ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    if not panels[0].get_legend():
+        legend = panels[0].get_legend_handles_labels()
+        below.legend(*legend, loc="outside lower center", ncols=2, frameon=False)
     names = listed([_style.short(title) for title in result.alarms], 4)
     facts = f"{len(result.columns):,} columns tested, {len(result.passed_over):,} passed over"
     facts += f", {_testing.proved(result)} after Holm's correction"

@@ -26,6 +26,8 @@ from jaxbound._sweep.results import SweepResult
 from jaxbound._testing.independence.pairs import RowPair
 from jaxbound._testing.independence.results import IndependenceResult
 from jaxbound._testing.results import CompareResult, FitResult, PowerResult
+from jaxbound._testing.tables.groups_result import GroupsResult
+from jaxbound._testing.tables.paired_result import PairedResult
 from jaxbound._testing.tables.results import ColumnResult, TablesResult
 
 __all__ = [
@@ -37,9 +39,11 @@ __all__ = [
     "CoverStage",
     "DifferenceResult",
     "FitResult",
+    "GroupsResult",
     "IndependenceResult",
     "IntervalResult",
     "JointResult",
+    "PairedResult",
     "PaperStage",
     "PowerResult",
     "ProportionsResult",

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 import jaxbound as jb
+from jaxbound._testing.holm import holm
 from jaxbound._testing.p_values import PValues
-from jaxbound._testing.tables.holm import holm
 
 QUICK = {"bins": 3}
 # A bracket is refined only while the threshold may be inside it, which leaves the verdict as it is.
@@ -278,9 +278,7 @@ def test_a_level_that_turns_into_blanks_alarms_and_two_spellings_are_asked_about
     rest = ["Mild"] * 20 + ["Severe"] * 10
     found = one_column(["None"] * 30 + rest, ["None"] * 2 + [None] * 28 + rest)
     assert found.p_value == pytest.approx(2.31e-14, rel=0.005)
-    with pytest.raises(
-        ValueError, match=r"'NA' in the first table and an empty cell.*missing keep"
-    ):
+    with pytest.raises(ValueError, match=r"'NA' on one side and an empty cell.*missing keep"):
         one_column(["NA"] * 30 + rest, [None] * 30 + rest)
     assert one_column(["NA"] * 30 + rest, [None] * 30 + rest, missing="keep").p_value == 1
     assert one_column(["NA"] * 3 + rest, [None] * 90 + rest).alarm

@@ -15,8 +15,8 @@ from jaxbound._execution.rows import Fields, counting
 from jaxbound._radius.methods import Options
 from jaxbound._testing.contingency.tested import table_test
 from jaxbound._testing.count_null import two_samples
+from jaxbound._testing.holm import holm
 from jaxbound._testing.ladder import tested
-from jaxbound._testing.tables.holm import holm
 from jaxbound._testing.verdicts import Settings
 
 _KEPT = "p_value", "p_lower", "log_p_value", "alarm", "status"

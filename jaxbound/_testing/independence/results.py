@@ -26,7 +26,7 @@ from jaxbound._testing.independence.pairs import RowPair, row_pairs
 from jaxbound._testing.verdicts import Settings
 
 _FEWEST_PAIRS_LISTED, _MOST_RANKS_LISTED = 10, 12
-_CHAIN = (
+CHAIN = (
     "The table is past the reach of the exact test given both margins, so this is the chain: "
     "another exact test, of each row against those before it."
 )
@@ -143,7 +143,7 @@ class IndependenceResult(Result):
             table = self._cells(top)
             findings = [f"{title_for_two(self.given['statistic_name'])} = {self.statistic:.6g}"]
         if self.method == "chain":
-            findings.append(_CHAIN)
+            findings.append(CHAIN)
         findings.append(f"Proved: {lower} ≤ p ≤ {upper} ({how_proved(self.method, self.status)})")
         notes = [*notes, *self._about_the_empty()]
         pairs = self._about_the_pairs(top) if self.alarm and self._table.seen(1).size > 2 else []

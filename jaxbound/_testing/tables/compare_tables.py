@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,6 +11,7 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import BySymbol, RawRows
 from jaxbound._execution.rows import Progress
+from jaxbound._testing.tables.groups import Groups
 from jaxbound._testing.tables.raw_tables import Tables
 from jaxbound._testing.tables.reading import Reading
 from jaxbound._testing.tables.results import TablesResult
@@ -21,10 +23,12 @@ _MOST_BINS = 1000
 
 def compare_tables(
     a: BySymbol | RawRows,
-    b: BySymbol | RawRows,
+    b: BySymbol | RawRows | None = None,
     delta: float = 0.05,
     statistic: str | None = None,
     *,
+    by: str | None = None,
+    paired: bool = False,
     columns: str | Iterable[str] | None = None,
     ignore: str | Iterable[str] = (),
     unit: str | None = None,
@@ -50,6 +54,11 @@ def compare_tables(
         delta: The risk of any false alarm, and also the risk that any column's interval fails.
         statistic: As for `compare`. Choose it before you see the tables.
             None is "kl", or for a sparse column the ladder, as in `compare`.
+        by: In place of b, the title of a column of a that gives each row's group. Two groups are
+            two tables, in the order of their sorted labels. With up to 100, each column gets the
+            test of `independence`, and its total variation is the largest between two groups.
+        paired: Whether the tables hold the same items, before and after. Rows are paired by place,
+            or by the id in `unit`. Each column is tested for symmetry, as in `compare`.
         columns: The titles to test. None takes all of the first table's, and pools their dates,
             serial numbers and values that seldom repeat. A column that the second table has lost
             is all missing. Naming fewer gives each a larger share of δ.
@@ -85,6 +94,10 @@ def compare_tables(
         >>> found = jb.compare_tables(old, new)
         >>> found.alarms, found.passed_over
         (['status'], {'id': 'it numbers the rows'})
+        >>> log = {"arm": ["a", "b", "c"] * 20, "status": [200, 200, 500] * 12 + [200] * 24}
+        >>> pairs = jb.compare_tables(log, by="arm").columns["status"].pairs
+        >>> [(pair.first, pair.second) for pair in pairs if pair.alarm]
+        [('a', 'c'), ('b', 'c')]
     """
     settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     if (risk := _data.checked_delta(delta)).ndim:
@@ -94,15 +107,19 @@ def compare_tables(
         raise InputError("one bin can show no change; give 2 or more, or 0 for no bins")
     if missing not in ("keep", "drop", None):
         raise InputError(f"missing must be 'keep' or 'drop', not {missing!r}")
+    if (b is None) == (by is None):
+        raise InputError("give two tables, or one and the column of its groups, as by='arm'")
 
-    tables = Tables(a, b, columns, ignore)
+    tables = (
+        Tables(a, b, columns, ignore) if by is None else Groups(a, by, columns, ignore, missing)
+    )
     if pool is not None and len(tables.titles) == 1:
         bins = 0
     if unit is not None:
         (unit,) = tables.named(str(unit))
-    reading = Reading(tables, bins, missing, unit, pool, float(risk), settings)
+    reading = Reading(tables, bins, missing, unit, pool, float(risk), settings, bool(paired))
     result = reading.result(progress)
     if result.alarm:
         result = confirmed(reading, result)
     settings.warn(np.array([each.status for each in result.columns.values()]).squeeze()[()])
-    return result
+    return dataclasses.replace(result, _unit=unit)

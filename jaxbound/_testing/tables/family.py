@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxbound._core.choices import TABLE_STATISTICS
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Floats
 from jaxbound._core.status import Status
@@ -14,11 +15,11 @@ from jaxbound._data.matching import paired
 from jaxbound._data.pooling import parse_pools, pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Progress, counting
-from jaxbound._testing.change import change_between, change_between_bins
+from jaxbound._testing.change import Change, change_between, change_between_bins
+from jaxbound._testing.holm import Adjusted, holm
 from jaxbound._testing.pair import TITLES, compared
-from jaxbound._testing.results import CompareResult
 from jaxbound._testing.size import Size, size_of
-from jaxbound._testing.tables.holm import Adjusted, holm
+from jaxbound._testing.tables.raw_tables import Tables
 from jaxbound._testing.tables.results import ColumnResult, TablesResult
 from jaxbound._testing.verdicts import Settings
 
@@ -34,16 +35,21 @@ def _sides(column: Column) -> list[SymbolValues]:
     ]
 
 
-def _size_of(column: Column, risk: Floats) -> Size:
-    samples = [*column.counts[:, None]]
+def size_of_column(column: Column, samples: list[Floats], risk: Floats) -> Size:
+    """Measure a column's change between rows of its counts, which are independent or binned."""
     if column.binned:
         return Size(change_between_bins(samples, risk * _FOR_BINS))
     if column.is_dated:
         return Size(change_between(samples, risk * _FOR_DATES))
     if column.unpooled is None:
         return size_of(samples, risk * _FOR_SYMBOLS, is_open=True)
-    # The data chose this column's symbols, so they get no intervals of their own.
-    return Size(size_of([*column.unpooled[:, None]], risk * _FOR_SYMBOLS, is_open=True).change)
+    return unmeasured(samples)
+
+
+def unmeasured(samples: list[Floats]) -> Size:
+    """Give the total variation that was seen, and bound it only by 0 and 1."""
+    seen = change_between(samples, np.ones(len(samples[0]))).tv
+    return Size(Change(seen, np.zeros_like(seen), np.ones_like(seen)))
 
 
 def with_pools(tested: dict[str, Column], pool: Any) -> dict[str, Column]:
@@ -80,9 +86,13 @@ class Family:
     """The columns that are tested, out of m that share δ."""
 
     columns: dict[str, Column]
-    m: int
+    tables: Tables
     delta: float
     settings: Settings
+
+    @property
+    def m(self) -> int:
+        return len(self.tables.titles)
 
     def result(self, passed_over: dict[str, str], progress: Progress | None) -> TablesResult:
         found = self._refined(progress)
@@ -107,10 +117,10 @@ class Family:
             status=str(status),
             columns=columns,
             passed_over=passed_over,
-            given=self.settings.given(self.delta),
+            given=self.settings.given(self.delta, **self.tables.about),
         )
 
-    def _refined(self, progress: Progress | None) -> dict[str, CompareResult]:
+    def _refined(self, progress: Progress | None) -> dict[str, Any]:
         """Test each column, and again if its bracket holds the threshold at which Holm stops."""
         advance, found, left = counting(progress, len(self.columns)), {}, self.m
         for title in self.columns:
@@ -124,22 +134,48 @@ class Family:
                     found[title] = again if again.p_value <= each.p_value else each
         return found
 
-    def _not_rejected(self, found: dict[str, CompareResult]) -> int:
+    def _not_rejected(self, found: dict[str, Any]) -> int:
         upper, _ = self._adjusted(found)
         return self.m - int(np.sum(upper.p <= self.delta))
 
-    def _tested(self, title: str, threshold: float) -> CompareResult:
-        column = self.columns[title]
-        size = _size_of(column, np.array([self.delta / self.m]))
+    def _tested(self, title: str, threshold: float) -> Any:
+        column, risk = self.columns[title], np.array([self.delta / self.m])
+        if column.unpooled is None or column.is_dated:
+            size = size_of_column(column, [*column.counts[:, None]], risk)
+        else:
+            # The data chose this column's symbols, so they get no intervals of their own.
+            values = [*column.unpooled[:, None]]
+            size = Size(size_of(values, risk * _FOR_SYMBOLS, is_open=True).change)
         one, other = _sides(column)
-        return compared(one, other, np.array(threshold), self.settings, size=size)
+        own = compared(one, other, np.array(threshold), self.settings, size=size)
+        return self._result(ColumnResult, column, **vars(own))
 
-    def _adjusted(self, found: dict[str, CompareResult]) -> tuple[Adjusted, Adjusted]:
+    def _result(self, kind: type, column: Column, **fields: Any) -> Any:
+        """Return a column's result as it would be in a family of one."""
+        fields["given"] = self.settings.given(self.delta, matched="name", **self.tables.about)
+        return kind(
+            **fields,
+            adjusted_p=fields["p_value"],
+            adjusted_p_lower=fields["p_lower"],
+            log_adjusted_p=fields["log_p_value"],
+            log_adjusted_p_lower=fields["log_p_lower"],
+            binned=column.binned,
+            apart=column.is_apart,
+            note=column.note,
+        )
+
+    def _check_statistic(self, what: str, *more: str) -> None:
+        known = [name for name in (*TABLE_STATISTICS, *more) if name != "trend"]
+        if self.settings.statistic not in (None, *known):
+            asked = self.settings.statistic
+            raise InputError(f"for {what}, the statistic is one of {', '.join(known)}, not {asked}")
+
+    def _adjusted(self, found: dict[str, Any]) -> tuple[Adjusted, Adjusted]:
         ends = [(c.p_value, c.log_p_value, c.p_lower, c.log_p_lower) for c in found.values()]
         upper, log_upper, lower, log_lower = np.transpose(ends)
         return holm(upper, log_upper, self.m, True), holm(lower, log_lower, self.m, False)
 
-    def _judged(self, title: str, own: CompareResult, *ends: float) -> ColumnResult:
+    def _judged(self, title: str, own: Any, *ends: float) -> Any:
         upper, log_upper, lower, log_lower = ends
         status, is_large = own.status, self.settings.is_large(own.tv_lower)
         # A wide bracket that holds δ is one whose p-value is estimated to be well above it.
@@ -148,17 +184,14 @@ class Family:
         elif status == Status.UNDECIDED:
             is_wide = own.p_lower < own.p_value * (1 - self.settings.tolerance)
             status = Status.WIDE if is_wide else Status.OK
-        alarm = (upper <= self.delta) & is_large
-        fields: Any = vars(own) | {"alarm": alarm, "status": str(status)}
-        fields["given"] = self.settings.given(self.delta, matched=own.matched)
-        column = self.columns[title]
-        return ColumnResult(
-            **fields,
+        is_all_pooled = own.k == 1 < len(self.columns[title].symbols)
+        return dataclasses.replace(
+            own,
+            alarm=(upper <= self.delta) & is_large,
+            status=str(status),
             adjusted_p=upper,
             adjusted_p_lower=lower,
             log_adjusted_p=log_upper,
             log_adjusted_p_lower=log_lower,
-            binned=column.binned,
-            apart=column.is_apart,
-            note=_ALL_POOLED if own.k == 1 < len(column.symbols) else column.note,
+            note=_ALL_POOLED if is_all_pooled else own.note,
         )

@@ -12,7 +12,7 @@ from jaxbound._core.errors import InputError, log
 from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.text import listed
 from jaxbound._data import named_counts
-from jaxbound._data.containers import as_narwhals
+from jaxbound._data.containers import as_narwhals, is_pandas
 from jaxbound._data.likeness import outline
 from jaxbound._data.names import is_missing, name_of
 from jaxbound._data.observed import Observed
@@ -29,15 +29,17 @@ class Tables:
         titles: Those that share δ, which no value has a say in.
         unnamed: The shared titles that the caller has neither chosen nor ignored.
         new: Those that only the second table has.
+        about: What a result says of where the tables came from.
     """
 
     def __init__(self, a: Any, b: Any, columns: Any, ignore: Any) -> None:
-        first, second = _columns_of(a, "first"), _columns_of(b, "second")
+        first, second = columns_of(a, "first"), columns_of(b, "second")
         second = dict(zip(_titled_as(second, first), second.values(), strict=True))
         self.first, self.second, self.are_chosen = first, second, columns is not None
         self._read: dict[str, list[Observed]] = {}
+        self.about: dict[str, Any] = {}
         ignore = () if ignore is None else ignore
-        ignored = _named_titles(ignore, {"this pair of tables": first | second})
+        ignored = named_titles(ignore, {"this pair of tables": first | second})
         chosen = self.named(columns) if self.are_chosen else []
         self.titles = [t for t in (chosen if self.are_chosen else first) if t not in ignored]
         self.unnamed = [t for t in first if t in second and t not in (*chosen, *ignored)]
@@ -52,7 +54,7 @@ class Tables:
             log.warning("only the second table has %s, which is not tested", listed(self.new))
 
     def named(self, titles: Any) -> list[str]:
-        return _named_titles(
+        return named_titles(
             titles, {"the first table": self.first, "the second table": self.second}
         )
 
@@ -60,17 +62,29 @@ class Tables:
         """A column that the second table lacks is missing in each of its rows."""
         if title not in self._read:
             try:
-                self._read[title] = [_observed(self.first[title]), self._in_second(title)]
+                self._read[title] = self._both(title)
             except InputError as error:
                 remedy = ", or leave it out (--ignore, ignore=)" if self.titles[1:] else ""
                 raise InputError(f"the column {title!r}: {error}{remedy}") from None
         return self._read[title]
 
-    def _in_second(self, title: str) -> Observed:
+    def refuse_unlike_row_labels(self) -> None:
+        """Rows are lined up by place, which the labels of pandas may contradict."""
+        columns = (*self.first.values(), *self.second.values())
+        labels = [column.index for column in columns if is_pandas(column)]
+        if not all(each.equals(labels[0]) for each in labels):
+            raise InputError(
+                "the row labels differ; line the rows up by label with "
+                "first.align(second, join='inner'), or by place with reset_index(drop=True)"
+            )
+
+    def _both(self, title: str) -> list[Observed]:
+        first = observed_in(self.first[title])
         if title in self.second:
-            return _observed(self.second[title])
+            return [first, observed_in(self.second[title])]
         rows = self.sides(next(t for t in self.first if t in self.second))[1].counts.sum()
-        return Observed(np.array([""], object), np.array([rows]), lambda: np.zeros(rows, np.int64))
+        blank = np.array([""], object), np.array([rows]), lambda: np.zeros(rows, np.int64)
+        return [first, Observed(*blank)]
 
     def have_rows(self, titles: list[str], unit: str) -> bool:
         """Say whether these columns have the unit's rows, as tallies and loose lists have not."""
@@ -82,7 +96,7 @@ class Tables:
         )
 
 
-def _columns_of(table: Any, which: str) -> dict[str, Any]:
+def columns_of(table: Any, which: str) -> dict[str, Any]:
     """Return each column as it is held, under its title."""
     if hasattr(held := as_narwhals(table), "columns"):
         items = [(column.name, column.to_native()) for column in held.iter_columns()]
@@ -114,7 +128,7 @@ def _titled_as(titles: Iterable[str], others: Iterable[str]) -> list[str]:
     return [title if title in others else twins.get(outline(title), title) for title in titles]
 
 
-def _named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
+def named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
     """Return the titles that are named, which each of these tables must have."""
     is_many = isinstance(columns, Iterable) and not isinstance(columns, str)
     asked = dict.fromkeys(map(str, columns if is_many else [columns]))
@@ -126,7 +140,7 @@ def _named_titles(columns: Any, tables: dict[str, dict[str, Any]]) -> list[str]:
     return titles
 
 
-def _observed(column: Any) -> Observed:
+def observed_in(column: Any) -> Observed:
     if isinstance(column, Observed):
         return column
     rows = None
@@ -139,7 +153,7 @@ def _observed(column: Any) -> Observed:
             return Observed(meant, times, lambda: np.searchsorted(values, numbers))
         cells = [*column] if isinstance(column, Iterator) else column
         column = tally(cells)
-        rows = functools.partial(places_in, column, cells)
+        rows = functools.cache(functools.partial(places_in, column, cells))
     counts = list(column.values())
     for start in range(0, len(counts), MAX_SYMBOLS):
         named_counts([counts[start : start + MAX_SYMBOLS]], "a column's tally")

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 from jaxbound._core.result import Result
 from jaxbound._core.text import LONGEST_SYMBOL, Report, Table, exp_range, listed, shortened
 from jaxbound._testing import report
-from jaxbound._testing.results import NOT_ONE_PMF, CompareResult
+from jaxbound._testing.results import Bracketed, CompareResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
-class ColumnResult(CompareResult):
-    """One column of two tables. Its `p_value` is its own, and its `alarm` is the family's verdict.
+class InFamily(Bracketed):
+    """One of several columns. Its `p_value` is its own, and its `alarm` is the family's verdict.
 
     The intervals from `tv_lower` to `tv_upper` and the `differences` hold for all columns together,
     with a probability of at least 1 − δ. The status is "undecided" if the column has no verdict
@@ -40,18 +40,22 @@ class ColumnResult(CompareResult):
     apart: bool
     note: str
 
-    def _report(self, notes: Sequence[str], top: int | None) -> Report:
-        in_bins = "Numbers put in bins at the quantiles of both samples together"
-        notes = [*notes, in_bins if self.binned else "Symbols matched by value"]
+    def _report(self: Any, notes: Sequence[str], top: int | None) -> Report:
+        in_bins = "Numbers put in bins at the quantiles of all rows together"
+        notes = [
+            *notes,
+            *_about_the_groups(self.given),
+            in_bins if self.binned else "Symbols matched by value",
+        ]
         if self.note:
             notes.append(f"Note: {self.note}")
         findings = self._findings(notes, top)
         if self.log_adjusted_p != self.log_p_value:
             lower, upper = exp_range(self.log_adjusted_p_lower, self.log_adjusted_p)
             findings.append(f"Proved, after Holm's correction: {lower} ≤ p ≤ {upper}")
-        return [*findings, self._verdict(self.adjusted_p_lower, self.adjusted_p, NOT_ONE_PMF)]
+        return [*findings, self._verdict(self.adjusted_p_lower, self.adjusted_p, self._meaning)]
 
-    def _row(self, title: str) -> list[str]:
+    def _row(self: Any, title: str) -> list[str]:
         logs = float(self.log_p_value), float(self.log_adjusted_p)
         at_most = [exp_range(log, log, digits=3)[1] for log in logs]
         marks = {
@@ -63,6 +67,24 @@ class ColumnResult(CompareResult):
         sizes = f"{self.tv:.3g}", " to ".join(self._tv_ends())
         note = ", ".join(mark for mark, applies in marks.items() if applies)
         return [shortened(title, LONGEST_SYMBOL), str(self.k), *at_most, *sizes, note]
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnResult(InFamily, CompareResult):
+    """One column of two tables, or of two groups."""
+
+    def _what_moved(self, top: int | None) -> Report:
+        return [self._movers(top), *self._about_the_ladder()]
+
+
+def _about_the_groups(given: dict[str, Any]) -> list[str]:
+    if "by" not in given:
+        return []
+    labels, by = [*given["groups"]], listed([given["by"]])
+    if labels[2:]:
+        return [f"The {len(labels)} groups of {by}: {listed(labels, 10)}"]
+    a, b = (f"{listed([label])} ({rows:,} rows)" for label, rows in given["groups"].items())
+    return [f"Of the groups of {by}, A is {a}, and B is {b}"]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -80,7 +102,8 @@ class TablesResult(Result):
             named or ignored.
         status: "undecided" if some column is, and none alarms. Otherwise "wide" if some
             column's bracket is wide or undecided, and else "ok".
-        columns: The `ColumnResult` of each column that was tested, by its title.
+        columns: The `ColumnResult` of each column that was tested, by its title. Pairs have a
+            `PairedResult`, and three groups or more a `GroupsResult`.
         passed_over: The reason for each column whose values were not. One that has missing values
             is in `columns` too, for the test of those alone.
     """
@@ -92,8 +115,9 @@ class TablesResult(Result):
     alarm: bool
     m: int
     status: str
-    columns: dict[str, ColumnResult] = dataclasses.field(repr=False)
+    columns: dict[str, Any] = dataclasses.field(repr=False)
     passed_over: dict[str, str]
+    _unit: str | None = dataclasses.field(default=None, repr=False)
 
     _COMPUTED = ("alarms", "within")
 
@@ -114,7 +138,11 @@ class TablesResult(Result):
         found = {each.within for each in self.columns.values()}
         if False in found:
             return False
-        return None if None in found or self.passed_over else True
+        return None if None in found or self._unmeasured else True
+
+    @property
+    def _unmeasured(self) -> list[str]:
+        return [title for title in self.passed_over if title != self._unit]
 
     def to_frame(self) -> "pd.DataFrame":
         """Tabulate the columns that were tested.
@@ -142,17 +170,20 @@ class TablesResult(Result):
         rows += [self.columns[title]._row(title) for title in self.ranked]
         lines: Report = [Table(rows), ""]
         for title in self.alarms:
-            column = self.columns[title]
-            lines += [f"What moved in {listed([title])}:", column._movers(top)]
-            lines += [*column._about_the_ladder(), ""]
-        lines += notes
+            lines += [
+                f"What moved in {listed([title])}:",
+                *self.columns[title]._what_moved(top),
+                "",
+            ]
+        lines += [*notes, *_about_the_groups(self.given)]
         lines += [f"Passed over {listed([t])}: {why}" for t, why in self.passed_over.items()]
         lines += [f"Note on {listed([t])}: {c.note}" for t, c in self.columns.items() if c.note]
         if (most := self.given["max_tv"]) is not None:
-            verdict = report.verdict_on_size(most, self.columns, [*self.passed_over])
+            verdict = report.verdict_on_size(most, self.columns, self._unmeasured)
         else:
-            meaning = f"{listed(self.alarms)} changed"
-            verdict = report.verdict(self, self.p_lower, self.p_value, meaning)
+            verdict = report.verdict(
+                self, self.p_lower, self.p_value, f"{listed(self.alarms)} changed"
+            )
         lower, upper = exp_range(self.log_p_lower, self.log_p_value)
         has_gaps = any(self.columns[title]._gaps for title in self.alarms)
         with_them = ", together with those for B − A" if has_gaps else ""

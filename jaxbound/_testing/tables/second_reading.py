@@ -20,9 +20,12 @@ def confirmed(first: Reading, result: TablesResult) -> TablesResult:
     """Keep the alarms that also hold on the tables' other reading, or ask if none does."""
     tables, unit = first.tables, first.likeliest_unit()
     alarms = {title: first.columns[title] for title in result.alarms}
-    twins = {title: each.twins for title, each in alarms.items() if each.twins}
+    twins = {title: found for title, each in alarms.items() if (found := first.twins(each))}
     gaps = {
-        t: found for t, c in alarms.items() if (found := spellings_of_gaps(c.symbols, c.counts))
+        title: spellings
+        for title, each in alarms.items()
+        for counts in first.splits(each)
+        if (spellings := spellings_of_gaps(each.symbols, counts))
     }
     apart = [title for title, each in alarms.items() if each.is_apart and not tables.are_chosen]
     questions = [_about_an_id(unit, unit in apart, may_be_unit=True)] if unit else []
@@ -66,6 +69,6 @@ def _about_an_id(title: str, is_apart: bool, may_be_unit: bool) -> str:
 def _about_gaps(title: str, spellings: tuple[str, ...]) -> str:
     ours, theirs = ("an empty cell" if is_missing(s) else repr(s) for s in spellings)
     return (
-        f"the column {title!r:.40} has {ours} in the first table and {theirs} in the second; if "
+        f"the column {title!r:.40} has {ours} on one side and {theirs} on the other; if "
         "both mean a missing value pass --missing keep (missing='keep'), and if not it has changed"
     )
