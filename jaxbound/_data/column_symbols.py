@@ -113,9 +113,7 @@ def column_of(sides: list[Observed], bins: int | None, missing: str | None, chos
     if len(column.symbols) < 2 and (column.passed_over or is_empty.all()):
         return column if chosen else Column(passed_over=column.passed_over or "it is empty")
     if missing == "drop" and is_empty.any() and not chosen:
-        return Column(
-            passed_over=f"it is empty in the {'first' if is_empty[0] else 'second'} table"
-        )
+        return Column(passed_over="it is empty in one table or group")
     return column
 
 

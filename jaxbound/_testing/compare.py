@@ -106,9 +106,9 @@ def compare(
         >>> print(f"{jb.compare(before, after, paired=True).p_value:.1e}")
         2.7e-05
     """
-    if paired and samples is False:
-        raise InputError("counts have lost which observations are pairs; give the raw ones")
     are_tables = any(_is_table(side, bool(samples or paired)) for side in (a, b))
+    if paired and (samples is False or (isinstance(a, Mapping) and not are_tables)):
+        raise InputError("counts have lost which observations are pairs; give the raw ones")
     if are_tables or paired:
         options: Any = {"min_tv": min_tv, "max_tv": max_tv, "pool": pool, "pool_rare": pool_rare}
         options |= {"delta": delta, "tolerance": tolerance, "effort": effort, "paired": paired}
@@ -117,6 +117,8 @@ def compare(
             options |= {"a": {_PAIRS: a}, "b": {_PAIRS: b}, "columns": _PAIRS}
         with late_bar(progress, "testing") as report:
             found = compare_tables(statistic=statistic, progress=report, **options)
+        if not are_tables and (note := found.columns[_PAIRS].note):
+            log.warning("of the observations: %s", note)
         return found if are_tables else found.columns[_PAIRS]
     settings = Settings.of(statistic, min_tv, max_tv, pool_rare, tolerance, effort)
     risks, are_raw = _data.checked_delta(delta), [samples or _is_words(side) for side in (a, b)]

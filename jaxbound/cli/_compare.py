@@ -61,7 +61,7 @@ def _of_logs(
     result = tested(tables, named)
     are_two_columns = _pair.are_two_columns(args, sources, columns)
     if are_two_columns:
-        _refuse_unlike_columns(result, columns)
+        _refuse_unlike_columns(result, columns, bool(args.paired))
     # Only an alarm needs the other columns, to see whether the rows are independent.
     elif result.alarm and not is_whole and (every := _pair.with_the_rest(args, sources, columns)):
         result = tested(every, named)
@@ -83,10 +83,12 @@ def _of_logs(
     return column, read
 
 
-def _refuse_unlike_columns(result: TablesResult, titles: list[str]) -> None:
+def _refuse_unlike_columns(result: TablesResult, titles: list[str], are_paired: bool) -> None:
     (column,) = result.columns.values()
-    if column.alarm and column.apart:
+    # Every item may have gone from one symbol to the other.
+    if column.alarm and column.apart and not (are_paired and column.k == 2):
         raise InputError(
             f"the columns {listed(titles)} share no value, so they may not be two samples of one "
-            "thing; if one gives each row's group, pass it to --by, and the other to --column"
+            "thing; if one gives each row's group, pass it to --by, and if they are two "
+            "spellings, join them by --pool"
         )

@@ -137,6 +137,12 @@ def test_a_row_with_no_label_is_asked_about(caplog):
     assert "are left out" in caplog.text
 
 
+def test_a_slip_in_a_label_is_pointed_out(caplog):
+    jb.compare_tables({"arm": [*"aaaabbbbB"], "x": [*"uvuvuvuvu"]}, by="arm")
+    assert "'B' and 'b' are taken for two groups" in caplog.text
+    assert "only one row has it" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [

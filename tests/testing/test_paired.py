@@ -63,6 +63,15 @@ def test_a_circle_breaks_symmetry_and_changes_no_share():
     assert not jb.compare(*sides, paired=True, min_tv=0).alarm
 
 
+def test_moves_that_are_each_made_once_are_seen_together():
+    before, after = [f"c{i}" for i in range(40)], ["error"] * 12 + [f"c{i}" for i in range(12, 40)]
+    found = jb.compare(before, after, paired=True)
+    assert (found.alarm, found.largest[0]) == (True, "error")
+    assert found.p_lower <= 2 * 2**-11 <= found.p_value < 2.1 * 2**-11
+    assert "each symbol against the rest" in found.summary()
+    assert jb.compare(before, after, statistic="kl", paired=True).p_value == 1
+
+
 def test_a_pool_merges_the_moves_too():
     sides = items(pp=800, pf=20, pg=5, gp=3, fg=172)
     assert is_mcnemar(jb.compare(*sides, paired=True, pool="bad=f,g"))
@@ -138,11 +147,10 @@ def test_one_pair_of_each_unit_is_tested():
     [
         (BEFORE, AFTER[1:], {}, "999 and 1,000 rows"),
         (pd.Series(BEFORE), pd.Series(AFTER)[::-1], {}, "row labels differ"),
-        (collections.Counter(BEFORE), collections.Counter(AFTER), {}, "raw rows"),
+        (collections.Counter(BEFORE), collections.Counter(AFTER), {}, "raw ones"),
         ([8, 2], [2, 8], {"samples": False}, "raw ones"),
         ([], [], {}, "empty"),
         (BEFORE, AFTER, {"statistic": "tv"}, "kl, pearson, probability"),
-        (BEFORE, AFTER, {"statistic": "ladder"}, "kl, pearson, probability"),
         (BEFORE, AFTER, {"pool_rare": 5}, "--pool "),
     ],
 )

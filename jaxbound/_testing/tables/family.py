@@ -164,8 +164,8 @@ class Family:
             note=column.note,
         )
 
-    def _check_statistic(self, what: str, *more: str) -> None:
-        known = [name for name in (*TABLE_STATISTICS, *more) if name != "trend"]
+    def _check_statistic(self, what: str) -> None:
+        known = [name for name in (*TABLE_STATISTICS, "ladder") if name != "trend"]
         if self.settings.statistic not in (None, *known):
             asked = self.settings.statistic
             raise InputError(f"for {what}, the statistic is one of {', '.join(known)}, not {asked}")

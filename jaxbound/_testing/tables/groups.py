@@ -31,7 +31,8 @@ class Groups(Tables):
         if not held.keys() - {self.by}:
             raise InputError(f"the table has only its groups' labels, {self.by!r:.40}, to test")
         ignore = [self.by, *named_titles(() if ignore is None else ignore, {"the table": held})]
-        if columns is not None and self.by in named_titles(columns, {"the table": held}):
+        columns = None if columns is None else named_titles(columns, {"the table": held})
+        if self.by in (columns or ()):
             raise InputError(f"the column {self.by!r:.40} labels the groups; test another one")
         super().__init__(held, held, columns, ignore)
         self.labels, group = _labelled(self.by, observed_in(held[self.by]), missing)
@@ -69,6 +70,8 @@ def _labelled(by: str, arm: Observed, missing: str | None) -> tuple[tuple[str, .
         raise InputError(f"the column {by!r:.40} has {has}, and a comparison needs two")
     if dropped := np.sum(group < 0):
         log.warning("%s of the rows have no group in %.40r, and are left out", f"{dropped:,}", by)
+    if lone := [label for label, size in zip(labels, column.counts[0], strict=True) if size == 1]:
+        log.warning("%s is taken for a group, though only one row has it", listed(lone))
     first_spelling: dict[str, str] = {}
     for label in labels:
         if (twin := first_spelling.setdefault(outline(label), label)) != label:

@@ -7,14 +7,13 @@ import numpy as np
 
 from jaxbound._core.choices import plain_statistic
 from jaxbound._core.numerics import Counts, Floats
-from jaxbound._core.status import Status
 from jaxbound._data.column_symbols import Column
 from jaxbound._data.crosstab import Crosstab, Order
 from jaxbound._data.pooling import with_rare_pooled
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import Fields
 from jaxbound._testing.change import Change
-from jaxbound._testing.holm import holm
+from jaxbound._testing.holm import least_of
 from jaxbound._testing.independence.pairs import labelled_test
 from jaxbound._testing.independence.results import IndependenceResult
 from jaxbound._testing.ladder import rungs_of
@@ -41,7 +40,7 @@ class GroupsFamily(Family):
     groups: list[Counts]
 
     def _tested(self, title: str, threshold: float) -> GroupsResult:
-        self._check_statistic("three groups or more", "ladder")
+        self._check_statistic("three groups or more")
         column, labels = self.columns[title], tuple(self.tables.about["groups"])
         counts, symbols = counts_by_group(column, self.groups, len(labels)), column.symbols
         distances, sizes = self._distances(column, counts), counts.sum(axis=1)
@@ -93,23 +92,15 @@ class GroupsFamily(Family):
     def _each_against_the_rest(
         self, counts: Floats, symbols: tuple[str, ...], threshold: float
     ) -> Fields:
-        """Only the test of two samples has a ladder. The least p-value gets Holm's correction."""
+        """Only the test of two samples has a ladder."""
         size, rest = len(counts), counts.sum(axis=0) - counts
         one, other = map(SymbolValues, (counts, rest), [symbols] * 2, TITLES)
         settings = self.settings._replace(min_tv=None, max_tv=None, pool_rare=0.0)
         each = compared(one, other, np.array(threshold / size), settings)
-        upper = holm(each.p_value, each.log_p_value, size, upwards=True)
-        lower = holm(each.p_lower, each.log_p_lower, size, upwards=False)
-        best, faults = np.argmin(each.log_p_value), (Status.UNDECIDED, Status.WIDE)
-        return {
+        fields, best = least_of(vars(each))
+        return fields | {
             "statistic": each.statistic.sum(),
-            "p_value": upper.p.min(),
-            "p_lower": lower.p.min(),
-            "log_p_value": upper.log_p.min(),
-            "log_p_lower": lower.log_p.min(),
-            "alarm": upper.p.min() <= threshold,
-            "method": each.method[best],
-            "status": next((str(fault) for fault in faults if fault in each.status), "ok"),
+            "alarm": fields["p_value"] <= threshold,
             "contributions": each.contributions,
             "rung": each.rung[best] or "symbols",
         }

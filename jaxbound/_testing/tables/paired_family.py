@@ -6,15 +6,21 @@ from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts
 from jaxbound._data.column_symbols import Column
+from jaxbound._execution.rows import Fields
 from jaxbound._intervals.differences.paired import paired_changes
 from jaxbound._testing.change import Change, change_between_bins
 from jaxbound._testing.contingency.tested import symmetry_test
+from jaxbound._testing.fit import goodness_of_fit
+from jaxbound._testing.holm import least_of
 from jaxbound._testing.size import Size
 from jaxbound._testing.tables.family import Family, unmeasured
 from jaxbound._testing.tables.paired_result import PairedGaps, PairedResult
 
 # The values choose between two intervals for a column's change, which share its risk.
 _FOR_SYMBOLS, _FOR_BINS = 0.9, 0.1
+# Fewer moves than these, all one way, have a p-value above 0.05.
+_FEWEST_TO_SHOW = 6
+_RUNGS = "moves", "each symbol against the rest"
 
 
 class PairedFamily(Family):
@@ -33,8 +39,7 @@ class PairedFamily(Family):
             raise InputError(f"no item has a value of {title!r:.40} on both sides")
         counts = np.array([np.bincount(side, minlength=k) for side in rows])
         moves, times = _moves(before, after, k)
-        settings = self.settings._replace(statistic=plain_statistic(self.settings.statistic))
-        fields = symmetry_test(times, threshold, settings)
+        fields = self._of_symmetry(moves, times, counts, threshold)
         parts = fields.pop("contributions")
         size, gaps = self._measured(column, counts, np.hstack([moves, moves[::-1]]), times.ravel())
         return self._result(
@@ -48,12 +53,34 @@ class PairedFamily(Family):
             a=counts[0],
             b=counts[1],
             contributions=np.bincount(moves.ravel(), np.tile(parts, 2) / 2, k),
-            rung="",
             _measured=column.symbols,
             _size=size,
             _paired_gaps=gaps,
             _moves=(moves, times, parts),
         )
+
+    def _of_symmetry(
+        self, moves: Counts, times: Counts, counts: Counts, threshold: float
+    ) -> Fields:
+        """A move that one item made is as likely either way, so it shows only beside others.
+
+        Where a symbol has several, each symbol's gains are tested against its losses as well.
+        """
+        statistic, totals = self.settings.statistic, times.sum(axis=0)
+        settings = self.settings._replace(statistic=plain_statistic(statistic))
+        lone_moves = np.bincount(moves[:, totals == 1].ravel()).max(initial=0)
+        if statistic not in (None, "ladder") or lone_moves < _FEWEST_TO_SHOW:
+            return symmetry_test(times, threshold, settings) | {"rung": ""}
+        moved, net = (
+            np.bincount(moves.ravel(), np.tile(totals, 2), counts.shape[1]),
+            counts[1] - counts[0],
+        )
+        busy = np.column_stack([moved + net, moved - net])[moved >= _FEWEST_TO_SHOW] / 2
+        risk = threshold / 2
+        each = goodness_of_fit(busy, [0.5, 0.5], risk / len(busy), tolerance=settings.tolerance)
+        whole, by_symbol = symmetry_test(times, risk, settings), least_of(vars(each))[0]
+        fields, best = least_of({name: [whole[name], by_symbol[name]] for name in by_symbol})
+        return whole | fields | {"rung": _RUNGS[best]}
 
     def _measured(
         self, column: Column, counts: Counts, moves: Counts, times: Counts

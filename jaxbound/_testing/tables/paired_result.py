@@ -83,8 +83,11 @@ class PairedResult(ColumnResult):
     def _findings(self, notes: Sequence[str], top: int | None) -> Report:
         return [*self._about_the_moves(top), "", *super()._findings(notes, top)]
 
+    def _where_the_mass_went(self) -> list[str]:
+        return []
+
     def _what_moved(self, top: int | None) -> Report:
-        return [*self._about_the_moves(top), "", self._movers(top)]
+        return [*self._about_the_moves(top), "", *super()._what_moved(top)]
 
     def _about_the_moves(self, top: int | None) -> Report:
         _, times, parts = self._moves
