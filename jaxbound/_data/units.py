@@ -76,14 +76,16 @@ def likeliest_unit(joints: dict[str, Joint]) -> str | None:
     return min(titles, key=lambda title: (-parts[title], joints[title].k), default=None)
 
 
-def one_row_each(sides: list[Observed]) -> list[Counts]:
+def units_of_rows(sides: list[Observed]) -> list[Counts]:
+    """Number the units alike in both tables. A row whose unit is missing has −1."""
+    return [at[side.codes()] for side, at in zip(sides, Joint.of(sides).places, strict=True)]
+
+
+def one_row_each(each: list[Counts]) -> list[Counts]:
     """Pick for each unit, by a fixed seed, one of its rows in both tables together.
 
     A row whose unit is missing is a unit by itself.
     """
-    each = [
-        at[side.rows()] for side, at in zip(sides, Joint.of(sides).places, strict=True) if side.rows
-    ]
     units, size = np.concatenate(each), each[0].size
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(units >= 0))
     rows = shuffled[np.unique(units[shuffled], return_index=True)[1]]

@@ -63,8 +63,9 @@ def _of_logs(
     if are_two_columns:
         _refuse_unlike_columns(result, columns, bool(args.paired))
     # Only an alarm needs the other columns, to see whether the rows are independent.
-    elif result.alarm and not is_whole and (every := _pair.with_the_rest(args, sources, columns)):
-        result = tested(every, named)
+    elif result.alarm and not (is_whole or args.paired):
+        every = _pair.with_the_rest(args, sources, columns)
+        result = tested(every, named) if every else result
     is_lone, read = named["columns"] is not None and result.m == 1, []
     for side, each in zip(("A read", "B read") if logs[1:] else ("Read",), logs, strict=True):
         its = [*each.columns] if len(each.columns) == 1 or not is_lone else [*result.columns]

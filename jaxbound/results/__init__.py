@@ -28,7 +28,7 @@ from jaxbound._testing.independence.results import IndependenceResult
 from jaxbound._testing.results import CompareResult, FitResult, PowerResult
 from jaxbound._testing.tables.groups_result import GroupsResult
 from jaxbound._testing.tables.paired_result import PairedResult
-from jaxbound._testing.tables.results import ColumnResult, TablesResult
+from jaxbound._testing.tables.results import ColumnResult, InFamily, TablesResult
 
 __all__ = [
     "CellsStage",
@@ -40,6 +40,7 @@ __all__ = [
     "DifferenceResult",
     "FitResult",
     "GroupsResult",
+    "InFamily",
     "IndependenceResult",
     "IntervalResult",
     "JointResult",

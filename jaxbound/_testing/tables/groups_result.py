@@ -31,6 +31,8 @@ _MOST_GROUPS_LISTED, _FEWEST_PAIRS_LISTED, _LONGEST_GROUP = 8, 10, 14
 class GroupsResult(InFamily):
     """One column in three groups or more. Its total variation is the largest between two of them.
 
+    It also has the fields of `InFamily`.
+
     Attributes:
         statistic: The observed T, as for `independence`. With a `rung`, the sum of the groups'.
         p_value: An upper bound on the column's own p-value.
@@ -81,10 +83,7 @@ class GroupsResult(InFamily):
 
     @property
     def pairs(self) -> tuple[RowPair, ...]:
-        """The test of each two groups, as for `independence`, at δ over the number of columns.
-
-        The chance of naming any two as different that are not, in any column, is at most δ.
-        """
+        """The test of each two groups, as for `independence`, at δ over the number of columns."""
         return self._judged_table.pairs
 
     @functools.cached_property
@@ -151,4 +150,6 @@ class GroupsResult(InFamily):
         differ, every = sum(pair.alarm for pair in self.pairs), math.comb(len(self.groups), 2)
         level = self._table.given["delta"]
         found = f"{differ} of {every:,} pairs are shown to differ, by an adjusted p ≤ {level:.3g}"
+        if len(self.pairs) < every:
+            found += f". Only {len(self.pairs)} were tested, among the groups that contribute most"
         return [Table(rows), f"{found}. The others may differ too."]

@@ -71,10 +71,8 @@ class PairedFamily(Family):
         lone_moves = np.bincount(moves[:, totals == 1].ravel()).max(initial=0)
         if statistic not in (None, "ladder") or lone_moves < _FEWEST_TO_SHOW:
             return symmetry_test(times, threshold, settings) | {"rung": ""}
-        moved, net = (
-            np.bincount(moves.ravel(), np.tile(totals, 2), counts.shape[1]),
-            counts[1] - counts[0],
-        )
+        net = counts[1] - counts[0]
+        moved = np.bincount(moves.ravel(), np.tile(totals, 2), net.size)
         busy = np.column_stack([moved + net, moved - net])[moved >= _FEWEST_TO_SHOW] / 2
         risk = threshold / 2
         each = goodness_of_fit(busy, [0.5, 0.5], risk / len(busy), tolerance=settings.tolerance)
@@ -97,7 +95,7 @@ class PairedFamily(Family):
 
 
 def _moves(before: Counts, after: Counts, k: int) -> tuple[Counts, Counts]:
-    """Return the symbols i above j > i that trade items, and how many went up above those down."""
+    """Return the symbols i < j that traded items, and n_ij and n_ji. Both have the shape (2, m)."""
     before, after = before[before != after], after[before != after]
     low, high = np.minimum(before, after), np.maximum(before, after)
     trades, trade = np.unique(low * k + high, return_inverse=True)

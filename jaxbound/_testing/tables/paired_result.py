@@ -36,7 +36,8 @@ class PairedResult(ColumnResult):
 
     The p-value is that of symmetry, which for two symbols is McNemar's. `differences` and the total
     variation are bounded from the items that moved. Each symbol's contribution is half of that of
-    its `moves`.
+    its `moves`. In a move, `count` items went from the symbol `before` to `after`, and no more
+    went `back`. The other fields are those of `ColumnResult`.
     """
 
     _paired_gaps: PairedGaps | None = dataclasses.field(repr=False)
@@ -44,10 +45,7 @@ class PairedResult(ColumnResult):
 
     @property
     def moves(self) -> list[dict[str, Any]]:
-        """Each two symbols that traded items, from those that contribute most to the statistic.
-
-        `count` items went from the symbol `before` to `after`, and no more came `back`.
-        """
+        """Each two symbols that traded items, from those that contribute most to the statistic."""
         return self._moves_at(np.argsort(-self._moves[2], kind="stable"))
 
     @property

@@ -6,7 +6,6 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.numerics import Counts
 from jaxbound._core.text import listed
 from jaxbound._data import units
-from jaxbound._data.observed import Joint
 from jaxbound._testing.tables.groups import Groups
 from jaxbound._testing.tables.raw_tables import Tables
 
@@ -20,10 +19,10 @@ def paired_rows(tables: Tables, unit: str | None, missing: str | None) -> list[C
     if unit is None:
         return _by_place(tables)
     sides = tables.sides(unit)
-    ids = [at[side.codes()] for side, at in zip(sides, Joint.of(sides).places, strict=True)]
+    ids = units.units_of_rows(sides)
     if np.array_equal(ids[0], ids[1]):
         # The rows are in step, so a unit may have several pairs.
-        return units.one_row_each(sides[:1])[:1] * 2
+        return units.one_row_each(ids[:1])[:1] * 2
     for side, its in zip(sides, ids, strict=True):
         repeats = (its >= 0) & (np.bincount(its + 1)[its + 1] > 1)
         if repeats.any():

@@ -111,8 +111,10 @@ class Reading:
             sides = [*map(_presence, sides)]
         column = column_of(sides, self.bins, self.missing, self.tables.are_chosen)
         if self.merges_twins and (twins := self.twins(column)):
-            column = column.renamed(twins, column.symbols)
-            column = column._replace(unpooled=None, note=_ONE_SYMBOL)
+            column = column.renamed(twins, column.symbols)._replace(note=_ONE_SYMBOL)
+            if not (self.is_paired or self._groups):
+                # Two tables are measured on these counts, in which the twins are still apart.
+                column = column._replace(unpooled=None)
         if is_unit:
             has_gaps = len(column.symbols) > 1
             column = (column if has_gaps else Column())._replace(passed_over=self._about_the_unit())
@@ -146,7 +148,7 @@ class Reading:
         if self.is_paired:
             return paired_rows(self.tables, self.unit, self.missing)
         assert self.unit is not None
-        rows = units.one_row_each(self.tables.sides(self.unit))
+        rows = units.one_row_each(units.units_of_rows(self.tables.sides(self.unit)))
         few, many = sorted(each.size for each in rows)
         if math.comb(few + many, min(few, 50)) * self.delta < 2 * len(self.tables.titles):
             too_few = f"the unit {self.unit!r:.40} leaves {few} and {many} rows, too few to test"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class InFamily(Bracketed):
-    """One of several columns. Its `p_value` is its own, and its `alarm` is the family's verdict.
+    """What every column has. Its `p_value` is its own, and its `alarm` is the family's verdict.
 
     The intervals from `tv_lower` to `tv_upper` and the `differences` hold for all columns together,
     with a probability of at least 1 − δ. The status is "undecided" if the column has no verdict
@@ -28,7 +28,7 @@ class InFamily(Bracketed):
         log_adjusted_p: The natural logarithm of `adjusted_p`, which holds past float64's range.
         log_adjusted_p_lower: That of `adjusted_p_lower`.
         binned: Whether its symbols are bins of numbers. The total variation is then over those.
-        apart: Whether the two tables share none of its values that repeat.
+        apart: Whether the two sides share none of its values that repeat.
         note: What is odd about its values, if anything.
     """
 
@@ -71,7 +71,7 @@ class InFamily(Bracketed):
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class ColumnResult(InFamily, CompareResult):
-    """One column of two tables, or of two groups."""
+    """One column of two tables or groups. It has the fields of `CompareResult` and `InFamily`."""
 
     def _what_moved(self, top: int | None) -> Report:
         return [self._movers(top), *self._about_the_ladder()]
