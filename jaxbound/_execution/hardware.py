@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_FFT_LENGTH, MAX_SYMBOLS
 from jaxbound._core.numerics.precision import Device, default_device, float64_devices
 from jaxbound._core.spectra.accuracy import has_accurate_ffts, has_accurate_functions
+from jaxbound._execution.waiting import cores
 
 # A CPU is fastest when a batch stays in its cache.
 _CPU_BYTES = 2**25
@@ -122,8 +122,7 @@ class Hardware(NamedTuple):
         """How many chunks to work on at once. XLA spreads these small kernels poorly itself."""
         if self.exact.devices[0].platform != "cpu":
             return _ACCELERATOR_THREADS
-        has_affinity = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        return cores()
 
     def describe(self) -> str:
         return f"{len(self.search.devices)} x {self.search.devices[0].device_kind}"

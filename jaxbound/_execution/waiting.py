@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import os
 import threading
 import time
 import weakref
@@ -16,6 +17,10 @@ Value = TypeVar("Value")
 _POLL_SECONDS, _QUICK_SECONDS = 0.1, 0.25
 # The programs whose last call was quick. A thread of their own would add a millisecond to each.
 _quick: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

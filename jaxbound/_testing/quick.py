@@ -13,7 +13,7 @@ from jaxbound._core.laws.cells import PROBABILITY, Cells, family_and_order
 from jaxbound._core.laws.divergences import KL, Divergence
 from jaxbound._core.numerics import Counts, Flags, Floats
 from jaxbound._execution.rows import distinct_rows
-from jaxbound._testing import two_symbols
+from jaxbound._testing import three_symbols, two_symbols
 
 # From counts and weights of shape (rows, k), the number of samples, the statistic and the
 # tolerance, to bounds on each ln p from below and above. They are −∞ and 0 where it declines.
@@ -72,16 +72,26 @@ def bracketers(batch: Outline) -> Iterator[Bracketer]:
         for fineness in _FINENESS:
             brackets = functools.partial(kernel.brackets, fineness)
             yield Bracketer("fourier", brackets, suits, kernel.rows_at_once)
+    is_triple = (batch.live == 3) & (batch.total <= two_symbols.MOST_DRAWS)
+    is_triple &= batch.total >= three_symbols.FEWEST_DRAWS
+    yield Bracketer(
+        "enumeration", three_symbols.brackets, _unshared(batch, is_triple, _MOST_SHARING), 1
+    )
 
 
 def _suits_the_kernel(batch: Outline) -> Flags:
-    """Many rows of one law are sooner done by one search, which they share."""
     suits = (batch.live > 2) & (batch.live <= _MOST_KERNEL_SYMBOLS)
     suits &= batch.total <= _MOST_KERNEL_DRAWS
-    if np.count_nonzero(suits) >= _FEWEST_FOR_KERNEL:
+    is_worth_it = np.count_nonzero(suits) >= _FEWEST_FOR_KERNEL
+    return _unshared(batch, suits, _MOST_SHARING) if is_worth_it else suits
+
+
+def _unshared(batch: Outline, suits: Flags, most: int) -> Flags:
+    """Many rows of one law are sooner done by one search, which they share."""
+    if np.count_nonzero(suits) > most:
         laws = np.column_stack([distinct_rows(batch.weights)[1][batch.which], batch.total])[suits]
         law = distinct_rows(laws)[1]
-        suits[suits] = np.bincount(law)[law] <= _MOST_SHARING
+        suits[suits] = np.bincount(law)[law] <= most
     return suits
 
 

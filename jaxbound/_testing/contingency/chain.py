@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,16 @@ from jaxbound._bracket.coupling import half_chi_squared
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._execution.rows import groups
 from jaxbound._radius.methods import Options
+from jaxbound._testing import two_symbols
 from jaxbound._testing.count_null import one_sample, two_samples
 from jaxbound._testing.ladder import tested
 
 _ROUNDS, _FINEST = 3, 1e-4
+# For each degree of the chain: the least product of the variances of a piece's 1, 2 or 3 columns.
+_LEAST_VARIANCES = np.array([36.0, 9.0, 9.0])
+_MOST_TO_SPLIT = 2**14
+# So few links are never taken for a batch, whose kernel is for wider brackets.
+_LINKS_AT_ONCE = 128
 
 
 class Link(NamedTuple):
@@ -31,13 +37,39 @@ def links_of(table: Counts) -> list[Link]:
     return [*map(Link, table[1:], np.cumsum(table, axis=0)[1:])]
 
 
+def _pieces(link: Link, degrees: int) -> Iterator[Link]:
+    """Deal a link's largest columns first, in the fewest at a time whose atoms are light enough.
+
+    A small piece is summed exactly, and far sooner than the whole link is bracketed. Its atoms
+    make its p-value a little too large, which a chain of many degrees can afford less.
+    """
+    counts, pooled = link
+    if pooled is None or pooled.sum() > two_symbols.MOST_DRAWS or degrees > _MOST_TO_SPLIT:
+        yield link
+        return
+    order = np.argsort(-pooled, kind="stable")
+    counts, pooled = counts[order], pooled[order]
+    while pooled.any():
+        share = counts.sum() / pooled.sum()
+        variances = (share * (1 - share) * pooled * (1 - pooled / pooled.sum()))[: pooled.size - 2]
+        is_light = np.cumprod(variances[:3]) >= _LEAST_VARIANCES[: variances.size] * degrees
+        if not is_light.any():
+            break
+        size = int(is_light.argmax()) + 1
+        dealt, whole = (np.append(each[:size], each[size:].sum()) for each in (counts, pooled))
+        yield Link(min(dealt, whole - dealt, key=np.sum), whole)
+        counts, pooled = counts[size:], pooled[size:]
+    yield Link(min(counts, pooled - counts, key=np.sum), pooled)
+
+
 class Chain:
     """Bounds on the sum of the half-χ² values whose tails are the links' p-values."""
 
     def __init__(self, links: Sequence[Link], statistic: str) -> None:
+        self.degrees = sum(link.counts.size - 1 for link in links)
+        links = [piece for link in links for piece in _pieces(link, self.degrees)]
         self._links, self._statistic = links, statistic
         self._degrees = np.array([link.counts.size - 1 for link in links])
-        self.degrees = int(self._degrees.sum())
         self._ends = np.array([[0.0], [math.inf]]).repeat(len(links), axis=1)
         self._tolerance = np.full(len(links), math.inf)
 
@@ -67,8 +99,8 @@ class Chain:
     def _test(self, places: Counts, tolerances: Floats, effort: float) -> None:
         """Test together the links with as many symbols, and tolerances within a factor of 2."""
         halvings = np.ceil(-np.log2(tolerances))
-        keys = groups(places.size, self._degrees[places], halvings)
-        for (degrees, times), some in keys:
+        keys = groups(places.size, self._degrees[places], halvings, places // _LINKS_AT_ONCE)
+        for (degrees, times, _), some in keys:
             links = [self._links[place] for place in places[some]]
             counts = np.array([link.counts for link in links])
             is_pair = links[0].pooled is None

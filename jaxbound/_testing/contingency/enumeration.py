@@ -12,7 +12,7 @@ from scipy import sparse
 from jaxbound._bracket.bounds import Work
 from jaxbound._core.numerics import Counts, Floats, margins
 from jaxbound._core.numerics.log_space import log_down, log_up
-from jaxbound._testing.contingency.network import Network, Stage
+from jaxbound._testing.contingency.network import Network, Stage, ranked
 
 # In units of work: a stage, an atom along an edge, one along a filling, and a new exact value.
 _STAGE_COST, _PAIR_COST, _ATOM_COST, _KEY_COST = 2e4, 0.15, 1.5, 12.0
@@ -147,10 +147,12 @@ def _step(
     """Take the atoms, a row for each node and a column for each value, along a stage's edges."""
     fillings = stage.values.size
     is_used = np.diff(atoms.indptr)[stage.parent] > 0
-    moves, move = np.unique((stage.parent * fillings + stage.filling)[is_used], return_inverse=True)
+    moves, move = ranked(
+        (stage.parent * fillings + stage.filling)[is_used], atoms.shape[0] * fillings
+    )
     moved = atoms[moves // fillings]
     codes = moved.indices * np.int64(fillings) + np.repeat(moves % fillings, np.diff(moved.indptr))
-    sums, place = _distinct(codes, values.size * fillings)
+    sums, place = ranked(codes, values.size * fillings)
     work.spend(min(_KEY_COST * sums.size, work.left))
     before, added = np.divmod(sums, fillings)
     known: dict[int, int] = {}
@@ -162,12 +164,3 @@ def _step(
     shape = int(stage.child.max()) + 1, moves.size
     edges = sparse.csr_array((chance[is_used], (stage.child[is_used], move)), shape)
     return edges @ moved, new_values, np.array([*known], object)
-
-
-def _distinct(codes: Counts, limit: int) -> tuple[Counts, Any]:
-    """Return the distinct codes and each one's place. A table of all is quicker than a sort."""
-    if limit > 8 * codes.size:
-        return np.unique(codes, return_inverse=True)
-    is_seen = np.zeros(limit, bool)
-    is_seen[codes] = True
-    return np.flatnonzero(is_seen), (np.cumsum(is_seen, dtype=np.int32) - 1)[codes]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.coupling import half_chi_squared
 from jaxbound._core.numerics import margins
 from jaxbound._core.numerics.deviance import deviance, log_outcome_count
-from jaxbound._testing.contingency import planner, terms
+from jaxbound._testing.contingency import planner, reach, terms
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.chain import Chain, Link, links_of
 from jaxbound._testing.contingency.enumeration import Stratum, enumerated
@@ -19,10 +19,9 @@ from jaxbound._testing.contingency.product import HalfChiSquared, Part
 from jaxbound._testing.contingency.reach import Alike
 from jaxbound._testing.contingency.transform import Tables
 
-# Enumeration is exact, so it goes first with this part of the effort.
-_FIRST_TRY = 1 / 24
-# The transform's reach is priced for a p-value of 0.01, and a smaller one costs more.
-_TRANSFORM_EFFORT = 2.0
+_FIRST_SHARE, _FIRST_EFFORT = 0.5, 1 / 24
+# Of each route. The reach is priced for a p-value of 0.01, and a smaller one costs more.
+_EFFORT = 2.0
 _STEEPEST, _CAP_GROWTH = 4.0, 1.1
 _FIRST_PART = 8
 
@@ -46,12 +45,19 @@ class StrataTest:
             bracket.narrow("enumeration", 0.0, 0.0)
         else:
             bracket.narrow("types", *self._by_types())
-            self._enumerate(bracket, _FIRST_TRY * effort)
-            is_sparse = all(group.network for group in self._exact)
-            routes = [self._invert, self._enumerate]
-            for route in reversed(routes) if is_sparse else routes:
-                if bracket.is_wide or (route is not routes[not is_sparse] and not bracket.is_tight):
-                    route(bracket, effort)
+            self._by_every_route(bracket, effort)
+
+    def _by_every_route(self, bracket: Bracket, effort: float) -> None:
+        """Enumeration is exact, so it goes first, with a part of what the moments would take."""
+        first = 0.0
+        if all(group.network or group.cost <= reach.CHEAP for group in self._exact):
+            inverting = reach.MANY * max(group.cost for group in self._exact) / WORK_LIMIT
+            first = min(max(_FIRST_SHARE * inverting, _FIRST_EFFORT), _EFFORT)
+            self._enumerate(bracket, first * effort)
+        if not bracket.is_tight:
+            self._invert(bracket, effort)
+        if bracket.is_wide and first < _EFFORT / 2:
+            self._enumerate(bracket, _EFFORT * effort)
 
     def _narrow_with_chain(self, chain: Chain, bracket: Bracket, effort: float) -> None:
         chain.narrow(bracket.tolerance / (2 if self._exact else 1), self._degrees / 2, effort)
@@ -82,7 +88,7 @@ class StrataTest:
     def _invert(self, bracket: Bracket, effort: float) -> None:
         plain = [_value_of(group, self._statistic) for group in self._exact]
         values = (
-            group.network.value_of(group.tables) if group.network else value
+            group.network.value_of(group.tables) if group.network and group.has_paths else value
             for group, value in zip(self._exact, plain, strict=True)
         )
         value = math.fsum(values)
@@ -99,7 +105,7 @@ class StrataTest:
         parts += _parts(self._exact, self._statistic, cap)
         law = planner.Sum(parts, least + degrees / 2, math.sqrt(degrees / 2), least, steepest)
         known = bracket.lower
-        planner.narrow(law, below, above, bracket, Work(_TRANSFORM_EFFORT * effort))
+        planner.narrow(law, below, above, bracket, Work(_EFFORT * effort))
         if self._chain and self._chain.ends[1] > 2 * self._chain.ends[0] + 1e3:
             bracket.lower = known
 
@@ -150,7 +156,7 @@ def _parts(groups: Sequence[Alike], statistic: str, cap: float) -> list[Part]:
     parts: list[Part] = []
     batches = collections.defaultdict(list)
     for group in groups:
-        if group.network:
+        if group.network and group.has_paths:
             parts.append(Paths(group.network, len(group.tables), cap))
         else:
             batches[group.tables.shape[1:], round(math.log2(group.cost))].append(group)

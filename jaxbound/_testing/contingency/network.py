@@ -5,13 +5,12 @@ there, so that one path stands for many tables.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
-from jaxbound._execution.rows import distinct_rows
 from jaxbound._testing.contingency import terms
 from jaxbound._testing.contingency.product import Tilted, repeated
 
@@ -89,7 +88,7 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
         left, counts = (
             np.sort(each + offsets) - offsets for each in (nodes[parent] - counts, counts)
         )
-        (first, child), (distinct, filling) = distinct_rows(left), distinct_rows(counts)
+        (first, child), (distinct, filling) = _distinct(left), _distinct(counts)
         starts, nodes, counts = (
             np.searchsorted(parent, range(len(nodes))),
             left[first],
@@ -132,6 +131,29 @@ def _fillings(
         log_ways = log_ways[at] + np.log(twins[parent] / ties)
         counts = np.column_stack([counts[at], count.astype(nodes.dtype)])
     return parent, counts, log_ways
+
+
+def _distinct(rows: Counts) -> tuple[Counts, Counts]:
+    """Do as `distinct_rows` does. Read as numbers, short rows of small counts sort much faster."""
+    keys, size = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        base = int(column.max()) - int(column.min()) + 1
+        if size * base >= 2**63:
+            keys, size = np.unique(keys, return_inverse=True)[1], len(rows)
+        keys, size = keys * base + (column - column.min()), size * base
+    distinct, kinds = ranked(keys, size)
+    places = np.empty(distinct.size, np.int64)
+    places[kinds] = np.arange(len(rows))
+    return places, kinds
+
+
+def ranked(codes: Counts, limit: int) -> tuple[Counts, Any]:
+    """Return the distinct codes, below `limit`, and each one's rank. A table may spare the sort."""
+    if limit > 8 * codes.size:
+        return np.unique(codes, return_inverse=True)
+    is_seen = np.zeros(limit, bool)
+    is_seen[codes] = True
+    return np.flatnonzero(is_seen), (np.cumsum(is_seen) - 1)[codes]
 
 
 class Paths(NamedTuple):

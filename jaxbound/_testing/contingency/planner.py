@@ -18,7 +18,7 @@ _MOST_LOSS = 2.5
 # Of the tolerance: for the series' own gap, and for each of the small terms beside it.
 _GAP_SHARE, _SMALL_SHARE = 0.75, 1 / 20
 # Once a far tail is narrow on the scale of its logarithm, it may have this part of the work.
-_FAR_SHARE = 0.5
+_FAR_SHARE = 0.3
 
 
 class Sum(NamedTuple):
@@ -153,7 +153,7 @@ def _invert(
         is_stuck = before and gap > last * (0.3 + 0.7 * before / done) and gap < 4
         if bracket.is_tight or done == before or is_stuck:
             return
-        wanted = done * min(max(gap / (0.85 * bracket.tolerance), 1.3), 8.0)
+        wanted = done * min(max(gap / (0.92 * bracket.tolerance), 1.1), 8.0)
         if not bracket.is_wide:
             # Part of the way would gain little.
             affordable = done * _FAR_SHARE * budget / max(budget - work.left, 1)

@@ -1,5 +1,6 @@
 """From independent parts of S, at any tilt and period, to bounds on the tail of their sum."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -11,9 +12,11 @@ from jaxbound._bracket.fourier.inversion import Moments, invert
 from jaxbound._bracket.fourier.plan import chi_squared_logs
 from jaxbound._bracket.fourier.tilt import Scale
 from jaxbound._core.numerics import Complexes, Floats, log_space, margins
+from jaxbound._execution.waiting import cores, in_threads
 
 # Frequencies are taken in growing bands, so that work which runs out has gone to the lowest.
 _LEAST_BAND = 8
+_MOST_THREADS, _WORTH_A_THREAD = 4, 1e5
 
 
 class Tilted(NamedTuple):
@@ -113,9 +116,12 @@ class Product:
             band = min(max(done // 2, _LEAST_BAND), count - done)
             if done and not (band := min(band, int(work.left / each))):
                 break
-            more, spent = self.moments(np.arange(done, done + band) / period, negligible)
+            frequencies, spent = np.arange(done, done + band) / period, 0.0
+            threads = int(min(cores(), _MOST_THREADS, band, 1 + band * each / _WORTH_A_THREAD))
+            answer = functools.partial(self.moments, negligible=negligible)
+            for more, cost in in_threads(answer, np.array_split(frequencies, threads), threads):
+                self._found, spent = Moments(*map(np.append, self._found, more)), spent + cost
             work.spend(min(spent, work.left))
-            self._found = Moments(*map(np.append, self._found, more))
             each = spent / band
         return self._found.values.size
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._core.numerics import Counts
 from jaxbound._execution.rows import distinct_rows
 from jaxbound._testing.contingency import lattice
@@ -17,9 +17,9 @@ from jaxbound._testing.contingency.transform import POINT_COST
 _LEVEL = 11.0
 # In units of work, whatever the effort is. The first degrees of freedom are inverted at many
 # frequencies. They show most of those to be negligible, so later strata have few.
-_REACH, _MANY, _FEW, _FIRST_DEGREES = 3.5e8, 512, 32, 12
+_REACH, MANY, _FEW, _FIRST_DEGREES = 3.5e8, 512, 32, 12
 # A network is not looked for while the transform of one frequency costs less than this.
-_CHEAP, _NETWORKS_EFFORT = 3000.0, 0.5
+CHEAP, _NETWORKS_EFFORT, _NETWORK_SHARE = 3000.0, 0.9, 0.15
 
 _Totals = tuple[int, ...]
 
@@ -32,7 +32,8 @@ class Alike(NamedTuple):
         rows: Their totals. A pair's are free, which totals that cannot bind stand for.
         given: The same strata in the order of their labels, which is what the chain follows.
         cost: The work of one frequency.
-        network: It gives the moments, if the transform does not.
+        network: If one was built.
+        has_paths: Whether the moments come from it, and not from the transform.
     """
 
     tables: Counts
@@ -40,6 +41,7 @@ class Alike(NamedTuple):
     given: list[Counts]
     cost: float
     network: Network | None = None
+    has_paths: bool = False
 
     @property
     def columns(self) -> Counts:
@@ -102,19 +104,20 @@ def within_reach(groups: list[Alike], statistic: str) -> tuple[list[Alike], list
     work, priced = Work(_NETWORKS_EFFORT), []
     for group in sorted(groups, key=lambda group: group.cost):
         paths = None
-        if group.cost > _CHEAP:
-            # Building a network is only worth about a hundred of the transform's frequencies.
-            mine = Work(0)
-            mine.left = allowed = min(work.left, 100 * group.cost)
-            paths = network(group.rows, group.columns, statistic, mine)
+        if group.cost > CHEAP:
+            # Building a network is worth only a part of what the transform would take.
+            allowed = min(work.left, _NETWORK_SHARE * MANY * group.cost)
+            paths = network(
+                group.rows, group.columns, statistic, mine := Work(allowed / WORK_LIMIT)
+            )
             work.left -= allowed - mine.left
-        if paths and EDGE_COST * paths.edges < group.cost:
-            group = group._replace(cost=EDGE_COST * paths.edges, network=paths)
-        priced.append(group)
+        cost = min(group.cost, EDGE_COST * paths.edges) if paths else group.cost
+        priced.append(group._replace(cost=cost, network=paths, has_paths=cost < group.cost))
     exact, chained, left, degrees = [], [], _REACH, 0
     for group in sorted(priced, key=lambda group: group.cost):
-        cost = group.cost * (_MANY if degrees < _FIRST_DEGREES else _FEW)
-        if cost <= left:
+        cost = group.cost * (MANY if degrees < _FIRST_DEGREES else _FEW)
+        # Alone, a network can be walked at far less than the cost of its moments.
+        if cost <= left or (group.network and len(groups) == 1):
             exact.append(group)
             left, degrees = left - cost, degrees + group.degrees
         else:

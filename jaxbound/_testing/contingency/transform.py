@@ -17,7 +17,7 @@ from jaxbound._testing.contingency.product import Tilted, repeated
 
 # In units of work: one point of a column's spectrum, and one count of a cell at one frequency.
 POINT_COST, _COUNT_COST = 0.2, 1.0
-_POINTS_AT_ONCE, _CENTRING_STEPS = 2**15, 6
+_POINTS_AT_ONCE, _CENTRING_STEPS = 2**16, 6
 _ROUGH_LEVEL = 8.0
 _LEAST_MASS = 1e-200
 
@@ -171,9 +171,8 @@ class _Spectra:
         points, sizes = self._phases.shape[1], np.array(lengths)[:, None]
         folded = np.maximum(widths[1 + middle] / lengths[middle], 1)
         self._size = points * folded.max() + int((widths[:-1] * widths[1:]).max())
-        self.cost = POINT_COST * float(
-            points * np.sum(1 + folded) / 2 + (widths[:-1] * widths[1:]).sum() / 2
-        )
+        steps = (widths[1:-2] * widths[2:-1]).sum()
+        self.cost = POINT_COST * float(points * np.sum(1 + folded) / 2 + 2 * steps)
         self.cost += _COUNT_COST * 2 * float(widths.sum())
         each = np.sqrt(sizes) * margins.FFT_ERROR * np.log2(sizes + 1)
         each = each + margins.ROUNDOFF * (2 * widths[1:-1] + 64)
