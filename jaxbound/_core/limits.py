@@ -12,6 +12,8 @@ MAX_OBSERVATIONS = 2**25
 MAX_CELLS = 128
 # The rows that a table's chain tests, over all strata.
 MAX_LINKS = 2048
+# Past so many draws, rounding would widen the bracket of a trend beyond use.
+MAX_TREND_DRAWS = 10**11
 # Of a table whose independence is tested: its cells in all strata, and the rows that are paired.
 MAX_TABLE_CELLS, MAX_PAIRED_ROWS = 2**22, 20
 # Of Rényi's divergence.

@@ -21,7 +21,10 @@ class Bracket:
         return -math.expm1(self.lower - self.upper) <= self.tolerance
 
     @property
+    def stretch(self) -> float:
+        """The factor on the tolerance, which in a far tail is on the logarithm."""
+        return max(-self.upper - FAR_LEVEL, 1)
+
+    @property
     def is_wide(self) -> bool:
-        """Whether it misses the tolerance, which in a far tail is on the logarithm."""
-        stretch = max(-self.upper - FAR_LEVEL, 1)
-        return -math.expm1((self.lower - self.upper) / stretch) > self.tolerance
+        return -math.expm1((self.lower - self.upper) / self.stretch) > self.tolerance

@@ -1,75 +1,45 @@
-"""The chain: each row is tested against those before it, and Lancaster's sum joins the p-values."""
+"""The chain: Lancaster's sum joins the p-values of its links, as values of half a χ²."""
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import optimize
 
 from jaxbound._bracket.coupling import half_chi_squared
 from jaxbound._core.numerics import Counts, Floats, margins
-from jaxbound._execution.rows import groups
+from jaxbound._execution.rows import Fields, groups
 from jaxbound._radius.methods import Options
-from jaxbound._testing import two_symbols
+from jaxbound._testing.contingency.bracket import Bracket
+from jaxbound._testing.contingency.links import Link
 from jaxbound._testing.count_null import one_sample, two_samples
 from jaxbound._testing.ladder import tested
 
 _ROUNDS, _FINEST = 3, 1e-4
-# For each degree of the chain: the least product of the variances of a piece's 1, 2 or 3 columns.
-_LEAST_VARIANCES = np.array([36.0, 9.0, 9.0])
-_MOST_TO_SPLIT = 2**14
 # So few links are never taken for a batch, whose kernel is for wider brackets.
 _LINKS_AT_ONCE = 128
 
-
-class Link(NamedTuple):
-    """Counts, and the pooled counts that they were dealt from, or None for a pair's fair coin."""
-
-    counts: Counts
-    pooled: Counts | None
+# It narrows the bracket on a table's exact p-value, with some effort.
+OfTable = Callable[[Counts, Bracket, float], None]
 
 
-def links_of(table: Counts) -> list[Link]:
-    """Take the rows by falling total. Equal ones keep their order."""
-    table = table[np.argsort(-table.sum(axis=1), kind="stable")]
-    return [*map(Link, table[1:], np.cumsum(table, axis=0)[1:])]
-
-
-def _pieces(link: Link, degrees: int) -> Iterator[Link]:
-    """Deal a link's largest columns first, in the fewest at a time whose atoms are light enough.
-
-    A small piece is summed exactly, and far sooner than the whole link is bracketed. Its atoms
-    make its p-value a little too large, which a chain of many degrees can afford less.
-    """
-    counts, pooled = link
-    if pooled is None or pooled.sum() > two_symbols.MOST_DRAWS or degrees > _MOST_TO_SPLIT:
-        yield link
-        return
-    order = np.argsort(-pooled, kind="stable")
-    counts, pooled = counts[order], pooled[order]
-    while pooled.any():
-        share = counts.sum() / pooled.sum()
-        variances = (share * (1 - share) * pooled * (1 - pooled / pooled.sum()))[: pooled.size - 2]
-        is_light = np.cumprod(variances[:3]) >= _LEAST_VARIANCES[: variances.size] * degrees
-        if not is_light.any():
-            break
-        size = int(is_light.argmax()) + 1
-        dealt, whole = (np.append(each[:size], each[size:].sum()) for each in (counts, pooled))
-        yield Link(min(dealt, whole - dealt, key=np.sum), whole)
-        counts, pooled = counts[size:], pooled[size:]
-    yield Link(min(counts, pooled - counts, key=np.sum), pooled)
+def of_two_rows(tables: Counts, delta: float, statistic: str, options: Options) -> Fields:
+    """Ask the test of two samples of each table, or that of a fair coin if it has one column."""
+    smaller = tables[np.arange(len(tables)), tables.sum(axis=2).argmin(axis=1)]
+    counts, weights, null, samples = smaller, tables.sum(axis=1).astype(float), two_samples, 2
+    if tables.shape[2] == 1:
+        counts, weights, null, samples = tables[:, :, 0], np.ones((len(tables), 2)), one_sample, 1
+    rows = counts, weights, np.arange(len(tables)), np.full(len(tables), delta)
+    return tested(*rows, null, statistic, options, samples)[0]
 
 
 class Chain:
     """Bounds on the sum of the half-χ² values whose tails are the links' p-values."""
 
-    def __init__(self, links: Sequence[Link], statistic: str) -> None:
-        self.degrees = sum(link.counts.size - 1 for link in links)
-        links = [piece for link in links for piece in _pieces(link, self.degrees)]
-        self._links, self._statistic = links, statistic
-        self._degrees = np.array([link.counts.size - 1 for link in links])
+    def __init__(self, links: Sequence[Link], statistic: str, of_table: OfTable) -> None:
+        self._links, self._statistic, self._of_table = links, statistic, of_table
+        self.degrees = sum(link.degrees for link in links)
         self._ends = np.array([[0.0], [math.inf]]).repeat(len(links), axis=1)
         self._tolerance = np.full(len(links), math.inf)
 
@@ -97,30 +67,31 @@ class Chain:
             wanted = np.maximum(self._tolerance * np.where(finer < 1, 0.8 * finer, 1), _FINEST)
 
     def _test(self, places: Counts, tolerances: Floats, effort: float) -> None:
-        """Test together the links with as many symbols, and tolerances within a factor of 2."""
+        """Test together the links of one shape whose tolerances are within a factor of 2."""
+        shapes = np.array([self._links[place].table.shape for place in places]).reshape(-1, 2).T
         halvings = np.ceil(-np.log2(tolerances))
-        keys = groups(places.size, self._degrees[places], halvings, places // _LINKS_AT_ONCE)
-        for (degrees, times, _), some in keys:
-            links = [self._links[place] for place in places[some]]
-            counts = np.array([link.counts for link in links])
-            is_pair = links[0].pooled is None
-            weights = (
-                np.ones(counts.shape)
-                if is_pair
-                else np.array([link.pooled for link in links], float)
-            )
-            # A risk of 1 leaves no link in doubt.
-            rows = counts, weights, np.arange(len(links)), np.ones(len(links))
-            null, options = one_sample if is_pair else two_samples, Options(2.0**-times, effort)
-            found, _ = tested(*rows, null, self._statistic, options, samples=1 if is_pair else 2)
-            at, is_narrow = places[some], found["status"] == "ok"
-            lower = [_with_tail(degrees, log_p, -1) for log_p in found["log_p_value"].tolist()]
-            upper = [_with_tail(degrees, log_p, 1) for log_p in found["log_p_lower"].tolist()]
-            self._ends[:, at] = (
-                np.maximum(self._ends[0, at], lower),
-                np.minimum(self._ends[1, at], upper),
-            )
-            self._tolerance[at] = np.where(is_narrow, 2.0**-times, 0.0)
+        for (r, _, times, _), some in groups(
+            places.size, *shapes, halvings, places // _LINKS_AT_ONCE
+        ):
+            at, tolerance = places[some], 2.0**-times
+            tables = np.array([self._links[place].table for place in at])
+            brackets = [Bracket(tolerance) for _ in at]
+            if r == 2:
+                # A risk of 1 leaves no link in doubt.
+                found = of_two_rows(tables, 1.0, self._statistic, Options(tolerance, effort))
+                for bracket, *ends in zip(
+                    brackets, found["log_p_lower"], found["log_p_value"], strict=True
+                ):
+                    bracket.narrow("", *ends)
+            else:
+                for table, bracket in zip(tables, brackets, strict=True):
+                    self._of_table(table, bracket, effort)
+            for place, bracket in zip(at, brackets, strict=True):
+                degrees, (least, most) = self._links[place].degrees, self._ends[:, place]
+                least = max(least, _with_tail(degrees, bracket.upper, -1))
+                self._ends[:, place] = least, min(most, _with_tail(degrees, bracket.lower, 1))
+                # What missed its tolerance is not asked for a finer one.
+                self._tolerance[place] = 0.0 if bracket.is_wide else tolerance
 
 
 @functools.lru_cache(maxsize=1024)

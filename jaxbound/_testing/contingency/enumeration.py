@@ -15,8 +15,8 @@ from jaxbound._core.numerics.log_space import log_down, log_up
 from jaxbound._testing.contingency.network import Network, Stage, ranked
 
 # In units of work: a stage, an atom along an edge, one along a filling, and a new exact value.
-_STAGE_COST, _PAIR_COST, _ATOM_COST, _KEY_COST = 2e4, 0.15, 1.5, 12.0
-_MOST_ATOMS = 2**24
+_STAGE_COST, _PAIR_COST, _ATOM_COST, _KEY_COST = 2e4, 0.15, 1.5, 25.0
+_MOST_ATOMS, _MOST_KEYS = 2**24, 2**19
 # A larger count is not split into primes, so it ties only with itself.
 _MOST_FACTORED, _DIGIT_BITS, _MOST_DIGITS = 128, 40, 640
 _UNDERFLOW = 1e-280
@@ -64,12 +64,12 @@ class _Keys:
 
 
 def enumerated(
-    strata: Sequence[Stratum], below: float, above: float, work: Work
+    strata: Sequence[Stratum], below: float, above: float, useless: float, work: Work
 ) -> tuple[float, float]:
     """Bound ln P{S ≥ S at the tables}, whose computed value is between `below` and `above`.
 
     A path leaves the walk once its side of those is sure. The least likely are given up when the
-    work is short, and then count only in the upper bound.
+    work is short, and then count only in the upper bound. The walk ends if they reach `useless`.
     """
     steps = sum(len(network.stages) * len(tables) for network, tables in strata)
     counts = np.concatenate([stage.counts.ravel() for each, _ in strata for stage in each.stages])
@@ -96,7 +96,10 @@ def enumerated(
                 allowed, steps = work.left / min(steps, 2 + steps / 3), steps - 1
                 lost += _thin(atoms, stage, allowed, work)
                 log_error += 4 * margins.ROUNDOFF * (atoms.nnz + chance.size)
-                atoms, values, keys = _step(atoms, values, keys, stage, chance, filling, work)
+                taken = lost < useless and _step(atoms, values, keys, stage, chance, filling, work)
+                if not taken:
+                    return -math.inf, 0.0
+                atoms, values, keys = taken
                 node = np.repeat(np.arange(atoms.shape[0]), np.diff(atoms.indptr))
                 least, most = values[atoms.indices] + (ahead + to_come[:, None])[:, node]
                 beyond += float(atoms.data[least > above].sum())
@@ -143,7 +146,7 @@ def _step(
     chance: Floats,
     filling_keys: Any,
     work: Work,
-) -> tuple[sparse.csr_array, Floats, Any]:
+) -> tuple[sparse.csr_array, Floats, Any] | None:
     """Take the atoms, a row for each node and a column for each value, along a stage's edges."""
     fillings = stage.values.size
     is_used = np.diff(atoms.indptr)[stage.parent] > 0
@@ -153,7 +156,8 @@ def _step(
     moved = atoms[moves // fillings]
     codes = moved.indices * np.int64(fillings) + np.repeat(moves % fillings, np.diff(moved.indptr))
     sums, place = ranked(codes, values.size * fillings)
-    work.spend(min(_KEY_COST * sums.size, work.left))
+    if sums.size > _MOST_KEYS or not work.spend(_KEY_COST * sums.size):
+        return None
     before, added = np.divmod(sums, fillings)
     known: dict[int, int] = {}
     new_keys = (keys[before] + filling_keys[added]).tolist()

@@ -8,12 +8,13 @@ import numpy as np
 
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.coupling import half_chi_squared
-from jaxbound._core.numerics import margins
+from jaxbound._core.numerics import Counts, margins
 from jaxbound._core.numerics.deviance import deviance, log_outcome_count
 from jaxbound._testing.contingency import planner, reach, terms
 from jaxbound._testing.contingency.bracket import Bracket
-from jaxbound._testing.contingency.chain import Chain, Link, links_of
+from jaxbound._testing.contingency.chain import Chain
 from jaxbound._testing.contingency.enumeration import Stratum, enumerated
+from jaxbound._testing.contingency.links import links_of
 from jaxbound._testing.contingency.network import Paths, network
 from jaxbound._testing.contingency.product import HalfChiSquared, Part
 from jaxbound._testing.contingency.reach import Alike
@@ -32,11 +33,16 @@ class StrataTest:
     def __init__(self, exact: Sequence[Alike], chained: Sequence[Alike], statistic: str) -> None:
         self._exact, self._statistic = exact, statistic
         tables = (table for group in chained for some in group.given for table in some)
-        links = [link for table in tables for link in _links(table)]
-        self._chain = Chain(links, statistic) if links else None
+        degrees = sum(group.degrees for group in chained)
+        links = [link for table in tables for link in links_of(table, statistic, degrees)]
+        self._chain = Chain(links, statistic, self._of_table) if links else None
         self._cells = sum(group.tables.size for group in exact)
         self._draws = sum(int(group.tables.sum()) for group in exact)
         self._degrees = sum(group.degrees for group in exact)
+
+    def _of_table(self, table: Counts, bracket: Bracket, effort: float) -> None:
+        groups = reach.within_reach(reach.alike_strata(table[None]), self._statistic)
+        StrataTest(*groups, self._statistic).narrow(bracket, effort)
 
     def narrow(self, bracket: Bracket, effort: float) -> None:
         if self._chain:
@@ -83,7 +89,9 @@ class StrataTest:
                 return
             strata.append(Stratum(paths, group.tables))
         value = math.fsum(paths.value_of(tables) for paths, tables in strata)
-        bracket.narrow("enumeration", *enumerated(strata, *self._around(value), Work(effort)))
+        useless = max(math.exp(bracket.upper) / 2, margins.UNDERFLOW_MARGIN)
+        found = enumerated(strata, *self._around(value), useless, Work(effort))
+        bracket.narrow("enumeration", *found)
 
     def _invert(self, bracket: Bracket, effort: float) -> None:
         plain = [_value_of(group, self._statistic) for group in self._exact]
@@ -136,14 +144,6 @@ class StrataTest:
             log_likeliest = -float(deviance(least_mean + gap, gap, least_mean, np.log(least_mean)))
             log_likeliest *= 1 - margins.HARDENING_MARGIN
         return log_own + log_normaliser - error, log_count + log_normaliser + log_likeliest + error
-
-
-def _links(table: np.ndarray) -> list[Link]:
-    if table.shape[1] == 1:
-        return [Link(table[:, 0], None)]
-    # The fewer links there are, the less their atoms cost. The margins decide a square table too.
-    sides = [(len(each), sorted(each.sum(axis=1).tolist())) for each in (table, table.T)]
-    return links_of(table if sides[0] <= sides[1] else table.T)
 
 
 def _value_of(group: Alike, statistic: str) -> float:

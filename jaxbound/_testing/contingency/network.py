@@ -18,7 +18,7 @@ from jaxbound._testing.contingency.product import Tilted, repeated
 _MOST_DRAWS_TO_MERGE = 2**12
 # In units of work: a cell of a column as it is filled, a row of a stage, and an edge's moment.
 _CELL_COST, _ROW_COST, EDGE_COST = 3.0, 2000.0, 0.3
-_EDGES_AT_ONCE = 2**17
+_EDGES_AT_ONCE, _MOST_BRANCHES = 2**17, 2**15
 
 
 class Stage(NamedTuple):
@@ -120,7 +120,7 @@ def _fillings(
         last = counts[:, -1] if i else hi
         hi = np.where(is_twin[parent], np.minimum(hi, last), hi)
         branches = np.maximum(hi - lo + 1, 0)
-        if not work.spend(
+        if branches.max() > _MOST_BRANCHES or not work.spend(
             _ROW_COST + _CELL_COST * branches.sum(dtype=float) * (1 + 2 * (i == kinds.size - 1))
         ):
             return None

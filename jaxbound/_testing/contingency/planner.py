@@ -8,17 +8,18 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.plan import MOST_FREQUENCIES
+from jaxbound._bracket.search import FAR_LEVEL
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.product import Part, Product
 
 _NEWTON_STEPS, _MOST_PLANS, _FAR_TRIES = 12, 3, 4
-_FIRST_LEVEL, _LEAST_FREQUENCIES = 10.0, 12
+_FIRST_LEVEL, _LEAST_FREQUENCIES, _MOST_GROWTH = 10.0, 12, 6
 # The most nats by which the tilt's Chernoff bound may exceed the best one.
 _MOST_LOSS = 2.5
 # Of the tolerance: for the series' own gap, and for each of the small terms beside it.
 _GAP_SHARE, _SMALL_SHARE = 0.75, 1 / 20
 # Once a far tail is narrow on the scale of its logarithm, it may have this part of the work.
-_FAR_SHARE = 0.3
+_FAR_SHARE = 0.5
 
 
 class Sum(NamedTuple):
@@ -79,10 +80,11 @@ def narrow(law: Sum, below: float, above: float, bracket: Bracket, work: Work) -
             break
         level = min(guess + 1, 2 * level + 10)
     level = min(guess, level + 1)
+    budget = work.left
     for _ in range(_MOST_PLANS):
         _invert(law, shape, below, above, level, spare, bracket, work)
         found = min(-bracket.lower, 2 - bracket.upper)
-        if bracket.is_tight or found < level + 1 or not work.left:
+        if not bracket.is_wide or found < level + 1 or work.left < budget / 2:
             return
         level = found
 
@@ -140,7 +142,7 @@ def _invert(
     negligible = bracket.tolerance * _SMALL_SHARE * in_moments / 2
     count = period * shape.hazard(below) / (_GAP_SHARE * bracket.tolerance)
     # A far tail first meets the tolerance on its logarithm, and may stop there.
-    wanted = count / max(level - 20, 1)
+    wanted = count / max(level - FAR_LEVEL, 1)
     done, gap = 0, math.inf
     while done < most:
         wanted = most if 3 * wanted > most and law.is_whole else min(wanted, most)
@@ -148,17 +150,20 @@ def _invert(
         bounds = product.bounds(period, far_lam, log_far)
         lower, upper = bounds.lower(above), bounds.upper(below)
         bracket.narrow("fourier", lower, upper)
-        last, gap = gap, min(upper - lower, 4.0)
+        last, gap = gap, min(bracket.upper - bracket.lower, 1e300)
         # More frequencies do not narrow an atom, or the small terms.
-        is_stuck = before and gap > last * (0.3 + 0.7 * before / done) and gap < 4
+        is_stuck = before and gap > last * (0.3 + 0.7 * before / done)
         if bracket.is_tight or done == before or is_stuck:
             return
-        wanted = done * min(max(gap / (0.92 * bracket.tolerance), 1.1), 8.0)
-        if not bracket.is_wide:
+        more = min(upper - lower, 1e3) / (0.92 * bracket.tolerance)
+        if bracket.is_wide:
+            more = min(more / bracket.stretch, _MOST_GROWTH)
+        elif (affordable := _FAR_SHARE * budget / (budget - work.left + 1)) < more:
             # Part of the way would gain little.
-            affordable = done * _FAR_SHARE * budget / max(budget - work.left, 1)
-            if done * gap / bracket.tolerance > affordable:
+            if affordable < max(more / 2, 1.5):
                 return
+            more = affordable
+        wanted = done * max(more, 1.1)
 
 
 def _whole(count: float) -> int:
@@ -172,7 +177,7 @@ def _tilts(law: Sum, shape: _Shape, t: float, depth: float) -> tuple[float, floa
     lams = np.unique(np.append(lams[lams > 0], law.steepest * np.array([0.01, 0.02])))
     excess = shape.at(lams) - lams * t
     loss = excess - min(excess.min(), 0.0)
-    rise = np.maximum(lams - lams[:, None], 1e-300)
+    rise = np.maximum(lams - lams[:, None], 1e-150)
     periods = np.maximum(depth / lams[:, None], np.maximum(excess + depth, 1) / rise)
     periods = np.minimum(periods, 1e200) * np.exp(np.clip(loss - _MOST_LOSS, 0, 200))[:, None]
     near, far = np.unravel_index(periods.argmin(), periods.shape)

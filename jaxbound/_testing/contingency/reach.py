@@ -2,6 +2,7 @@
 
 import collections
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,9 @@ def _row_totals(tables: Counts) -> _Totals:
 
 
 def _arranged(one: _Totals, other: _Totals, given: list[Counts]) -> Alike:
-    cost, _, rows = min((_transform_cost(a, b), len(a), a) for a, b in ((one, other), (other, one)))
+    cost, _, rows = min(
+        (transform_cost(a, len(b)), len(a), a) for a, b in ((one, other), (other, one))
+    )
     laid = []
     for each in given:
         tables = each if _row_totals(each) == rows else each.mT
@@ -85,10 +88,11 @@ def _arranged(one: _Totals, other: _Totals, given: list[Counts]) -> Alike:
     return Alike(np.concatenate(laid), np.array(rows), given, cost)
 
 
-def _transform_cost(rows: _Totals, columns: _Totals) -> float:
+def transform_cost(rows: Sequence[int], columns: int) -> float:
+    """Guess the work of one frequency, from the rows' rising totals."""
     lengths = lattice.rough_lengths(np.array(rows, float), _LEVEL)
     points = math.exp(min(np.log(lengths).sum(), 100))
-    return len(columns) * (POINT_COST * points + 4 * float(lengths.sum()))
+    return columns * (POINT_COST * points + 4 * float(lengths.sum()))
 
 
 def alike_pairs(pairs: Counts) -> list[Alike]:

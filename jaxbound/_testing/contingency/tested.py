@@ -15,9 +15,8 @@ from jaxbound._execution.rows import Fields
 from jaxbound._radius.methods import Options
 from jaxbound._testing.contingency import reach, terms, trend
 from jaxbound._testing.contingency.bracket import Bracket
+from jaxbound._testing.contingency.chain import of_two_rows
 from jaxbound._testing.contingency.exact import StrataTest
-from jaxbound._testing.count_null import one_sample, two_samples
-from jaxbound._testing.ladder import tested
 from jaxbound._testing.verdicts import Settings
 
 _OF_A_P_VALUE = ("p_value", "p_lower", "log_p_value", "log_p_lower", "alarm", "method", "status")
@@ -58,7 +57,7 @@ def symmetry_test(pairs: Counts, delta: float, settings: Settings) -> Fields:
     statistic, totals = plain_statistic(settings.statistic), pairs.sum(axis=0)
     with np.errstate(under="ignore"):
         if np.count_nonzero(totals) == 1:
-            fields = _of_one_law(pairs.sum(axis=1), np.ones(2), delta, settings, samples=1)
+            fields = _of_two_rows(pairs.sum(axis=1, keepdims=True), delta, settings)
         else:
             fields = _of_groups(reach.alike_pairs(pairs), statistic, delta, settings)
         seen = _seen(statistic, pairs, totals / 2)
@@ -80,22 +79,13 @@ def _of_strata(strata: Counts, statistic: str, delta: float, settings: Settings)
     if len(live) == 1:
         table = live[0][live[0].any(axis=1)][:, live[0].any(axis=0)]
         if 2 in table.shape:
-            rows = table if len(table) == 2 else table.T
-            smaller, pooled = min(rows, key=np.sum), rows.sum(axis=0).astype(float)
-            return _of_one_law(smaller, pooled, delta, settings, samples=2)
+            return _of_two_rows(table if len(table) == 2 else table.T, delta, settings)
     return _of_groups(reach.alike_strata(strata), statistic, delta, settings)
 
 
-def _of_one_law(
-    counts: Counts, weights: Floats, delta: float, settings: Settings, samples: int
-) -> Fields:
-    """Ask the test of one sample, or of two."""
-    rows = counts[None], weights[None], np.zeros(1, np.int64), np.array([delta])
-    null, statistic = (
-        one_sample if samples == 1 else two_samples,
-        plain_statistic(settings.statistic),
-    )
-    found, _ = tested(*rows, null, statistic, Options(settings.tolerance, settings.effort), samples)
+def _of_two_rows(table: Counts, delta: float, settings: Settings) -> Fields:
+    options = Options(settings.tolerance, settings.effort)
+    found = of_two_rows(table[None], delta, plain_statistic(settings.statistic), options)
     return {name: found[name][0] for name in _OF_A_P_VALUE}
 
 

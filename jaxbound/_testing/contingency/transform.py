@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from jaxbound._testing.contingency.product import Tilted, repeated
 
 # In units of work: one point of a column's spectrum, and one count of a cell at one frequency.
 POINT_COST, _COUNT_COST = 0.2, 1.0
-_POINTS_AT_ONCE, _CENTRING_STEPS = 2**16, 6
+_POINTS_AT_ONCE, _POINTS_IN_CACHE = 2**18, 2**16
+_CENTRING_STEPS, _LONGEST_STEP = 16, 0.5
 _ROUGH_LEVEL = 8.0
 _LEAST_MASS = 1e-200
 
@@ -52,7 +54,9 @@ class Tables:
         rows, copies, cells = self._rows, self._copies, self._cells(level)
         beta, gamma = _centring(cells, lam)
         if is_rough:
-            lengths = lattice.fast_lengths(lattice.rough_lengths(rows, _ROUGH_LEVEL).max(axis=0))
+            # A steep term grows with the aliases, which would then rule the tilted law.
+            rough = _ROUGH_LEVEL if self._cap == math.inf else min(level / 2, 4 * _ROUGH_LEVEL)
+            lengths = lattice.fast_lengths(lattice.rough_lengths(rows, rough).max(axis=0))
             return self._measure(cells, lengths, beta, gamma, lam)
         lengths = lattice.shortest_lengths(rows, copies, cells.window, beta, level)
         extra = log_sum(lattice.log_aliases(rows, cells.window, lengths, beta) + np.log(copies))
@@ -120,21 +124,26 @@ class Tables:
 
 
 def _centring(cells: _Cells, lam: float) -> tuple[Floats, Floats]:
-    """Tilt each row and each column until independent cells have about the right totals."""
-    beta, gamma = (np.zeros_like(each) for each in cells.shortfall)
+    """Tilt each row and each column until independent cells have about the right totals.
+
+    A steep term gives a cell two modes, so a step that overshoots halves the next one's limit.
+    """
+    tilts = [np.zeros_like(each) for each in cells.shortfall]
+    limits, last = [each + _LONGEST_STEP for each in tilts], [each.copy() for each in tilts]
     fixed = cells.log_mass + lam * cells.terms
-    for step in range(2 * _CENTRING_STEPS if lam else 0):
-        logs = fixed + (beta[:, :, None] + gamma[:, None, :])[..., None] * cells.gap
+    for side in (1, 0) * (_CENTRING_STEPS if lam else 0):
+        logs = fixed + (tilts[0][:, :, None] + tilts[1][:, None, :])[..., None] * cells.gap
         weights = np.exp(logs - logs.max(axis=3, keepdims=True))
         weights /= weights.sum(axis=3, keepdims=True)
         mean = np.vecdot(weights, cells.gap)
         variance = np.vecdot(weights, cells.gap**2) - mean**2
-        side, axis = (step + 1) % 2, 1 + step % 2
-        miss, spread = cells.shortfall[side] - mean.sum(axis), variance.sum(axis) + 0.1
-        (beta, gamma)[side][...] += np.clip(miss / spread, -1.5, 1.5)
+        miss, spread = cells.shortfall[side] - mean.sum(2 - side), variance.sum(2 - side) + 0.1
         if side == 0 and np.all(miss**2 < 0.1 * spread):
             break
-    return beta, gamma
+        limits[side] = np.where(miss * last[side] < 0, np.abs(last[side]) / 2, 1.2 * limits[side])
+        last[side] = np.clip(miss / spread, -limits[side], limits[side])
+        tilts[side] += last[side]
+    return tilts[0], tilts[1]
 
 
 def _column_totals(weights: Floats, widths: Counts) -> Floats:
@@ -163,12 +172,12 @@ class _Spectra:
         self._weights, self._widths, self._lengths = weights, widths, lengths
         # The running totals before this one are taken from the top, and the rest from the bottom.
         self._middle = middle = (len(lengths) - 1) // 2
-        self._phases = np.ones((len(weights), 1), complex)
+        # These are conjugates, as `vecdot` takes them.
+        self._phases = []
         for k in (*range(middle), *range(len(lengths) - 1, middle - 1, -1)):
             turns = np.mod(targets[:, k, None], lengths[k]) * np.arange(lengths[k]) % lengths[k]
-            phase = np.exp(1j * math.tau / lengths[k] * turns) / lengths[k]
-            self._phases = (self._phases[:, :, None] * phase[:, None, :]).reshape(len(weights), -1)
-        points, sizes = self._phases.shape[1], np.array(lengths)[:, None]
+            self._phases.append(np.exp(-1j * math.tau / lengths[k] * turns) / lengths[k])
+        points, sizes = math.prod(lengths), np.array(lengths)[:, None]
         folded = np.maximum(widths[1 + middle] / lengths[middle], 1)
         self._size = points * folded.max() + int((widths[:-1] * widths[1:]).max())
         steps = (widths[1:-2] * widths[2:-1]).sum()
@@ -176,7 +185,7 @@ class _Spectra:
         self.cost += _COUNT_COST * 2 * float(widths.sum())
         each = np.sqrt(sizes) * margins.FFT_ERROR * np.log2(sizes + 1)
         each = each + margins.ROUNDOFF * (2 * widths[1:-1] + 64)
-        self.rounding = math.expm1(2 * float(each.sum()) + margins.ROUNDOFF * (points + 64) * 2)
+        self.rounding = math.expm1(float(each.sum() + 4 * margins.ROUNDOFF * (sizes + 32).sum()))
 
     def coefficients(self, values: Floats, frequencies: Floats) -> Complexes:
         """Return an array of shape (strata, frequencies)."""
@@ -186,7 +195,7 @@ class _Spectra:
 
     def _of_block(self, values: Floats, frequencies: Floats) -> Complexes:
         stop_if_given_up()
-        lengths, middle, product = self._lengths, self._middle, None
+        lengths, middle, sides = self._lengths, self._middle, []
         for j, widths in enumerate(self._widths.T):
             counts = np.s_[:, None, :, j, : (widths[:-1] + widths[1:]).max() - 1]
             turns = values[counts] * frequencies[:, None, None]
@@ -194,11 +203,20 @@ class _Spectra:
             steps = _steps(cells, widths)
             top = _side(steps[: middle + 1], lengths)
             bottom = _side([step.mT for step in steps[:middle:-1]], lengths[::-1])
-            found = _spectrum(top[..., None, :], bottom[..., None, :, :], lengths[middle])
-            product = found if product is None else np.multiply(product, found, out=product)
-        assert product is not None
-        flat = product.reshape(*product.shape[:2], -1)
-        return np.einsum("sfp,sp->sf", flat, self._phases)
+            sides.append((top[..., None, :], bottom[..., None, :, :]))
+        # A few lines of the spectra at a time, so that they stay in the processor's cache.
+        line, lines = top[..., 0].size * lengths[middle], []
+        step = max(_POINTS_IN_CACHE // line, 1)
+        for start in range(0, bottom.shape[-2], step):
+            some = np.s_[..., start : start + step, :]
+            spectra = (_spectrum(a, b[some], lengths[middle]) for a, b in sides)
+            product = functools.reduce(operator.imul, spectra)
+            lines.append(np.vecdot(self._phases[-1][:, None, None, None], product))
+        # One axis at a time, so that no sum is long enough for its rounding to matter.
+        found = np.concatenate(lines, axis=-1)
+        for phase in reversed(self._phases[:-1]):
+            found = np.vecdot(phase[:, None], found.reshape(len(phase), -1, phase.shape[1]))
+        return found.reshape(len(values), -1)
 
 
 def _side(steps: list[Complexes], lengths: list[int]) -> Complexes:

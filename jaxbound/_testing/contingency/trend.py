@@ -9,6 +9,8 @@ import numpy as np
 from scipy import special
 
 from jaxbound._bracket.bounds import Work
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_TREND_DRAWS
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 from jaxbound._core.numerics.deviance import log_r
 from jaxbound._core.numerics.log_space import log_add_up, log_down
@@ -18,12 +20,11 @@ from jaxbound._testing.contingency import planner
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.product import Tilted, repeated
 
-ALTERNATIVES = ("two-sided", "less", "greater")
 # A circle of up to so many points is summed whole. Of a longer one, only those near the peak are.
-_WHOLE_CIRCLE, _NEAR_PEAK = 128, 48
+_WHOLE_CIRCLE, _NEAR_PEAK = 128, 28
 # The count's aliases, and the moments that are left out, are below exp(−this).
 _NEGLIGIBLE = 45.0
-_STEEPEST, _LOGARITHM_COST = 30.0, 2.0
+_STEEPEST, _FACTOR_COST = 30.0, 1.0
 _VALUES_AT_ONCE, _VALUES_IN_A_PART = 2**17, 2**7
 
 
@@ -87,7 +88,7 @@ class _Spectra:
         self._length = np.minimum(np.ceil(reach) + 1, self._total + 1)
         self._kept = np.where(self._length <= _WHOLE_CIRCLE, self._length, _NEAR_PEAK)
         self.size = share.size * int(self._kept.max())
-        self.cost = _LOGARITHM_COST * (self.size if self._kept.min() > _NEAR_PEAK else share.size)
+        self.cost = _FACTOR_COST * (self.size if self._kept.min() > _NEAR_PEAK else share.size)
 
     def coefficients(self, frequencies: Floats) -> tuple[Complexes, Floats]:
         """Return values and their errors, of shape (strata, frequencies)."""
@@ -110,12 +111,13 @@ class _Spectra:
         place = np.arange(kept.max())
         peak = np.rint(-np.angle(pull[:, is_wanted]) / math.tau * length)
         theta = ((peak - kept // 2)[..., None] + place) / length[..., None]
-        angles = math.tau * (theta[..., None] + turns[:, is_wanted, None, :])
-        each = self._other[:, None, None] + self._share[:, None, None] * np.exp(1j * angles)
-        logs = np.einsum("sftc,sc->sft", np.log(np.where(each == 0, 1e-300, each)), sizes)
-        logs -= 1j * math.tau * theta * drawn[:, None, None]
+        circle, phases = (np.exp(1j * math.tau * each) for each in (theta, turns[:, is_wanted]))
+        each = circle[..., None] * (self._share[:, None] * phases)[:, :, None]
+        each += self._other[:, None, None]
+        found = np.prod(np.power(each, sizes[:, None, None], out=each), axis=3)
+        found *= np.exp(-1j * math.tau * theta * drawn[:, None, None])
         values = np.zeros(errors.shape, complex)
-        values[:, is_wanted] = np.sum(np.exp(logs) * (place < kept[..., None]), axis=2) / length
+        values[:, is_wanted] = np.sum(found * (place < kept[..., None]), axis=2) / length
         return values, errors
 
 
@@ -127,6 +129,8 @@ def midranks(strata: Counts) -> Floats:
 
 def narrowing(strata: Counts, alternative: str) -> Callable[[Bracket, float], None]:
     """Return what narrows a bracket on the p-value, with some effort. The strata have two rows."""
+    if (draws := int(strata.sum())) > MAX_TREND_DRAWS:
+        raise InputError(f"a trend takes at most {MAX_TREND_DRAWS:,} draws, not {draws:,}")
     scores = (2 * midranks(strata)).astype(np.int64)
     is_live = strata.sum(axis=2).all(axis=1) & (np.count_nonzero(strata.sum(axis=1), axis=1) > 1)
     if not is_live.any():
