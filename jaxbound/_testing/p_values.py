@@ -29,7 +29,9 @@ _WELL_ABOVE, _ESTIMATING_LEVEL = 2, 8
 # A p-value whose logarithm is proved to be this near 0 needs no search.
 _NEARLY_1 = 1e-3
 # A tolerance of 1 would be met by no bracket at all.
-_WIDEST = 0.9
+WIDEST = 0.9
+# A lone small test tries for its digits down to exp(−this), with this part of the effort.
+_FARTHEST, _FAR_EFFORT = 100, 1 / 8
 _STATUSES = np.array(
     [*map(str, (Status.OK, Status.WIDE, Status.UNDECIDED, Status.NO_DRAWS))], object
 )
@@ -85,7 +87,7 @@ class PValues:
         self._narrow(rows, lower, upper, method.method)
         # Far out the tolerance is on the logarithm, as it is for a search.
         stretch = np.maximum(-upper - FAR_LEVEL, 1)
-        is_narrow = lower >= upper + stretch * math.log1p(-min(options.tolerance, _WIDEST))
+        is_narrow = lower >= upper + stretch * math.log1p(-min(options.tolerance, WIDEST))
         settled = rows[is_narrow & ~self._undecided(rows)]
         self._is_open[settled] = False
         options.advance(settled.size)
@@ -123,12 +125,14 @@ class PValues:
             outcomes[at] = outcomes[at]._replace(value=largest, is_parted=False)
         # Every bracket meets a tolerance of 1, so only one that holds δ needs work.
         is_lazy = options.tolerance == 1 and not null.is_small
-        tolerance = options.tolerance if is_lazy else min(options.tolerance, _WIDEST)
+        tolerance = options.tolerance if is_lazy else min(options.tolerance, WIDEST)
         distinct = [OutcomeSearch(null.statistic, one, null.ceiling, tolerance) for one in outcomes]
         searches = [distinct[place] for place in which]
         # With only single draws, every outcome is a rearrangement, and nothing is left to do.
         waiting = [each for each in distinct if not is_lazy and each.log_p_lower < -_NEARLY_1]
         refine_together(null.refine, waiting, options.effort, options.advance)
+        if self._n.size == 1 and null.is_small and waiting:
+            _narrow_a_far_tail(null, waiting[0], options.effort)
         self._record(rows, searches)
 
         self._settle(null, rows, searches, options)
@@ -179,23 +183,45 @@ class PValues:
         self._log_lower[rows] = np.fmax(self._log_lower[rows], lower)
 
     def _undecided(self, rows: Any) -> Any:
-        lower, upper = exp_down(self._log_lower[rows]), exp_up(self._log_upper[rows])
-        return (lower <= self._delta[rows]) & (self._delta[rows] < upper) & ~self._seems_calm[rows]
+        is_inside = holds(self._log_lower[rows], self._log_upper[rows], self._delta[rows])
+        return is_inside & ~self._seems_calm[rows]
 
     def fields(self) -> Fields:
         """Return what the results of one sample and of two have in common."""
-        p_value, p_lower = exp_up(self._log_upper), exp_down(self._log_lower)
-        is_undecided = (p_lower <= self._delta) & (self._delta < p_value) & ~self._seems_calm
-        status = self._wide.astype(np.int8)
-        status[is_undecided], status[self._n == 0] = 2, 3
-        return {
+        states = self._wide, self._undecided(np.s_[:]), self._n == 0
+        fields = verdict_fields(self._log_lower, self._log_upper, self._delta, *states)
+        return fields | {
             "statistic": self._value,
-            "p_value": p_value,
-            "p_lower": p_lower,
-            "log_p_value": self._log_upper,
-            "log_p_lower": self._log_lower,
-            "alarm": p_value <= self._delta,
             "method": self._method,
-            "status": _STATUSES[status],
             "contributions": self.parts,
         }
+
+
+def holds(log_lower: Any, log_upper: Any, delta: Any) -> Any:
+    """Say whether δ is inside a bracket, so that it gives no verdict."""
+    return (exp_down(log_lower) <= delta) & (delta < exp_up(log_upper))
+
+
+def verdict_fields(
+    log_lower: Any, log_upper: Any, delta: Any, is_wide: Any, is_undecided: Any, is_empty: Any
+) -> Fields:
+    """Return a bracket as every test's result has it. Of the three states, the later one rules."""
+    p_value = exp_up(log_upper)
+    return {
+        "p_value": p_value,
+        "p_lower": exp_down(log_lower),
+        "log_p_value": log_upper,
+        "log_p_lower": log_lower,
+        "alarm": p_value <= delta,
+        "status": _STATUSES[np.maximum(np.maximum(is_wide, 2 * is_undecided), 3 * is_empty)],
+    }
+
+
+def _narrow_a_far_tail(null: NullModel, search: OutcomeSearch, effort: float) -> None:
+    """Far out the tolerance is on the logarithm, but a little more work often gives the digits."""
+    stretch = search.stretch(-search.upper)
+    if search.settled and stretch > 1 and search.upper > -_FARTHEST:
+        search.tighten(stretch)
+        if not search.settled:
+            refine_together(null.refine, [search], effort * _FAR_EFFORT, lambda count: None)
+        search.tighten(1 / stretch)

@@ -65,7 +65,7 @@ def _of_row(cells: Cells, seen: Floats, statistic: str) -> tuple[float, float]:
 
     own = math.exp(cells.log_mass(seen).sum())
     error = 4 * float(cells.log_mass_error(750.0)[0]) + margins.TIES_MARGIN
-    lower, upper = sums + (own - margins.UNDERFLOW_MARGIN, margins.UNDERFLOW_MARGIN)
+    lower, upper = sums[0] + own - margins.UNDERFLOW_MARGIN, sums[1] + margins.UNDERFLOW_MARGIN
     normaliser = float(cells.log_normaliser())
     log_lower = log_down(math.log(lower) + normaliser - error) if lower > 0 else -math.inf
     return log_lower, min(log_add_up(math.log(upper) + normaliser, log_outside) + error, 0.0)

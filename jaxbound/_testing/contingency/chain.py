@@ -24,14 +24,14 @@ _LINKS_AT_ONCE = 128
 OfTable = Callable[[Counts, Bracket, float], None]
 
 
-def of_two_rows(tables: Counts, delta: float, statistic: str, options: Options) -> Fields:
+def of_two_rows(tables: Counts, delta: float, statistic: str | None, options: Options) -> Fields:
     """Ask the test of two samples of each table, or that of a fair coin if it has one column."""
-    smaller = tables[np.arange(len(tables)), tables.sum(axis=2).argmin(axis=1)]
-    counts, weights, null, samples = smaller, tables.sum(axis=1).astype(float), two_samples, 2
+    which, risks = np.arange(len(tables)), np.full(len(tables), delta)
     if tables.shape[2] == 1:
-        counts, weights, null, samples = tables[:, :, 0], np.ones((len(tables), 2)), one_sample, 1
-    rows = counts, weights, np.arange(len(tables)), np.full(len(tables), delta)
-    return tested(*rows, null, statistic, options, samples)[0]
+        coins = np.ones((len(tables), 2))
+        return tested(tables[:, :, 0], coins, which, risks, one_sample, statistic, options, 1)[0]
+    smaller, pooled = tables[which, tables.sum(axis=2).argmin(axis=1)], tables.sum(1, dtype=float)
+    return tested(smaller, pooled, which, risks, two_samples, statistic, options, 2)[0]
 
 
 class Chain:

@@ -21,7 +21,7 @@ class Link(NamedTuple):
     """A table to test given its margins, or a pair's two counts as one column.
 
     Attributes:
-        degrees: Its weight in the chain. Those of a stratum's links have a sum that its margins fix.
+        degrees: Its weight in the chain. A stratum's margins fix the sum over its links.
     """
 
     table: Counts

@@ -13,10 +13,9 @@ from jaxbound._core.status import Status
 from jaxbound._data.crosstab import Crosstab, sorted_places
 from jaxbound._execution.rows import Fields, counting
 from jaxbound._radius.methods import Options
+from jaxbound._testing.contingency.chain import of_two_rows
 from jaxbound._testing.contingency.tested import table_test
-from jaxbound._testing.count_null import two_samples
 from jaxbound._testing.holm import holm
-from jaxbound._testing.ladder import tested
 from jaxbound._testing.verdicts import Settings
 
 _KEPT = "p_value", "p_lower", "log_p_value", "alarm", "status"
@@ -99,11 +98,8 @@ def _each_pair(table: Crosstab, places: Counts, risk: float, settings: Settings)
     with late_bar(True, "testing the pairs") as progress:
         advance = counting(progress, len(places))
         if len(table.counts) == 1:
-            a, b = table.counts[0][places.T]
-            smaller = np.where((a.sum(axis=1) <= b.sum(axis=1))[:, None], a, b)
-            rows = smaller, (a + b).astype(float), np.arange(len(a)), np.full(len(a), risk)
             options = Options(settings.tolerance, settings.effort, advance=advance)
-            return tested(*rows, two_samples, settings.statistic, options, samples=2)[0]
+            return of_two_rows(table.counts[0][places], risk, settings.statistic, options)
         each = []
         for pair in places.tolist():
             each.append(labelled_test(table.taken(1, pair), risk, settings, "two-sided"))
