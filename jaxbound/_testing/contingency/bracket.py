@@ -15,6 +15,8 @@ class Bracket:
         if upper < self.upper or self.upper == 0:
             self.upper, self.method = min(0.0, upper), method
         self.lower = max(self.lower, lower)
+        if self.lower > self.upper:
+            raise ArithmeticError("two routes' bounds on one p-value disagree")
 
     @property
     def is_tight(self) -> bool:

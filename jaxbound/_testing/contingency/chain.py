@@ -88,14 +88,14 @@ class Chain:
                     self._of_table(table, bracket, effort)
             for place, bracket in zip(at, brackets, strict=True):
                 degrees, (least, most) = self._links[place].degrees, self._ends[:, place]
-                least = max(least, _with_tail(degrees, bracket.upper, -1))
-                self._ends[:, place] = least, min(most, _with_tail(degrees, bracket.lower, 1))
+                least = max(least, with_tail(degrees, bracket.upper, -1))
+                self._ends[:, place] = least, min(most, with_tail(degrees, bracket.lower, 1))
                 # What missed its tolerance is not asked for a finer one.
                 self._tolerance[place] = 0.0 if bracket.is_wide else tolerance
 
 
 @functools.lru_cache(maxsize=1024)
-def _with_tail(degrees: int, log_p: float, side: int) -> float:
+def with_tail(degrees: int, log_p: float, side: int) -> float:
     """Bound from below (−1) or above (1) the x at which half a χ² has this tail."""
     tails = half_chi_squared(degrees)
     tail = tails.lower if side < 0 else tails.upper

@@ -18,7 +18,7 @@ from jaxbound._testing.contingency.network import Network, Stage, ranked
 _STAGE_COST, _PAIR_COST, _ATOM_COST, _KEY_COST = 2e4, 0.15, 1.5, 25.0
 _MOST_ATOMS, _MOST_KEYS = 2**24, 2**19
 # A larger count is not split into primes, so it ties only with itself.
-_MOST_FACTORED, _DIGIT_BITS, _MOST_DIGITS = 128, 40, 640
+_MOST_FACTORED, _DIGIT_BITS, _MOST_DIGITS = 128, 52, 512
 _UNDERFLOW = 1e-280
 
 
@@ -33,7 +33,8 @@ class _Keys:
     """Whole numbers that add up as the terms do. Two tables with one total of them tie exactly."""
 
     def __init__(self, strata: Sequence[Stratum]) -> None:
-        self._statistic, self._digits = strata[0].network.statistic, {}  # type: ignore[var-annotated]
+        self._statistic = strata[0].network.statistic
+        self._digits: dict[str, int] = {}
         self._logarithm = functools.cache(self._logarithm_of)
         self._unit = 1
         if self._statistic == "pearson":
@@ -47,19 +48,22 @@ class _Keys:
             scale = Fraction(self._unit * int(network.rows.sum()), total)
             return counts.astype(object) ** 2 @ [int(scale / row) for row in network.rows.tolist()]
         distinct, places = np.unique(counts, return_inverse=True)
-        return np.array([*map(self._logarithm, distinct.tolist())], object)[places].sum(axis=1)
+        logs = np.array([*map(self._logarithm, distinct.tolist())], object)[places].sum(axis=1)
+        # Until a table is whole, its value also depends on the draws that each mean has had.
+        kinds = np.unique(network.means[:, 0], return_inverse=True)[1].tolist()
+        return logs + counts.astype(object) @ [self._digit(f"mean {kind}") for kind in kinds]
 
     def _logarithm_of(self, count: int) -> int:
         """Return the powers of each prime in count^count, or in count!, as one number's digits."""
         if count > _MOST_FACTORED:
-            return self._digit(-count)
+            return self._digit(f"count {count}")
         number, found = count**count if self._statistic == "kl" else math.factorial(count), 0
         for factor in range(2, count + 1):
             while number % factor == 0:
-                number, found = number // factor, found + self._digit(factor)
+                number, found = number // factor, found + self._digit(f"prime {factor}")
         return found
 
-    def _digit(self, name: int) -> int:
+    def _digit(self, name: str) -> int:
         return 1 << _DIGIT_BITS * self._digits.setdefault(name, len(self._digits))
 
 

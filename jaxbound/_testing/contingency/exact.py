@@ -9,7 +9,7 @@ import numpy as np
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.coupling import half_chi_squared
 from jaxbound._core.numerics import Counts, margins
-from jaxbound._core.numerics.deviance import deviance, log_outcome_count
+from jaxbound._core.numerics.deviance import LARGEST_TERM, deviance, log_outcome_count
 from jaxbound._testing.contingency import planner, reach, terms
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.chain import Chain
@@ -50,7 +50,7 @@ class StrataTest:
         elif not self._exact:
             bracket.narrow("enumeration", 0.0, 0.0)
         else:
-            bracket.narrow("types", *self._by_types())
+            bracket.narrow("types", *self.by_types())
             self._by_every_route(bracket, effort)
 
     def _by_every_route(self, bracket: Bracket, effort: float) -> None:
@@ -59,17 +59,17 @@ class StrataTest:
         if all(group.network or group.cost <= reach.CHEAP for group in self._exact):
             inverting = reach.MANY * max(group.cost for group in self._exact) / WORK_LIMIT
             first = min(max(_FIRST_SHARE * inverting, _FIRST_EFFORT), _EFFORT)
-            self._enumerate(bracket, first * effort)
+            self.enumerate(bracket, first * effort)
         if not bracket.is_tight:
-            self._invert(bracket, effort)
+            self.invert(bracket, effort)
         if bracket.is_wide and first < _EFFORT / 2:
-            self._enumerate(bracket, _EFFORT * effort)
+            self.enumerate(bracket, _EFFORT * effort)
 
     def _narrow_with_chain(self, chain: Chain, bracket: Bracket, effort: float) -> None:
         chain.narrow(bracket.tolerance / (2 if self._exact else 1), self._degrees / 2, effort)
         lower, upper = chain.ends
         if self._exact:
-            self._invert(bracket, effort)
+            self.invert(bracket, effort)
             bracket.method = "chain"
         else:
             tails = half_chi_squared(chain.degrees)
@@ -81,7 +81,7 @@ class StrataTest:
         error = 3 * terms.rounding(value, self._cells, self._draws)
         return value - error, value + error
 
-    def _enumerate(self, bracket: Bracket, effort: float) -> None:
+    def enumerate(self, bracket: Bracket, effort: float) -> None:
         work, strata = Work(effort / 2), []
         for group in self._exact:
             paths = group.network or network(group.rows, group.columns, self._statistic, work)
@@ -93,7 +93,7 @@ class StrataTest:
         found = enumerated(strata, *self._around(value), useless, Work(effort))
         bracket.narrow("enumeration", *found)
 
-    def _invert(self, bracket: Bracket, effort: float) -> None:
+    def invert(self, bracket: Bracket, effort: float) -> None:
         plain = [_value_of(group, self._statistic) for group in self._exact]
         values = (
             group.network.value_of(group.tables) if group.network and group.has_paths else value
@@ -105,19 +105,16 @@ class StrataTest:
         parts: list[Part] = []
         if self._chain:
             lower, upper = self._chain.ends
-            below, above = below + lower, above + min(upper, 2 * lower + 1e3)
+            below, above = below + lower, above + min(upper, LARGEST_TERM)
             degrees, steepest = degrees + self._chain.degrees, 1 - 1e-6
             parts.append(HalfChiSquared(self._chain.degrees))
         # No term is negative, so a cut above the threshold changes no tail there.
         cap = _CAP_GROWTH * above + 2 if self._statistic == "pearson" else math.inf
         parts += _parts(self._exact, self._statistic, cap)
         law = planner.Sum(parts, least + degrees / 2, math.sqrt(degrees / 2), least, steepest)
-        known = bracket.lower
         planner.narrow(law, below, above, bracket, Work(_EFFORT * effort))
-        if self._chain and self._chain.ends[1] > 2 * self._chain.ends[0] + 1e3:
-            bracket.lower = known
 
-    def _by_types(self) -> tuple[float, float]:
+    def by_types(self) -> tuple[float, float]:
         """Bound ln p by the tables' own probability, and by their number times the likeliest's."""
         log_own = log_count = log_normaliser = 0.0
         least_mean = math.inf

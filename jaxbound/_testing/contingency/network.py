@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
+from jaxbound._core.numerics.deviance import log_outcome_count
 from jaxbound._testing.contingency import terms
 from jaxbound._testing.contingency.product import Tilted, repeated
 
@@ -75,6 +76,10 @@ class Network(NamedTuple):
 
 def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Network | None:
     """Build it, if the work allows. The rows' totals rise, and the columns are filled in order."""
+    log_first = min(log_outcome_count(rows.size, int(columns[0])), np.log1p(rows[:-1]).sum())
+    if log_first - math.lgamma(rows.size + 1) > math.log1p(work.left / _CELL_COST):
+        # Even with every row alike, the first column would have too many fillings.
+        return None
     is_merged = statistic != "pearson" and rows.sum() <= _MOST_DRAWS_TO_MERGE
     kinds = np.zeros_like(rows) if is_merged else np.unique(rows, return_inverse=True)[1]
     means = terms.expected(np.full(rows.size, rows.mean()) if is_merged else rows, columns)

@@ -69,7 +69,8 @@ class _Shape(NamedTuple):
 
 def narrow(law: Sum, below: float, above: float, bracket: Bracket, work: Work) -> None:
     """Narrow a bracket whose lower end is for P{S > above}, and whose upper is for P{S > below}."""
-    t, spare = (below + above) / 2, -math.log(bracket.tolerance * _SMALL_SHARE)
+    # On a lattice the lower end is read a step before the upper one.
+    t, spare = min(below, (below + above) / 2), -math.log(bracket.tolerance * _SMALL_SHARE)
     shape, level = _Shape(0.0, 0.0, law.mean, law.spread, 0.0), min(_FIRST_LEVEL, -bracket.lower)
     level = max(level, -bracket.upper)
     # Windows that are too narrow make the tail seem smaller than it is, so they grow by steps.
@@ -129,14 +130,14 @@ def _invert(
     bracket: Bracket,
     work: Work,
 ) -> None:
-    depth, budget = level + spare, work.left
-    lam, far_lam = _tilts(law, shape, below, depth)
+    t, depth, budget = min(below, above), level + spare, work.left
+    lam, far_lam = _tilts(law, shape, t, depth)
     product = Product(law.parts, lam, depth)
-    period, far_lam, log_far = _period(product, far_lam, below, depth)
+    period, far_lam, log_far = _period(product, far_lam, t, depth)
     most = MOST_FREQUENCIES
     if law.is_whole and period < most:
         # With a frequency for each whole number, the series are exact at every one of them.
-        most = math.ceil(period)
+        most = _whole(period)
         period = float(most)
     in_moments = math.exp(min(lam * below - product.log_scale - level, 0.0))
     negligible = bracket.tolerance * _SMALL_SHARE * in_moments / 2

@@ -18,7 +18,7 @@ from jaxbound._testing.contingency.transform import POINT_COST
 _LEVEL = 11.0
 # In units of work, whatever the effort is. The first degrees of freedom are inverted at many
 # frequencies. They show most of those to be negligible, so later strata have few.
-_REACH, MANY, _FEW, _FIRST_DEGREES = 3.5e8, 512, 32, 12
+_REACH, MANY, _FEW, _FIRST_DEGREES = 1.6e8, 512, 32, 12
 # A network is not looked for while the transform of one frequency costs less than this.
 CHEAP, _NETWORKS_EFFORT, _NETWORK_SHARE = 3000.0, 0.9, 0.15
 
@@ -92,6 +92,7 @@ def transform_cost(rows: Sequence[int], columns: int) -> float:
     """Guess the work of one frequency, from the rows' rising totals."""
     lengths = lattice.rough_lengths(np.array(rows, float), _LEVEL)
     points = math.exp(min(np.log(lengths).sum(), 100))
+    points += 2 * float(lengths[:-1] @ lengths[1:])
     return columns * (POINT_COST * points + 4 * float(lengths.sum()))
 
 
