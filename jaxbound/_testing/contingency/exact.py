@@ -22,7 +22,7 @@ from jaxbound._testing.contingency.transform import Tables
 
 _FIRST_SHARE, _FIRST_EFFORT = 0.5, 1 / 24
 # Of each route. The reach is priced for a p-value of 0.01, and a smaller one costs more.
-_EFFORT = 2.0
+_EFFORT = 3.0
 _STEEPEST, _CAP_GROWTH = 4.0, 1.1
 _FIRST_PART = 8
 

@@ -19,7 +19,7 @@ _MOST_LOSS = 2.5
 # Of the tolerance: for the series' own gap, and for each of the small terms beside it.
 _GAP_SHARE, _SMALL_SHARE = 0.75, 1 / 20
 # Once a far tail is narrow on the scale of its logarithm, it may have this part of the work.
-_FAR_SHARE = 0.5
+_FAR_SHARE = 1 / 3
 
 
 class Sum(NamedTuple):

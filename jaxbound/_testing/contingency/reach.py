@@ -18,9 +18,10 @@ from jaxbound._testing.contingency.transform import POINT_COST
 _LEVEL = 11.0
 # In units of work, whatever the effort is. The first degrees of freedom are inverted at many
 # frequencies. They show most of those to be negligible, so later strata have few.
-_REACH, MANY, _FEW, _FIRST_DEGREES = 1.6e8, 512, 32, 12
+_REACH, MANY, _FEW, _FIRST_DEGREES = 2.4e8, 512, 32, 12
 # A network is not looked for while the transform of one frequency costs less than this.
 CHEAP, _NETWORKS_EFFORT, _NETWORK_SHARE = 3000.0, 0.9, 0.15
+_LARGE_MEAN = 16
 
 _Totals = tuple[int, ...]
 
@@ -121,6 +122,8 @@ def within_reach(groups: list[Alike], statistic: str) -> tuple[list[Alike], list
     exact, chained, left, degrees = [], [], _REACH, 0
     for group in sorted(priced, key=lambda group: group.cost):
         cost = group.cost * (MANY if degrees < _FIRST_DEGREES else _FEW)
+        # With large counts the chain is as keen, so the transform gives way while it is narrow.
+        cost *= 2 if group.tables[0].mean() >= _LARGE_MEAN else 1
         # Alone, a network can be walked at far less than the cost of its moments.
         if cost <= left or (group.network and len(groups) == 1):
             exact.append(group)
