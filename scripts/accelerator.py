@@ -150,6 +150,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=RESULTS, help="in place of results/")
     parser.add_argument("--store-truths", action="store_true", help=f"write {TRUTHS.name} again")
+    parser.add_argument("--checks-only", action="store_true", help="time nothing, and only print")
     args, began, device = parser.parse_args(), time.perf_counter(), jax.devices()[0]
     if args.store_truths:
         store_truths()
@@ -157,7 +158,11 @@ def main() -> int:
     with ThreadPoolExecutor() as pool:
         results = pool.map(checked_sweep, SWEEPS), pool.map(checked_batch, BATCHES)
         checked, verdicts = zip(*itertools.chain(*results), strict=True)
-    passed, simulating = all(verdicts), simulation_rate(4 if IS_CPU else 128)
+    passed = all(verdicts)
+    if args.checks_only:
+        print(*checked, sep="\n")
+        return int(not passed)
+    simulating = simulation_rate(4 if IS_CPU else 128)
     works = {name: functools.partial(stored_sweep, name) for name in SWEEPS}
     works |= {name: functools.partial(tested, name) for name in BATCHES}
     seconds = {name: medians([work], rounds=1)[0] for name, work in works.items()}

@@ -114,6 +114,7 @@ def largest_tables() -> None:
 
 def main() -> None:
     logging.disable(logging.WARNING)
+    memory = peak_gigabytes(largest_tables)
     lines = [
         "# Tables of any shape",
         "",
@@ -133,8 +134,8 @@ def main() -> None:
         "|---" * 10 + "|",
         *(table_row(*each) for each in tables()),
         "",
-        f"A new process that tests the largest of them peaks at {peak_gigabytes(largest_tables):.2f}"
-        " GB. The target is 2 GB.",
+        f"A new process that tests the largest of them peaks at {memory:.2f} GB. The "
+        "target is 2 GB.",
         "",
         "## A thousand strata",
         "",
