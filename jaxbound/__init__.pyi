@@ -38,6 +38,7 @@ from ._radius.tuning.verify import verify as verify
 from ._radius.unknown.confidence import confidence_radius as confidence_radius
 from ._radius.unknown.joint import joint_radius as joint_radius
 from ._radius.unknown.uniform_xi import uniform_xi as uniform_xi
+from ._sequential.monitor import Monitor as Monitor
 from ._sequential.sequential_test import sequential_test as sequential_test
 from ._sweep.api import store_sweep as store_sweep
 from ._sweep.api import sweep as sweep

@@ -1,9 +1,10 @@
 """`jaxbound.tally`: the door for raw observations."""
 
 import collections
+import itertools
 import os
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,25 @@ def places_in(counts: Mapping[Any, int], observations: Any) -> Counts:
         observations = np.asarray(observations)
     place = {key: i for i, key in enumerate(counts)}
     return np.array([place[_plain(each)] for each in observations], np.int64)
+
+
+def coded(observations: Any) -> tuple[Counts, list[Hashable]]:
+    """Return a number for each observation, and the keys that those stand for, as they came."""
+    given = list(observations) if isinstance(observations, Iterator) else observations
+    if isinstance(tally(given), ByColumn):
+        raise InputError("the observations are a frame; pass one of its columns")
+    if (held := as_narwhals(given)) is not None:
+        is_plain = held.dtype.is_numeric() and not held.null_count()
+        given = held.to_numpy() if is_plain else held.to_list()
+    if hasattr(given, "__array__"):
+        given = np.asarray(given)
+        if given.dtype.kind in "biufmM":
+            keys, first, codes = np.unique(given, return_index=True, return_inverse=True)
+            order = np.argsort(first)
+            return np.argsort(order)[codes], [*map(_plain, keys[order])]
+        given = given.tolist()
+    number: dict[Hashable, int] = collections.defaultdict(itertools.count().__next__)
+    return np.fromiter(map(number.__getitem__, given), np.int64), [*map(_plain, number)]
 
 
 def _pairs(given: Any, held: Any) -> Iterable[tuple[Any, int]]:

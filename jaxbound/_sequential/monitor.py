@@ -1,85 +1,282 @@
-"""The sequential test, of a batch of looks or of a stream that comes in pieces."""
+"""`jaxbound.Monitor`: an alarm for a change at any point of a stream, at one risk for ever."""
+
+from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-from jaxbound._core.numerics import Counts, Floats
-from jaxbound._sequential.dirichlet import Mixture, as_shares, log_sum, p_value_of
-from jaxbound._sequential.mixture import tuned_mixture
+from jaxbound import _data
+from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_DRAWS
+from jaxbound._core.numerics import ArrayLike, BySymbol, Counts
+from jaxbound._data.names import MISSING, is_missing
+from jaxbound._data.options import one_number
+from jaxbound._data.symbols import SymbolValues, respelled
+from jaxbound._sequential import schedule
+from jaxbound._sequential.alphabet import Alphabet
+from jaxbound._sequential.dirichlet import p_value_of
+from jaxbound._sequential.martingale import Martingale, SequentialTest
+from jaxbound._sequential.results import MonitorResult
+from jaxbound._sequential.scan import Alarm, Marks, Scan
+from jaxbound._testing import doubts
+from jaxbound._testing.verdicts import Settings
 
-# Far above the error of a running sum of ln E over one piece of a stream.
-_RUNNING_ERROR = 1e-5
-
-
-class SequentialTest:
-    """The test of one pmf, whose weights may be 0. Nothing that it sees changes its mixture."""
-
-    def __init__(
-        self, weights: Floats, delta: float, horizon: float | None, prior: Floats | None = None
-    ) -> None:
-        self.live, self.delta = weights > 0, delta
-        if prior is None:
-            self.mixture = tuned_mixture(weights[self.live], delta, horizon)
-        else:
-            w = as_shares(weights[self.live])
-            self.mixture = Mixture(w, prior[None, self.live], np.ones(1))
-
-    def log_e_value(self, counts: Floats) -> Floats:
-        """Bound ln E from below for each row. An impossible symbol makes it infinite."""
-        if self.live.all():
-            return self.mixture.log_e_value(counts)
-        ruled_out = counts[:, ~self.live].any(axis=1)
-        return np.where(ruled_out, np.inf, self.mixture.log_e_value(counts[:, self.live]))
+# The martingale's part of δ, where there is one. It is a power of 2, so that both parts are exact.
+_MARTINGALE_SHARE = 0.5
+# Draws are taken in blocks that have about so many new totals, and no more draws than this.
+_TOTALS_A_BLOCK, _MOST_DRAWS_A_BLOCK = 2**16, 2**14
 
 
 class Monitor:
-    """The test after every draw of a stream, at a cost for each that does not grow with k.
+    """Watch a stream for a change at any point. If none comes, P{ever an alarm} ≤ δ.
 
-    A running sum finds the draws that come near the threshold, and the test decides those.
+    Trailing windows of every length are tested exactly, each at a risk that is fixed in advance:
+    against w, or else against the reference and every earlier draw. With w, half of δ goes to
+    the martingale of `sequential_test`, which is the keenest for a change at the start.
+
+    An alarm stands: later draws are checked, but not counted. To go on, make a new monitor, which
+    spends a δ of its own. Memory grows as k·ln N.
+
+    Args:
+        w: The pmf, if it is known exactly: weights, probabilities or percentages. A symbol that it
+            rules out alarms at once.
+        delta: The risk of ever raising a false alarm.
+        reference: In place of w, the counts of an earlier sample from the same source. With
+            neither, the stream's own past is the reference. Without w, new symbols may appear.
+        horizon: The number of draws up to which the monitor should be keenest. It is no limit.
+        min_tv: Alarm only if a window's total variation from w, or from the earlier draws, is also
+            proved to be above this. Neither the martingale nor an impossible symbol then alarms.
+        normalize: Accept weights with any sum.
+        exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
+            None doubts an alarm against whole numbers, as in `goodness_of_fit`.
+
+    Raises:
+        ValueError: On bad input, naming the cause.
+
+    Example:
+        >>> import jaxbound as jb
+        >>> monitor = jb.Monitor()
+        >>> monitor.update(["ok", "ok", "ok", "slow"] * 2500).alarm
+        False
+        >>> found = monitor.update(["crash"] * 300)
+        >>> found.alarm, found.n, found.since, found.largest[0]
+        (True, 10004, 10001, 'crash')
     """
 
-    def __init__(self, test: SequentialTest) -> None:
-        self.test, self.counts, self.alarm = test, np.zeros(test.live.size), False
-        self._live_place = np.cumsum(test.live) - 1
+    def __init__(
+        self,
+        w: BySymbol | None = None,
+        delta: float = 0.05,
+        reference: BySymbol | None = None,
+        horizon: float | None = None,
+        *,
+        min_tv: float | None = None,
+        normalize: bool = False,
+        exact_reference: bool | None = False,
+    ) -> None:
+        if np.ndim(risk := _data.checked_delta(delta)):
+            raise InputError("a monitor has one delta; give a single number")
+        self._delta, horizon = float(risk), _data.checked_horizon(horizon)
+        min_tv = None if min_tv is None else one_number(min_tv, "min_tv", 0, 1)
+        _data.require_subnormals()
+        given = _given(w, reference, normalize)
+        self._may_be_sample = w is not None and doubts.checked_reference(given, exact_reference)
+        names = given.symbols or tuple(map(str, range(given.k)))
+        self._alphabet = Alphabet(names, given.k, given.k > 0 and given.symbols is None)
+        self._marks = Marks(np.zeros(1, np.int64), np.zeros((1, given.k)))
+        self._alarm: Alarm | None = None
+        self._test, left = None, self._delta
+        if w is not None and min_tv is None:
+            # The last place is for the first symbol that w lacks.
+            weights = np.append(given.values, 0.0)
+            self._test = SequentialTest(weights, left * _MARTINGALE_SHARE, horizon)
+            left *= 1 - _MARTINGALE_SHARE
+        self._scan = Scan(np.array(given.values), 2 if w is None else 1, left, horizon, min_tv)
 
-    def take(self, draws: Counts) -> Floats:
-        """Count these places of symbols, as far as any alarm. Return about ln E after each."""
-        possible = self.test.live[draws]
-        end = draws.size if possible.all() else int(possible.argmin())
-        path, error = self._path(self._live_place[draws[:end]])
-        path, done = np.append(path, np.inf) if end < draws.size else path, 0
-        is_near = np.maximum(path, 0) >= -math.log(self.test.delta) - error
-        for near in np.flatnonzero(is_near).tolist():
-            self._count(draws[done : near + 1])
-            path[near], done = self.test.log_e_value(self.counts[None])[0], near + 1
-            if p_value_of(path[near]) <= self.test.delta:
-                self.alarm = True
-                return path[:done]
-        self._count(draws[done:])
-        return path
+    def update(self, draws: Iterable[Hashable] | ArrayLike) -> MonitorResult:
+        """Take the next draws. How the stream is cut into calls changes nothing.
 
-    def _count(self, draws: Counts) -> None:
-        self.counts += np.bincount(draws, minlength=self.counts.size)
+        Args:
+            draws: Raw symbols in their order, in any form that `tally` takes for one column. There
+                may be none. If w or the reference has no names, each is a place in it, from 0.
 
-    def _path(self, draws: Counts) -> tuple[Floats, float]:
-        """A draw of y multiplies each prior's E by (α_y + n_y)/((Σα + N)·w_y)."""
-        mixture, counts = self.test.mixture, self.counts[self.test.live]
-        start, errors = mixture.log_terms(counts[None])
-        seen, n = counts[draws] + _earlier_equals(draws), counts.sum() + np.arange(draws.size)
-        steps = mixture.alpha.take(draws, axis=1) + seen
-        # The product of these two may underflow.
-        steps /= mixture.totals[:, None] + n
-        steps /= mixture.w[draws]
-        terms = np.cumsum(np.log(steps, out=steps), axis=1, out=steps)
-        terms += start
-        return log_sum(terms), _RUNNING_ERROR + float(errors.max())
+        Returns:
+            A `MonitorResult` of the stream so far, or as it was at the alarm.
+
+        Raises:
+            ValueError: On bad input. The monitor is then as it was before the call.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> jb.Monitor([0.5, 0.5]).update([0, 1, 1, 0, 2, 1]).n
+            5
+        """
+        places, new = self._alphabet.places(draws)
+        if self._alarm is None and places.size:
+            if (
+                self._marks.n + places.size + self._scan.given.sum() * (self._scan.samples - 1)
+                > MAX_DRAWS
+            ):
+                raise InputError(f"a monitor takes at most {MAX_DRAWS:,} draws, with any reference")
+            marks, alarm = self._followed(places)
+            new = new[: marks.totals.shape[1] - len(self._alphabet.names)]
+            if alarm is not None:
+                self._doubt(marks, alarm, new)
+            self._alphabet.extend(new)
+            self._marks, self._alarm = marks, alarm
+        return MonitorResult._of(
+            self._scan, self._delta, self._alphabet.names, self._marks, self._alarm
+        )
+
+    def _followed(self, places: Counts) -> tuple[Marks, Alarm | None]:
+        """Return the marks after these draws, or at the first alarm among them."""
+        marks = self._marks
+        while places.size:
+            k = max(marks.totals.shape[1], int(places[0]) + 1)
+            step = schedule.finest_step(k)
+            block = places[: min(_MOST_DRAWS_A_BLOCK, step * max(_TOTALS_A_BLOCK // max(k, 16), 8))]
+            # A block ends before the symbol that makes the steps longer.
+            if (is_past := block >= step * schedule.SYMBOLS_A_DRAW).any():
+                block = block[: is_past.argmax()]
+            alarm = self._alarm_from_the_start(marks, block)
+            block = block if alarm is None else block[: alarm.end - marks.n]
+            later = marks.after(block, max(k, int(block.max()) + 1), step)
+            alarm = _earlier(alarm, self._scan.first_alarm(later, marks.n, step))
+            if alarm is not None:
+                block = block[: alarm.end - marks.n]
+                return marks.after(block, max(k, int(block.max()) + 1), step).pruned(), alarm
+            marks, places = later.pruned(), places[block.size :]
+        return marks, None
+
+    def _alarm_from_the_start(self, marks: Marks, block: Counts) -> Alarm | None:
+        if self._test is None:
+            return None
+        martingale = Martingale(self._test)
+        martingale.counts[:-1] = marks.totals[-1]
+        path = martingale.take(np.minimum(block, martingale.counts.size - 1))
+        if not martingale.alarm:
+            return None
+        end = marks.n + path.size
+        if path[-1] == math.inf:
+            return Alarm("impossible", end - 1, end, self._test.delta, 0.0)
+        return Alarm("martingale", 0, end, self._test.delta, float(p_value_of(path[-1])))
+
+    def _doubt(self, marks: Marks, alarm: Alarm, new: list[str]) -> None:
+        """Refuse an alarm that a misread input may have raised."""
+        if alarm.test == "impossible" and new:
+            self._alphabet.refuse_a_misspelling(new[0])
+        if self._may_be_sample:
+            counts = marks.totals[-1] - marks.totals[marks.times <= alarm.start][-1]
+            seen = SymbolValues(counts, (*self._alphabet.names, *new), "the draws")
+            pmf = seen._replace(values=self._scan.weights(marks.totals)[0], title="the pmf")
+            settings = Settings(min_tv=self._scan.min_tv)
+            doubts.doubt_the_reference(seen, pmf, np.array(self._delta), settings, 1)
+
+    def to_state(self) -> dict[str, Any]:
+        """Return all that the monitor knows, for `from_state`.
+
+        Returns:
+            JSON's own types, with every count an integer. "settings" is equal for two monitors
+            that were made alike, and the other entries are what the draws have changed.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> jb.Monitor(delta=0.01).to_state()["settings"]["delta"]
+            0.01
+        """
+        scan, alphabet = self._scan, self._alphabet
+        names = [None if is_missing(name) else str(name) for name in alphabet.names]
+        settings = {
+            "w": scan.given.tolist() if scan.samples == 1 else None,
+            "reference": [*map(int, scan.given)] if scan.samples == 2 and alphabet.given else None,
+            "symbols": None if alphabet.is_numbered else names[: alphabet.given],
+            "delta": self._delta,
+            "horizon": scan.horizon,
+            "min_tv": scan.min_tv,
+            "exact_reference": None if self._may_be_sample else True,
+        }
+        return {
+            "settings": settings,
+            "new_symbols": names[alphabet.given :],
+            "times": self._marks.times.tolist(),
+            "totals": self._marks.totals.astype(np.int64).tolist(),
+            "alarm": self._alarm and self._alarm._asdict(),
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Monitor:
+        """Go on from a saved state, as if there had been no break. That spends no new risk.
+
+        Args:
+            state: What `to_state` returned.
+
+        Returns:
+            The monitor. `update([])` gives its result so far.
+
+        Raises:
+            ValueError: If no monitor could have had this state.
+
+        Example:
+            >>> import jaxbound as jb
+            >>> monitor = jb.Monitor()
+            >>> _ = monitor.update(["a", "b"])
+            >>> jb.Monitor.from_state(monitor.to_state()).update(["a"]).n
+            3
+        """
+        try:
+            settings = dict(state["settings"])
+            names = settings.pop("symbols")
+            for side in ("w", "reference"):
+                if settings[side] is not None and names is not None:
+                    settings[side] = dict(zip(names, settings[side], strict=True))
+            monitor = cls(**settings, normalize=True)
+            monitor._alphabet.extend([MISSING if s is None else s for s in state["new_symbols"]])
+            k = len(monitor._alphabet.names)
+            monitor._marks = _checked_marks(state["times"], state["totals"], k)
+            if state["alarm"] is not None:
+                alarm = monitor._alarm = Alarm(**state["alarm"])
+                if not (
+                    0 <= alarm.start < alarm.end == monitor._marks.n and alarm.p_value <= alarm.risk
+                ):
+                    raise InputError("its alarm does not fit its draws")
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"the monitor's state is damaged: {cause}") from None
+        return monitor
 
 
-def _earlier_equals(draws: Counts) -> Counts:
-    """Say how often each value has come before."""
-    # NumPy sorts short integers in linear time.
-    order = np.argsort(draws.astype(np.min_scalar_type(draws.max(initial=0))), kind="stable")
-    sizes, earlier = np.bincount(draws), np.empty_like(draws)
-    earlier[order] = np.arange(draws.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return earlier
+def _given(w: BySymbol | None, reference: BySymbol | None, normalize: bool) -> SymbolValues:
+    if w is not None and reference is not None:
+        raise InputError("give the pmf w or a reference sample, but not both")
+    if w is not None:
+        given = _data.named_pmf(w, normalize)
+    elif reference is not None:
+        given = _data.named_counts(reference, "the reference")
+    else:
+        return SymbolValues(np.zeros(0), None, "the past")
+    if given.values.ndim > 1:
+        raise InputError(f"a monitor watches one stream, so {given.title} must be one row")
+    return respelled(given)
+
+
+def _earlier(one: Alarm | None, other: Alarm | None) -> Alarm | None:
+    return min(filter(None, (one, other)), key=lambda alarm: alarm.end, default=None)
+
+
+def _checked_marks(saved_times: Any, saved_totals: Any, k: int) -> Marks:
+    times, totals = np.array(saved_times), np.array(saved_totals)
+    is_whole = times.dtype.kind == "i" and (totals.dtype.kind == "i" or k == 0)
+    if not (is_whole and times.ndim == 1 and totals.shape == (times.size, k)):
+        raise InputError("its totals are not whole numbers, one for each time and symbol")
+    gains = np.diff(totals, axis=0, prepend=0)
+    in_order = times[0] == 0 and np.all(np.diff(times) > 0) and np.all(gains >= 0)
+    if not (
+        in_order and totals.max(initial=0) <= MAX_DRAWS and np.all(totals.sum(axis=1) == times)
+    ):
+        raise InputError("its totals do not add up")
+    if not np.isin(schedule.starts_ahead(int(times[-1]), schedule.finest_step(k)), times).all():
+        raise InputError("some of its totals are missing")
+    return Marks(times, totals.astype(float))

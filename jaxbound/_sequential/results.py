@@ -1,14 +1,18 @@
-"""What the sequential test returns."""
+"""What the sequential test and the monitor return."""
 
 import dataclasses
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from jaxbound._core.numerics import Counts, Flags, Floats, Texts, margins
 from jaxbound._core.numerics.deviance import deviance
-from jaxbound._core.text import Report, exp_range, listed, rounded_down
+from jaxbound._core.status import Status
+from jaxbound._core.text import Report, exp_range, listed, rounded_down, rounded_up
+from jaxbound._sequential import screen
+from jaxbound._sequential.scan import Alarm, Marks, Scan
 from jaxbound._testing.report import SymbolsResult, observed_and_expected
 
 
@@ -89,3 +93,119 @@ def findings(result: SequentialResult, where: str = "") -> list[str]:
     else:
         verdict = f"No alarm{where}: p > {delta}."
     return [f"Proved, however often you look: p ≤ {p} (ln E = {evidence})", verdict]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class MonitorResult(SymbolsResult):
+    """A stream so far, or as it was at its alarm. What describes an alarm is None without one.
+
+    Attributes:
+        alarm: Whether a change is proved, at the monitor's risk δ.
+        n: The draws so far, or at the alarm.
+        since: The number, from 1, of the draw at which the change is estimated to have begun.
+        test: What alarmed: "window", "martingale", or "impossible" for a symbol that w rules out.
+        window: How many of the last draws that test looked at.
+        window_p_value: Its proved p-value, which is at most `window_risk`.
+        window_risk: Its part of δ.
+        tv_lower: With `min_tv`, the proved lower end of that window's total variation.
+        status: "ok" or "no_draws".
+        symbols: Those of w or the reference, and then the others as they came.
+    """
+
+    alarm: bool
+    n: int
+    since: int | None
+    test: str | None
+    window: int | None
+    window_p_value: float | None
+    window_risk: float | None
+    tv_lower: float | None
+    status: str
+    symbols: tuple[str, ...] = dataclasses.field(repr=False)
+    _scan: Scan = dataclasses.field(repr=False)
+    _marks: Marks = dataclasses.field(repr=False)
+
+    _COMPUTED = ("k",)
+    _HEADING = ("k", "n", "delta", "horizon", "min_tv")
+
+    @classmethod
+    def _of(
+        cls, scan: Scan, delta: float, symbols: tuple[str, ...], marks: Marks, alarm: Alarm | None
+    ) -> "MonitorResult":
+        against = "pmf" if scan.samples == 1 else "reference" if scan.given.size else "past"
+        horizon = scan.horizon and int(scan.horizon)
+        given = {"delta": delta, "horizon": horizon, "min_tv": scan.min_tv, "against": against}
+        found: tuple[Any, ...] = (None,) * 6
+        if alarm is not None:
+            start = alarm.start if alarm.test == "impossible" else scan.best_start(marks)
+            window = alarm.end - alarm.start
+            found = start + 1, alarm.test, window, alarm.p_value, alarm.risk, alarm.tv_lower
+        status = str(Status.OK if marks.n else Status.NO_DRAWS)
+        fields: Any = alarm is not None, marks.n, *found, status, symbols, scan, marks
+        return cls(*fields, given=given)
+
+    @property
+    def matched(self) -> str:
+        """Draws are always matched by "name". That of a place is its number."""
+        return "name"
+
+    @property
+    def k(self) -> int:
+        """The number of symbols that were given a weight or were seen."""
+        totals = self._marks.totals[-1:]
+        return int(np.count_nonzero(self._scan.weights(totals) + totals))
+
+    @property
+    def times(self) -> Counts:
+        """Some numbers of draws, from 0 to n, that lie ever closer towards n."""
+        return self._marks.times.copy()
+
+    @property
+    def totals(self) -> Counts:
+        """Each symbol's running total, with a row for each of those `times`."""
+        return self._marks.totals.astype(np.int64)
+
+    @functools.cached_property
+    def observed(self) -> Counts:
+        """The counts from `since` on, or with no alarm those of the whole stream."""
+        before = self._marks.at(np.array((self.since or 1) - 1))
+        return (self._marks.totals[-1] - before).astype(np.int64)
+
+    @functools.cached_property
+    def expected(self) -> Floats:
+        """What those would be at the shares of w, or of the reference and the earlier draws."""
+        weights = self._scan.weights(self._marks.totals[-1:] - self.observed)[0]
+        if not weights.any():
+            return self.observed.astype(float)
+        return weights / weights.sum() * self.observed.sum()
+
+    @functools.cached_property
+    def contributions(self) -> Floats:
+        """Each symbol's part of their statistic, for each draw. It is infinite if impossible."""
+        if not self.n:
+            return np.zeros(len(self.symbols))
+        counts, weights = (
+            self.observed[None].astype(float),
+            self._scan.weights(self._marks.totals[-1:]),
+        )
+        parts = screen.terms(counts, *screen.expected(counts, weights, self._scan.samples))
+        return np.maximum(parts[0], 0) / counts.sum()
+
+    def _report(self, notes: Sequence[str], top: int | None) -> Report:
+        return [observed_and_expected(self, top), "", *notes, *self._findings()]
+
+    def _findings(self, where: str = "") -> list[str]:
+        """Return what was proved, and last the verdict, which may say `where` the stream was."""
+        delta, min_tv = self.given["delta"], self.given["min_tv"]
+        if self.window_p_value is None:
+            above = "" if min_tv is None else f" above {min_tv:g}"
+            return [f"No alarm{where}: no change{above} is proved, at a risk of {delta} for ever."]
+        if self.test == "impossible":
+            return [f"ALARM{where}: the pmf rules out {listed([self.largest[0]])}, which was seen."]
+        p, risk = rounded_up(self.window_p_value, digits=3), f"{self.window_risk:.3g}"
+        proved = f"Proved: p ≤ {p} for the last {self.window:,} draws, whose part of δ is {risk}"
+        if self.tv_lower is not None:
+            proved += (
+                f", and their total variation is at least {rounded_down(self.tv_lower, digits=3)}"
+            )
+        return [proved, f"ALARM{where}: the stream changed, at about draw {self.since:,}."]

@@ -22,7 +22,7 @@ from jaxbound._data.symbols import SymbolValues
 from jaxbound._execution.rows import distinct_rows, groups, shaped
 from jaxbound._radius.notes import warn
 from jaxbound._sequential.dirichlet import p_value_of
-from jaxbound._sequential.monitor import SequentialTest
+from jaxbound._sequential.martingale import SequentialTest
 from jaxbound._sequential.results import SequentialResult
 from jaxbound._testing import doubts
 from jaxbound._testing.verdicts import Pools, Settings

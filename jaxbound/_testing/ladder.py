@@ -24,8 +24,8 @@ from jaxbound._testing.null_model import NullOf
 from jaxbound._testing.p_values import PValues
 
 # There is a ladder where at least so many symbols each expect less than one draw.
-_FEWEST_SPARSE = 32
-_FEW_DRAWS = 5
+FEWEST_SPARSE = 32
+FEW_DRAWS = 5
 # The parts of the risk, before they are scaled to sum to 1 over the rungs that there are.
 _PARTS = {"16ths": 5, "256ths": 3, "groups of 5 draws": 2, "collisions": 6, "symbols": 4}
 
@@ -67,7 +67,7 @@ def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
         return []
     total = math.fsum(w.tolist())
     counted = (w > 0) & ((w / total * n < 1) | (statistic == "ladder"))
-    if np.count_nonzero(counted) < _FEWEST_SPARSE:
+    if np.count_nonzero(counted) < FEWEST_SPARSE:
         return []
     order = np.argsort(-w, kind="stable")
     ranked = w[order]
@@ -78,8 +78,8 @@ def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
     impossible = np.arange(live, w.size)[:1]
 
     found: dict[str, Counts] = {}
-    for name, size in (("16ths", n / 16), ("256ths", n / 256), ("groups of 5 draws", _FEW_DRAWS)):
-        size = max(size, _FEW_DRAWS)
+    for name, size in (("16ths", n / 16), ("256ths", n / 256), ("groups of 5 draws", FEW_DRAWS)):
+        size = max(size, FEW_DRAWS)
         single = int(np.count_nonzero(mean >= size))
         pooled = kinds >= single
         group = np.floor((before[pooled] - before[pooled][:1]) / size)
@@ -88,7 +88,7 @@ def rungs_of(w: Floats, n: float, statistic: str | None = None) -> list[Rung]:
         if is_new and 1 < starts.size < live:
             found[name] = starts
     # The common symbols are one, since their noise would hide the rare ones' collisions.
-    common = max(int(np.count_nonzero(mean >= _FEW_DRAWS)), 1)
+    common = max(int(np.count_nonzero(mean >= FEW_DRAWS)), 1)
     if common < live:
         found["collisions"] = np.append(0, np.arange(common, live))
     if not found:
@@ -155,7 +155,7 @@ def _ladders(
     weights: Floats, which: Counts, counts: Counts, statistic: str | None
 ) -> list[tuple[Counts, Floats, list[Rung]]]:
     """Return the rows of each law that has a ladder, with its weights and its rungs."""
-    if weights.shape[1] < _FEWEST_SPARSE or statistic not in (None, "ladder"):
+    if weights.shape[1] < FEWEST_SPARSE or statistic not in (None, "ladder"):
         return []
 
     def sparse_symbols(which: Any, n: Any) -> Any:
@@ -167,7 +167,7 @@ def _ladders(
     n, alike = row_sums(counts), collections.defaultdict(list)
     with np.errstate(under="ignore"):
         sparse = in_blocks(sparse_symbols, weights.shape[1], which, n)  # type: ignore[arg-type]
-    if not (some := np.flatnonzero(sparse >= _FEWEST_SPARSE)).size:
+    if not (some := np.flatnonzero(sparse >= FEWEST_SPARSE)).size:
         return []
     used, place = np.unique(which[some], return_inverse=True)
     distinct = distinct_rows(weights[used])[1][place]

@@ -45,7 +45,7 @@ class SymbolsResult(Result):
     def _entries(self: Any) -> dict[str, Any]:
         entries = Result._entries(self)
         symbols = entries.pop("symbols")
-        totals = self.contributions.reshape(-1, len(symbols)).sum(axis=0)
+        totals = self.contributions.sum(axis=tuple(range(self.contributions.ndim - 1)))
         order = np.argsort(-totals, kind="stable")
         for name in self._BY_SYMBOL:
             values = np.moveaxis(getattr(self, name), -1, 0).tolist()
@@ -63,7 +63,7 @@ def parts_of_statistic(result: Any) -> Floats:
     name, parts = result.statistic_name, result.contributions
     if name == "kl":
         # Only those of one sample are parts of KL, and not of N·KL.
-        return parts * getattr(result, "n", 1)
+        return parts * (result.observed.sum() if hasattr(result, "n") else 1)
     if name.startswith("renyi:") and 0 < parts.sum() < np.inf:
         return parts / parts.sum() * result.statistic
     return parts

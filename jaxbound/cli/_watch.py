@@ -17,7 +17,7 @@ from jaxbound._core.text import Report
 from jaxbound._data.symbols import Unnamed, respelled
 from jaxbound._read.draws import NAME_THEM, Draws
 from jaxbound._read.layout import Layout, Reading
-from jaxbound._sequential.monitor import Monitor, SequentialTest
+from jaxbound._sequential.martingale import Martingale, SequentialTest
 from jaxbound._sequential.results import SequentialResult, evidence_and_p, findings
 from jaxbound._sequential.timeline import Timeline
 from jaxbound._testing.doubts import checked_reference
@@ -45,7 +45,7 @@ class _Watch:
         self.draws = Draws(args.file, named, layout)
         # The last place is for a symbol that the pmf lacks.
         self.weights = np.append(checked.values, 0.0)
-        self.monitor = Monitor(SequentialTest(self.weights, self.delta, self.horizon))
+        self.monitor = Martingale(SequentialTest(self.weights, self.delta, self.horizon))
         self.timeline, self.n, self.line = Timeline(), 0, 0
         self._is_live, self._last_row = not os.path.isfile(args.file), -math.inf
 

@@ -21,7 +21,7 @@ from jaxbound._radius.tuning.results import (
     TuneResult,
 )
 from jaxbound._radius.unknown.results import ConfidenceResult, JointResult
-from jaxbound._sequential.results import SequentialResult
+from jaxbound._sequential.results import MonitorResult, SequentialResult
 from jaxbound._sweep.results import SweepResult
 from jaxbound._testing.independence.pairs import RowPair
 from jaxbound._testing.independence.results import IndependenceResult
@@ -44,6 +44,7 @@ __all__ = [
     "IndependenceResult",
     "IntervalResult",
     "JointResult",
+    "MonitorResult",
     "PairedResult",
     "PaperStage",
     "PowerResult",

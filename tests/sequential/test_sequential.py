@@ -10,8 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import jaxbound as jb
+from jaxbound._sequential.martingale import Martingale, SequentialTest
 from jaxbound._sequential.mixture import tuned_mixture
-from jaxbound._sequential.monitor import Monitor, SequentialTest
 from scripts.benchmarks import sequential as benchmark
 from tests.oracles.crossing import crossing_chance
 
@@ -197,7 +197,7 @@ def test_a_monitor_stops_at_the_first_alarming_draw(seed, piece):
     w = np.array([5.0, 0, 3, 2])
     draws = np.random.default_rng(seed).choice(4, 2000, p=[0.4, 0, 0.3, 0.3])
     looks = jb.sequential_test(np.eye(4)[draws].cumsum(axis=0), w)
-    monitor, path = Monitor(SequentialTest(w, 0.05, None)), []
+    monitor, path = Martingale(SequentialTest(w, 0.05, None)), []
     while not monitor.alarm:
         path += [*monitor.take(draws[len(path) :][:piece])]
     assert monitor.counts.sum() == len(path) == looks.alarm.argmax() + 1
@@ -207,13 +207,13 @@ def test_a_monitor_stops_at_the_first_alarming_draw(seed, piece):
 @pytest.mark.parametrize(("factor", "alarm"), [(1 + 1e-12, True), (1 - 1e-12, False)])
 def test_a_monitor_decides_a_near_thing_as_the_test_does(factor, alarm):
     delta = factor * jb.sequential_test([9, 0], [1, 1], prior=1).p_value
-    monitor = Monitor(SequentialTest(np.ones(2), delta, None, np.ones(2)))
+    monitor = Martingale(SequentialTest(np.ones(2), delta, None, np.ones(2)))
     assert monitor.take(np.array([0] * 9 + [1])).size == 10 - alarm
     assert monitor.alarm == alarm
 
 
 def test_a_monitor_alarms_with_the_least_prior_and_weight():
-    monitor = Monitor(SequentialTest(np.array([1, 1e-300]), 0.05, None, np.full(2, 1e-100)))
+    monitor = Martingale(SequentialTest(np.array([1, 1e-300]), 0.05, None, np.full(2, 1e-100)))
     assert monitor.take(np.array([1, 1, 0])).size == 1
     assert monitor.alarm
 

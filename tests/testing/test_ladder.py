@@ -20,8 +20,8 @@ VERDICT_ONLY = {"tolerance": 1}
 
 @pytest.fixture
 def _on_small_alphabets(monkeypatch):
-    monkeypatch.setattr(ladder, "_FEWEST_SPARSE", 3)
-    monkeypatch.setattr(ladder, "_FEW_DRAWS", 1.5)
+    monkeypatch.setattr(ladder, "FEWEST_SPARSE", 3)
+    monkeypatch.setattr(ladder, "FEW_DRAWS", 1.5)
 
 
 def by_enumeration(outcomes, chances, w, n, own):
