@@ -20,6 +20,7 @@ _MOST_DRAWS_TO_MERGE = 2**12
 # In units of work: a cell of a column as it is filled, a row of a stage, and an edge's moment.
 _CELL_COST, _ROW_COST, EDGE_COST = 3.0, 2000.0, 0.3
 _EDGES_AT_ONCE, _MOST_BRANCHES = 2**17, 2**15
+_EARLY_SHARE = 0.15
 
 
 class Stage(NamedTuple):
@@ -87,7 +88,12 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
     offsets = (kinds * (int(rows[-1]) + 1)).astype(np.min_scalar_type(-rows.size * (rows[-1] + 1)))
     nodes, stages = rows[None].astype(offsets.dtype), []
     for total, mean in zip(columns.tolist(), means.T, strict=True):
-        if not (filled := _fillings(nodes, kinds, total, work)):
+        # Of many stages the middle ones are the largest, so a dear start is soon given up.
+        kept = work.left * (1 - _EARLY_SHARE) if len(stages) < 2 and columns.size > 5 else 0.0
+        work.left -= kept
+        filled = _fillings(nodes, kinds, total, work)
+        work.left += kept
+        if not filled:
             return None
         parent, counts, log_ways = filled
         left, counts = (
