@@ -111,7 +111,7 @@ def _of_rungs(counts: Floats, means: Floats, fraction: Floats) -> Floats:
     np.maximum.at(found, row, rarest - _PRICE_OF_A_RUNG)
 
     before = np.zeros_like(means)
-    before[row, place] = n[row, 0] - due
+    before[row, place] = np.maximum(n[row, 0] - due, 0)
     before = np.maximum.accumulate(before, axis=1)
     for size in np.maximum([n / 16, n / 256, 0 * n], FEW_DRAWS):
         is_new = (means >= size) | (np.diff(np.floor(before / size), axis=1, prepend=-1) > 0)
