@@ -30,13 +30,17 @@ class Order(enum.Enum):
 
 
 class Crosstab(NamedTuple):
-    """Counts of shape (strata, r, c). With no strata there is one, and it has no label."""
+    """Counts of shape (strata, r, c). With no strata there is one, and it has no label.
+
+    `first_met` is the row that was given first, before any sorting.
+    """
 
     counts: Counts
     strata: tuple[str, ...]
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     order: Order
+    first_met: str = ""
 
     @property
     def labels(self) -> tuple[tuple[str, ...], ...]:
@@ -103,12 +107,13 @@ def of_labels(variables: Sequence[Any], counts: Any = None, is_written: bool = F
     """
     coded = [_coded(cells) for cells in variables]
     check_shape(*(len(values) for _, values in coded))
-    labels, places, order = [], [], Order.ACCIDENT
+    labels, places, firsts, order = [], [], [], Order.ACCIDENT
     for cells, (codes, values) in zip(variables, coded, strict=True):
         names = first_spellings([MISSING if is_missing(x) else name_of(x) for x in values])
         its, order = _arranged([*dict.fromkeys(names)], cells, is_written)
         place = {name: i for i, name in enumerate(its)}
         labels.append(its)
+        firsts.append(names[0] if names else "")
         places.append(np.array([place[name] for name in names], int)[codes])
     counts = checked_counts(np.ones(len(places[0])) if counts is None else counts)
     if counts.ndim == 2:
@@ -116,7 +121,8 @@ def of_labels(variables: Sequence[Any], counts: Any = None, is_written: bool = F
     table = np.zeros([*map(len, labels)], np.int64)
     np.add.at(table, tuple(places), counts)
     strata = labels[0] if len(labels) == 3 else ()
-    return Crosstab(table.reshape(-1, *table.shape[-2:]), strata, labels[-2], labels[-1], order)
+    table = table.reshape(-1, *table.shape[-2:])
+    return Crosstab(table, strata, labels[-2], labels[-1], order, firsts[-2])
 
 
 def _coded(cells: Any) -> tuple[Counts, Any]:

@@ -124,6 +124,8 @@ def _of_rows(given: Any, meant: Meant) -> Crosstab:
     sides = table.counts[0].T if len(table.columns) == 2 else table.counts[0]
     if meant.samples is None and not table.strata and _may_be_raw([*sides]):
         log.warning("the numbers are read as counts, but repeat as raw pairs do; %s", _IF_RAW)
+    if meant.samples is None and not table.strata and _list_pairs(table.counts[0].T.tolist()):
+        log.warning("the numbers are read as a grid; if they list pairs, pass columns=[0, 1, 2]")
     return table
 
 
@@ -237,7 +239,8 @@ def _of_columns(
         return crosstab.of_labels([*strata, *picked], counts)
     columns = _Columns(given, strata, is_bare)
     cells, words = columns.cells, columns.words
-    if meant.samples or (meant.samples is None and _are_raw(columns)):
+    may_be_raw = meant.samples is None and bool(words or not keys_are_rows)
+    if meant.samples or (may_be_raw and _are_raw(columns)):
         if len(cells) not in columns.widths:
             raise columns.unclear()
         return crosstab.of_labels([*strata, *cells])
@@ -265,6 +268,9 @@ def _are_raw(columns: _Columns) -> bool:
     words, width = columns.words, len(columns.cells)
     present = [[cell for cell in head if not is_missing(cell)] for head in columns.heads]
     is_mixed = any(len({isinstance(cell, str) for cell in cells}) > 1 for cells in present)
+    if not words and _are_codes(columns.heads):
+        log.warning("the rows repeat, so they are read as raw pairs; for counts pass samples=False")
+        return True
     if is_mixed or all(str(cell).isdecimal() for cells in present for cell in cells):
         return False
     return width in (2, len(words)) and any(columns.repeat([i]) for i in words)
@@ -275,6 +281,7 @@ def _place_of_counts(columns: _Columns, may_be_raw: bool) -> int | None:
     titles, words, last = [*map(name_of, columns.titles)], columns.words, len(columns.cells) - 1
     if columns.is_bare:
         is_listed = words and last not in words and (words[1:] or columns.repeat(words))
+        is_listed = is_listed or (may_be_raw and not words and _list_pairs(columns.heads))
         place = last if is_listed else None
     else:
         place = tables.place_of_counts(titles, columns.heads, words)
@@ -291,6 +298,28 @@ def _place_of_counts(columns: _Columns, may_be_raw: bool) -> int | None:
     if may_be_raw:
         raise columns.unclear()
     return place
+
+
+def _list_pairs(columns: Sequence[Any]) -> bool:
+    """Say whether the first two of three columns hold all the pairs of their values, once each.
+
+    Most pairs are enough where the values number the rows and the columns of a grid.
+    """
+    if tables.pairs_among(columns) != 2:
+        return False
+    xs, ys, _ = columns
+    return len(xs) > 3 and (len({*xs}) * len({*ys}) == len(xs) or _are_places([xs, ys]))
+
+
+def _are_codes(columns: Sequence[Any]) -> bool:
+    """Say whether these are two long columns of codes. Counts in equal batches have equal sums."""
+    if not (_may_be_raw(columns) and _are_places(columns)):
+        return False
+    return len({*map(sum, zip(*columns, strict=True))}) > 1
+
+
+def _are_places(columns: Sequence[Any]) -> bool:
+    return all(tables.are_labels([*map(name_of, {*each})]) for each in columns)
 
 
 def _doubt_a_grid(columns: _Columns, keys_are_rows: bool) -> None:
@@ -321,7 +350,14 @@ def _of_grid(sides: list[Any], titles: Any, values: Any) -> Crosstab:
         raise InputError("the table has an empty cell; if its count is 0, pass .fillna(0)")
     counts = crosstab.checked_counts(values, names)
     if all(tables.sums_last(counts)):
-        raise _total("last row and column are")
+        if not all(tables.MARGIN.fullmatch(name) for name in (name_of(rows[-1][0]), names[-1])):
+            raise _total("last row and column are")
+        log.warning("the last row and column are totals, and are left out")
+        sides, titles, counts = (
+            [_listed(each)[:-1] for each in sides],
+            titles[:-1],
+            counts[:-1, :-1],
+        )
     return crosstab.of_labels([*sides, titles], counts, is_written=True)
 
 

@@ -20,6 +20,8 @@ from jaxbound._data.weights import checked_unseen, named_counts, named_pmf
 # These head the counts of a list of pairs. One letter, as in y,n, may be an output too.
 COUNT_TITLE = re.compile(rf"{'|'.join(containers.TALLY_TITLES)}|cnt|freq|value|n|0", re.IGNORECASE)
 MARGIN = re.compile(r"\W*(all|sum|overall|(\w+ )?totals?)\W*", re.IGNORECASE)
+# A list of pairs has at least this share of all that its labels can make.
+MOSTLY = 0.6
 _FEWEST_RAW_PAIRS = 4
 _TITLE = "the counts"
 
@@ -101,7 +103,7 @@ def pairs_among(columns: Sequence[Any]) -> int | None:
     for first, second in itertools.combinations(range(3), 2) if len(columns) == 3 else ():
         xs, ys = columns[first], columns[second]
         sizes, rows = (len({*xs}), len({*ys})), len(xs)
-        if max(sizes) < rows == len({*zip(xs, ys, strict=True)}) >= 0.6 * sizes[0] * sizes[1]:
+        if max(sizes) < rows == len({*zip(xs, ys, strict=True)}) >= MOSTLY * sizes[0] * sizes[1]:
             return 3 - first - second
     return None
 

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from jaxbound._data import tables
 from jaxbound._data.names import GAPS, MISSING
 from jaxbound._read import json, totals
 from jaxbound._read.layout import Layout, Reading, Wanted
-from jaxbound._read.numerals import counts_up, is_numeral, parse_values, rough_number
+from jaxbound._read.numerals import counts_up, is_numeral, parse_values, rough_number, whole_numbers
 from jaxbound._read.observations import data_columns, plain_column, without_totals
 from jaxbound._read.pmf import is_text_file
 from jaxbound._read.reader import is_typed, table_of
@@ -23,7 +24,8 @@ from jaxbound._read.source import bytes_of, named, text_of
 from jaxbound._read.stacks import open_stack
 from jaxbound._read.table import Table
 
-_SHORTEST_SCALE = 4
+# A shorter scale is a header only if each row below it has so many times its total, and 10 or more.
+_LONG_SCALE, _FAR_LARGER = 4, 4
 
 
 class View(NamedTuple):
@@ -35,6 +37,7 @@ class View(NamedTuple):
         picks: The two columns that label those, if both were named.
         strata: The column of a third variable, whose label then leads each pair.
         check_pairs: Refuses so many distinct labels, if they are too many.
+        is_channel: A channel's grid is often square, and its totals are always asked about.
     """
 
     x: str = "input"
@@ -43,6 +46,7 @@ class View(NamedTuple):
     picks: Sequence[str] = ()
     strata: str | None = None
     check_pairs: Callable[..., None] = tables.check_cells
+    is_channel: bool = True
 
 
 _CHANNEL = View()
@@ -95,18 +99,22 @@ def _from_json(text: str) -> Any:
 
 
 def _with_a_scale(table: Table, layout: Layout) -> Table:
-    """A first row such as arm,1,2,3,4,5 is a header, unless a row below it counts up too."""
+    """A first row such as arm,1,2,3,4,5 is a header, unless a row below it may be one too."""
     if table.titles or layout.header is not None or len(table) < 3:
         return table
     first = table.cells[0].tolist()
     words = len([*itertools.takewhile(lambda cell: not is_numeral(cell), first)])
     scale, *below = table.cells[:, words:].tolist()
-    is_scale = len(scale) >= _SHORTEST_SCALE and tables.are_labels(scale) and counts_up(scale)
-    if not (words and is_scale) or any(
-        np.all(np.diff([*map(rough_number, row)]) == 1) for row in below
-    ):
+    if not (words and scale[1:] and (counts_up(scale) or counts_up(scale[::-1]))):
         return table
-    return table.rows(slice(1, None)).replace(titles=first)
+    steps, *rows = np.array([[*map(rough_number, row)] for row in (scale, *below)])
+    if len(scale) < _LONG_SCALE:
+        is_small = np.all(np.sum(rows, axis=1) >= max(_FAR_LARGER * steps.sum(), 10))
+        # The words of a list of pairs repeat.
+        is_header = is_small and len({*map(tuple, table.cells[:, :words])}) == len(table)
+    else:
+        is_header = not np.all(np.diff(rows) == np.diff(steps), axis=1).any()
+    return table.rows(slice(1, None)).replace(titles=first) if is_header else table
 
 
 def _list_or_grid(table: Table, layout: Layout, view: View) -> Reading:
@@ -119,6 +127,9 @@ def _list_or_grid(table: Table, layout: Layout, view: View) -> Reading:
     cells, titles = [table.columns[i].cells for i in places], [table.title(i) for i in places]
     texts = [i for i, column in enumerate(cells) if not any(map(is_numeral, column))]
     counts, may_be_list = tables.place_of_counts(titles, cells, texts), tables.pairs_among(cells)
+    if counts is None and may_be_list == 2 and texts in ([0], [1]) and layout.symbol_column is None:
+        # The words repeat, so they cannot label the rows of a grid.
+        counts = may_be_list if table.titles and not view.is_channel else None
     if layout.column is not None and len(places) < 4 and counts is None and may_be_list is None:
         raise InputError("--column picks the counts of a list of pairs, and this is none; drop it")
     if layout.column is not None or counts is not None:
@@ -126,7 +137,7 @@ def _list_or_grid(table: Table, layout: Layout, view: View) -> Reading:
         return _list(table, layout, view, place)
     if len(worded := [places[i] for i in texts if any(cells[i])]) > 1 and table.width > 2:
         fault = f"the columns {table.names(worded)} hold words, so it is no grid of counts"
-        raise InputError(f"{fault}; for raw rows pass --samples, and {view.remedy}")
+        raise InputError(f"{fault}; {view.remedy}, and pass --samples if each row is one draw")
     if layout.symbol_column is None and may_be_list is not None:
         inputs = places[texts[0]] + 1 if texts else 0
         remedy = f"pass --column with the counts' column if it is, or else --symbol-column {inputs}"
@@ -153,8 +164,11 @@ def _place_of_counts(table: Table, places: list[int], layout: Layout, view: View
 
 def _list(table: Table, layout: Layout, view: View, place: int) -> Reading:
     values = _counts(table, [place], layout)
-    marked = totals.totals_among(table.cells, values, layout.totals) | _has_a_margin(table.cells)
-    kept = totals.kept_rows(table, marked, layout.totals)
+    # A count may be the sum of others by chance. A total has a label that no pair has.
+    labels = [table.columns[i] for i in data_columns(table, 3) if i != place]
+    is_odd = np.any([(each.counts()[each.codes] == 1) | each.holds("") for each in labels], axis=0)
+    marked = totals.totals_among(table.cells, values, layout.totals) & is_odd
+    kept = totals.kept_rows(table, marked | _has_a_margin(table.cells), layout.totals)
     return _pairs(table.rows(kept), layout, view, place, values[kept, 0])
 
 
@@ -167,7 +181,9 @@ def _counts(table: Table, places: list[int], layout: Layout) -> Floats:
     for row, line in enumerate(table.lines.tolist()):
         for place in places:
             cell = table.cells[row, place]
-            if cell.endswith("%") or not (cell or layout.missing):
+            if cell.endswith("%"):
+                raise table.fault(row, "has no count, but a percentage; give the numbers of draws")
+            if not (cell or layout.missing):
                 raise table.fault(row, "has no count; write one, or pass --missing drop for a 0")
             cells[f"the count on {table.unit} {line} (column {place + 1})"] = cell or "0"
     return np.reshape(parse_values(cells, table.decimal or layout.decimal), (len(table), -1))
@@ -197,12 +213,28 @@ def _pairs(table: Table, layout: Layout, view: View, place: int | None, counts: 
     if place is not None and rows.size < codes.size and not view.picks:
         pair_in(row := np.flatnonzero(rows[which] != np.arange(codes.size))[0])
         raise table.fault(row, "is a repeated pair; sum its counts, or pass --samples")
+    if place is None and view.picks and (counted := _counts_beside(table, places)) is not None:
+        fault = f"it lists each pair once, so the column {table.names([counted])} may have counts"
+        raise InputError(f"{fault}; name that third in --column, and leave out --samples")
     tally: Any = collections.Counter()
     for row, count in sorted(zip(rows.tolist(), np.bincount(which, counts).tolist(), strict=True)):
         if pair := pair_in(row):
             tally[pair] += count
     xs, ys = (table.names([each]) for each in places)
     return Reading(tally, f"pairs, with the {view.x}s in column {xs} and the {view.y}s in {ys}")
+
+
+def _counts_beside(table: Table, places: list[int]) -> int | None:
+    """Find a column of whole numbers, beside which the others go through most of their values."""
+    columns = {i: table.columns[i].compact() for i in data_columns(table)}
+    for place, column in columns.items():
+        others = [each for i, each in columns.items() if i != place]
+        cells = math.prod(each.texts.size for each in others)
+        is_listed = place not in places and tables.MOSTLY * cells <= len(table) <= cells
+        if is_listed and whole_numbers(column.cells) and not counts_up(column.cells):
+            rows = {*zip(*(each.codes.tolist() for each in others), strict=True)}
+            return place if len(rows) == len(table) else None
+    return None
 
 
 def _named(table: Table, row: int, names: list[str], layout: Layout) -> tuple[str, ...] | None:
@@ -221,19 +253,27 @@ def _grid(table: Table, layout: Layout, view: View) -> Reading:
     may_be_titles = (
         labels is not None
         or tables.are_labels(first)
-        or len({*first}) == table.width == len(table) - 1
+        or (view.is_channel and len({*first}) == table.width == len(table) - 1)
     )
     if not table.titles and layout.header is None and may_be_titles:
         raise table.fault(0, "may be a header; pass --header or --no-header")
     sides = [] if labels is None else [*strata, labels]
     places = [i for i in data_columns(table) if i not in sides]
+    if table.titles:
+        places = [i for i in places if table.title(i) or any(table.columns[i].cells)]
     tables.check_cells(len(table), len(places))
-    values, outputs = _counts(table, places, layout), [table.title(i) or str(i + 1) for i in places]
-    inputs = table.cells[:, sides]
-    margins = [
-        totals.sums_among(each) | _has_a_margin(names)
-        for names, each in ((inputs, values), (np.array(outputs, object)[:, None], values.T))
-    ]
+    inputs, outputs = table.cells[:, sides], [table.title(i) or str(i + 1) for i in places]
+    margins = [_has_a_margin(names) for names in (inputs, np.array(outputs, object)[:, None])]
+    how = f"a grid, with the {view.x}s in column {table.names(sides[-1:])}"
+    # A pivot table names its totals, and they prove that its empty cells are zeros.
+    is_named = all(each[-1:].any() for each in margins) and layout.totals != "keep"
+    values = _counts(table, places, layout._replace(missing="drop") if is_named else layout)
+    if is_named and not view.is_channel and all(tables.sums_last(values)):
+        margins = [np.arange(size) == size - 1 for size in values.shape]
+        layout, how = layout._replace(totals="drop"), f"{how}, less its row and column of totals"
+    else:
+        values = _counts(table, places, layout) if is_named else values
+        margins = [margins[0] | totals.sums_among(values), margins[1] | totals.sums_among(values.T)]
     kept = totals.kept_rows(table, margins[0], layout.totals)
     if margins[1].any() and not layout.totals:
         name = outputs[margins[1].argmax()]
@@ -248,7 +288,7 @@ def _grid(table: Table, layout: Layout, view: View) -> Reading:
                 if pair in counts and MISSING not in pair:
                     raise table.fault(row, f"has a repeated pair, {pair!r:.60}; sum its counts")
                 counts[pair] = counts.get(pair, 0) + values[row, column]
-    return Reading(counts, f"a grid, with the {view.x}s in column {table.names([labels])}")
+    return Reading(counts, how)
 
 
 def _beside(table: Table, layout: Layout, view: View) -> int:

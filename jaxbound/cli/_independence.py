@@ -5,6 +5,8 @@ import collections
 import csv
 from typing import Any
 
+import numpy as np
+
 import jaxbound
 from jaxbound._core.errors import InputError
 from jaxbound._core.progress import progress_bar
@@ -48,7 +50,7 @@ def _read(args: argparse.Namespace, source: str) -> tuple[Any, list[str]]:
     if picks and args.symbol_column is not None:
         raise InputError("--column has named the rows already; leave out --symbol-column")
     layout = Layout(*names[len(picks) :] or [None], *(getattr(args, name) for name in FLAGS[1:]))
-    view = View("group", "outcome", _REMEDY, picks, args.strata, crosstab.check_shape)
+    view = View("group", "outcome", _REMEDY, picks, args.strata, crosstab.check_shape, False)
     seen = read_channel(source, layout, args.samples, view)
     notes = [f"Read as: {seen.how}"] if seen.how else []
     is_keyed = isinstance(seen.values, dict) and all(isinstance(x, tuple) for x in seen.values)
@@ -63,4 +65,11 @@ def _read(args: argparse.Namespace, source: str) -> tuple[Any, list[str]]:
     if args.strata is not None:
         notes.append(f"The strata are in column {listed([args.strata])}")
     is_grid = not isinstance(seen.values, collections.Counter)
-    return crosstab.of_keys(seen.values, is_grid), notes
+    table = crosstab.of_keys(seen.values, is_grid)
+    if is_grid and len(table.columns) == 2:
+        # As in arm,visitors,buyers, which the numbers cannot tell from arm,others,buyers.
+        whole, part = np.argsort(-table.counts.sum(axis=(0, 1)), kind="stable")
+        if np.all(table.counts[..., whole] >= table.counts[..., part]):
+            larger, smaller = (listed([table.columns[place]]) for place in (whole, part))
+            notes.append(f"Assumed: {larger} does not include {smaller}, as a total would")
+    return table, notes

@@ -37,6 +37,7 @@ def sources_and_columns(args: argparse.Namespace) -> tuple[list[str], list[str]]
     elif len(sources) < 2:
         lost = f" ({names[-1]!r:.60} is no file, so it is taken for a column)" if names[1:] else ""
         one = "one file and two of its columns, or its groups by --by"
+        one = "one file and --column BEFORE AFTER" if args.paired else one
         raise InputError(f"give two samples, A and B, or {one}{lost}")
     elif sources[0].strip() == sources[1].strip() == "-" and len(columns) != 2:
         raise InputError("standard input can be one of the samples, but not both; name a file")

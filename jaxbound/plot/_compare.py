@@ -185,7 +185,11 @@ def _tables(result: TablesResult, delta: float) -> Figure:
         ax.set_title(label, parse_math=False, size="medium")
         if isinstance(column, GroupsResult):
             # Each panel may show other groups.
-            ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            drawn, every = len(ax.containers), len(column.groups)
+            some = f"{drawn} of {every}" if drawn < every else None
+            ax.legend(
+                title=some, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+            )
     if not panels[0].get_legend():
         legend = panels[0].get_legend_handles_labels()
         below.legend(*legend, loc="outside lower center", ncols=2, frameon=False)

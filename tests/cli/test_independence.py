@@ -37,6 +37,13 @@ def on(text, flags=""):
         ("arm,1,2,3,4\na,5,1,0,0\nb,2,3,4,0\n", "", [[*row, 0] for row in GRID]),
         (",x,y,z,Total\na,5,1,0,6\nb,2,3,4,9\nTotal,7,4,4,15\n", "--totals drop", GRID),
         ('{"a": {"x": 5, "y": 1}, "b": {"x": 2, "y": 3, "z": 4}}', "", GRID),
+        ("Count,Labels,,,\nRows,x,y,z,Total\na,5,1,,6\nb,2,3,4,9\nTotal,7,4,4,15\n", "", GRID),
+        ("arm,0,1\na,30,9\nb,18,2\n", "", [[30, 9], [18, 2]]),
+        ("arm,4,3,2,1\na,5,1,0,0\nb,2,3,4,0\n", "", [[*row, 0] for row in GRID]),
+        ("5,2\n1,3\n0,4\n", "", np.transpose(GRID).tolist()),
+        ("arm,won,users\na,0,3\na,1,9\nb,0,8\nb,1,2\n", "", [[3, 9], [8, 2]]),
+        ("arm,got,n\na,x,1\na,y,2\nb,x,4\nb,y,7\n", "--totals drop", [[1, 2], [4, 7]]),
+        ("arm,x,,y,z\na,5,,1,0\nb,2,,3,4\n", "", GRID),
         (LONG, "", GRID),
         (LONG, "--column got arm", np.transpose(GRID).tolist()),
         (LONG.replace("a,x,5", "a,x,4\na,x,1"), "--column arm got count", GRID),
@@ -57,6 +64,14 @@ def test_each_form_of_a_file_gives_its_counts(text, flags, counts):
     [
         ("arm,x,y\na,5,1\nb,2,3\nAll,7,4\n", "", "--totals"),
         ("a,1,2,3,4\nb,5,6,7,8\nc,3,1,4,1\n", "", "--header"),
+        ("a,0,1\nb,5,2\nc,30,4\n", "", "--header"),
+        ("a,0,1\na,1,30\nb,0,20\nb,1,15\n", "", "may be a list"),
+        (",x,y,Total\na,5,,6\nb,2,3,5\nTotal,7,4,11\n", "", "no count"),
+        (",x,y,Total\na,5,1,7\nb,2,3,5\nTotal,7,4,12\n", "", "--totals"),
+        ("arm,x,y\na,30%,70%\nb,20%,80%\n", "", "percentage"),
+        (LONG + "Summe,Summe,15\n", "", "--totals"),
+        (LONG, "--samples --column arm got", "'count' may have counts"),
+        (RATED, "--samples --statistic trend --column stars arm", "swap"),
         (LOG, "", "pass --samples"),
         (LOG, "--samples", "--column ROWS COLUMNS"),
         (LOG, "--column arm got", "pass --samples"),
@@ -85,6 +100,11 @@ def test_it_prints_the_functions_result_and_exits_with_its_verdict():
     table, rows = [[9, 1], [1, 9], [2, 8]], "9,1;1,9;2,8"
     assert run("independence", rows, "--json").json() == jb.independence(table).to_dict()
     assert [run("independence", rows, "--delta", d).status for d in (0.05, 1e-9)] == [1, 0]
+
+
+def test_it_says_that_a_column_is_not_taken_for_all_the_trials():
+    assert "'seen' does not include 'won'" in on("arm,won,seen\na,3,30\nb,9,28\n").out
+    assert "Assumed" not in on("arm,won,lost\na,3,30\nb,29,8\n").out
 
 
 def test_labels_stay_text_in_the_report_and_the_picture():

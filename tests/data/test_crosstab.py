@@ -1,7 +1,6 @@
 """Every form of a table gives the same counts, and one with two readings is asked about."""
 
 import collections
-import itertools
 
 import jax.numpy as jnp
 import numpy as np
@@ -110,7 +109,6 @@ def test_every_form_gives_the_same_strata(given, meant):
 @pytest.mark.parametrize(
     ("given", "meant", "cause"),
     [
-        (pd.crosstab(RAW.arm, RAW.got, margins=True), {}, "total"),
         (pd.crosstab(RAW.arm, RAW.got, margins=True, margins_name="Σ"), {}, "total"),
         (pd.crosstab(RAW.arm, RAW.got, margins=True).iloc[:-1], {}, "'All' is taken for a total"),
         (pd.crosstab(RAW.arm, RAW.got, margins=True).stack(), {}, "total"),
@@ -123,7 +121,9 @@ def test_every_form_gives_the_same_strata(given, meant):
         (LISTED, {"columns": ["arm", "got"]}, "samples=True"),
         (NUMBERS, {}, "samples=True"),
         (pd.DataFrame(NUMBERS, columns=[*"uv"]), {}, "samples=True"),
-        ([(x, y, 5 + x + y) for x, y in itertools.product((0, 1), (0, 1, 2))], {}, "columns="),
+        ([(3, 4, 5), (3, 7, 6), (8, 7, 2)], {}, "columns="),
+        ([(x, 3 - x) for x in range(4)] * 10, {}, "samples=True"),
+        ([(x, 20 + y) for x in range(3) for y in range(3)] * 5, {}, "samples=True"),
         (pd.DataFrame(GRID, index=["a", "a"]), {}, "repeated"),
         (pd.crosstab(RAW.got.map("zxy".index) ** 2, RAW.arm).reset_index(), {}, "its index"),
         (pd.DataFrame({"year": [2023, 2024], "won": [5, 9], "lost": [7, 3]}), {}, "samples=False"),
@@ -214,3 +214,27 @@ def test_two_words_need_an_order_only_for_one_side():
     assert ranked(table, None, False).columns == ("lost", "won")
     with pytest.raises(ValueError, match="no order"):
         ranked(table, None, True)
+
+
+CODES = [(x, y + 1) for (x, y), n in np.ndenumerate(np.multiply(GRID, 3)) for _ in range(n)]
+COUNTED = [(x, y, 3 * n) for (x, y), n in np.ndenumerate(GRID)]
+
+
+@pytest.mark.parametrize(
+    ("given", "warning"),
+    [
+        (CODES, "read as raw pairs"),
+        (pd.DataFrame(CODES, columns=["arm", "stars"]), "read as raw pairs"),
+        (pd.crosstab(*np.transpose(CODES), margins=True), "left out"),
+        (COUNTED, ""),
+        ([each for each in COUNTED if each[2]], ""),
+    ],
+)
+def test_numbers_that_have_one_likely_reading_get_it(given, warning, caplog):
+    assert checked_crosstab(given, Meant()).counts.tolist() == [np.multiply(GRID, 3).tolist()]
+    assert warning in caplog.text
+
+
+def test_an_array_that_may_list_pairs_is_a_grid_with_a_warning(caplog):
+    assert checked_crosstab(np.array(COUNTED), Meant()).counts.shape == (1, 6, 3)
+    assert "columns=[0, 1, 2]" in caplog.text

@@ -99,6 +99,19 @@ def test_a_trend_follows_the_order_and_says_so():
     assert "'poor' < 'fair' < 'good'\nThe first row is 'new'" in found.summary()
 
 
+def test_a_one_sided_trend_warns_if_sorting_changed_the_first_row(caplog):
+    listed = [("new", 1, 30), ("new", 2, 90), ("old", 1, 99), ("old", 2, 20)]
+    jb.independence(listed, 0.05, "trend", "greater")
+    assert "sorted" not in caplog.text
+    assert jb.independence(listed[::-1], 0.05, "trend", "greater").alarm
+    assert "the first is 'new', though 'old' was given first" in caplog.text
+
+
+def test_an_id_for_a_variable_gets_a_warning(caplog):
+    jb.independence([(f"u{i}", "ab"[i % 2]) for i in range(40)])
+    assert "most rows have one draw" in caplog.text
+
+
 def test_the_direction_is_that_within_the_strata():
     table = np.array([[[19, 1], [72, 8]], [[34, 46], [7, 13]]])
     assert jb.independence(table, statistic="trend").direction == "less"

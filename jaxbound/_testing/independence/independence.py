@@ -10,6 +10,7 @@ from jaxbound._core.numerics import BySymbol
 from jaxbound._core.text import listed
 from jaxbound._data.crosstab import ranked
 from jaxbound._data.crosstab_forms import Meant, checked_crosstab
+from jaxbound._data.observed import FEW
 from jaxbound._testing.independence.pairs import labelled_test
 from jaxbound._testing.independence.results import IndependenceResult
 from jaxbound._testing.verdicts import Settings
@@ -46,7 +47,7 @@ def independence(
         alternative: For a trend, "greater" asks whether the first row lies towards the later
             columns, and "less" towards the earlier. The rows of pairs are sorted by label.
         samples: True takes the rows for raw pairs, even if they are numbers, and False for counts.
-            Left as None, a frame that may be either is refused.
+            Left as None, a frame that may well be either is refused.
         columns: The titles of the two columns that label the rows and the columns. Without
             `samples`, a third has the counts. Where there are no titles, give places from 0.
         strata: The title of the column, or of the index's level, that labels the strata.
@@ -84,10 +85,20 @@ def independence(
     if statistic == "trend":
         seen = [counted.rows[place] for place in counted.seen(1)]
         if len(seen) != 2:
-            raise InputError(f"a trend takes two rows with draws, not {len(seen)}: {listed(seen)}")
+            swap = "; there are two columns, so swap them for the rows" * (
+                counted.seen(2).size == 2
+            )
+            fault = f"a trend takes two rows with draws, not {len(seen)}: {listed(seen)}"
+            raise InputError(fault + swap)
+        if alternative != "two-sided" and counted.first_met == seen[1]:
+            log.warning("the rows are sorted, so the first is %r, though %r was given first", *seen)
         counted = ranked(counted, order, alternative != "two-sided")
     if min(counted.seen(1).size, counted.seen(2).size) < 2:
         log.warning("only one row or one column has draws, so nothing can be seen")
+    for name, others in (("rows", (0, 2)), ("columns", (0, 1))):
+        totals = counted.counts.sum(axis=others)
+        if (totals == 1).sum() > max(FEW, totals.sum() / 2):
+            log.warning("most %s have one draw, as those of an id or a measurement have", name)
     fields = labelled_test(counted, float(risk), settings, alternative)
     settings.warn(fields["status"])
     if not counted.strata:
