@@ -6,6 +6,8 @@ from typing import Any
 
 from jaxbound._core.errors import ColumnError, InputError, log
 from jaxbound._core.text import listed
+from jaxbound._data.observed import FEW
+from jaxbound._data.tables import MOSTLY
 from jaxbound._read.counts import restore_shared_rows
 from jaxbound._read.layout import FLAGS, Layout, Reading
 from jaxbound._read.logs import Log, read_logs
@@ -13,6 +15,7 @@ from jaxbound._read.pmf import is_name, is_text_file, read
 from jaxbound._read.table import place_of_column
 
 IF_RAW = "if these are raw observations, pass --samples"
+_IF_COUNTS = "for the counts of several groups, use `jaxbound independence`"
 _FOR_RAW_ROWS = "by", "paired", "bins", "unit", "ignore"
 _FOR_TABLES = "--unit and --ignore are for two tables of several columns"
 
@@ -66,7 +69,8 @@ def _layout(args: argparse.Namespace) -> Layout:
 
 def read_counts(args: argparse.Namespace, sources: list[str], columns: list[str]) -> list[Reading]:
     if given := [f"--{x}" for x in _FOR_RAW_ROWS if getattr(args, x) is not None]:
-        raise InputError(f"{given[0]} is for raw observations; pass --samples too, or leave it out")
+        other = _IF_COUNTS if given[0] == "--by" else "leave it out"
+        raise InputError(f"{given[0]} is for raw observations; pass --samples too, or {other}")
     if len(columns) > 2:
         remedy = "to test several columns of raw rows, pass --samples"
         raise InputError(f"counts take one --column, or one for A and one for B; {remedy}")
@@ -122,7 +126,10 @@ def read_tables(
     )
     if args.by is not None:
         options = _named(args, logs[0], logs[0], columns, ignored)
-        return [first], options | {"by": _title(logs[0], args.by)}, logs[:1]
+        by = _title(logs[0], args.by)
+        if not args.paired:
+            _note_listed_counts(logs[0], by)
+        return [first], options | {"by": by}, logs[:1]
     if are_two_columns(args, sources, columns):
         return _two_columns(args, logs[0], columns)
     if min(len(first), len(second)) == 1 and (args.unit is not None or ignored):
@@ -184,6 +191,18 @@ def with_the_rest(
     except InputError:
         return None
     return tables if len(tables[0]) > len(columns) + (args.by is not None) else None
+
+
+def _note_listed_counts(table: Log, by: str) -> None:
+    """A list of counts has a row for most pairs of a group and a value, and no second one."""
+    groups = table.columns[by]
+    for title, column in table.columns.items():
+        cells = groups.values.size * column.values.size
+        if title != by and column.values.size <= FEW and MOSTLY * cells <= table.rows <= cells:
+            pairs = {*zip(groups.codes(), column.codes(), strict=True)}
+            if len(pairs) == table.rows:
+                log.warning("no group has a value of %r twice; %s", title, _IF_COUNTS)
+                return
 
 
 def _lone(titles: list[str], logs: list[Log]) -> Any:

@@ -81,7 +81,7 @@ def _pair(result: CompareResult, delta: float) -> Figure:
         # The intervals extend the rows of the contributions, which run from the bottom up.
         figure.set_layout_engine("constrained", rect=(0, 0, 0.78, 1))
         level = blended_transform_factory(figure.transFigure, right.transAxes)
-        beside = right.inset_axes((0.785, 0, 0.2, 1), transform=level, sharey=right)
+        beside = right.inset_axes((0.797, 0, 0.188, 1), transform=level, sharey=right)
         beside.set_in_layout(False)
         _differences(result, beside, result.order[: len(right.get_yticks())][::-1])
     verdict = _testing.verdict(result, delta, result._meaning)

@@ -120,3 +120,9 @@ def test_refusals_give_the_remedy(run, line, message):
     status, _, err = run(line)
     assert status == 2
     assert message in err
+
+
+def test_a_list_of_counts_is_not_taken_for_a_log_in_silence(run):
+    Path("listed.csv").write_text("arm,got,n\na,x,90\na,y,10\nb,x,12\nb,y,88\n", encoding="utf-8")
+    assert "jaxbound independence" in run("listed.csv --samples --by arm --column got").err
+    assert "jaxbound independence" not in run("three.csv --samples --by arm").err
