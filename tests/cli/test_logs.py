@@ -122,7 +122,9 @@ def test_refusals_give_the_remedy(run, line, message):
     assert message in err
 
 
-def test_a_list_of_counts_is_not_taken_for_a_log_in_silence(run):
+def test_a_list_of_counts_is_not_taken_for_a_log_in_silence(run, caplog):
     Path("listed.csv").write_text("arm,got,n\na,x,90\na,y,10\nb,x,12\nb,y,88\n", encoding="utf-8")
-    assert "jaxbound independence" in run("listed.csv --samples --by arm --column got").err
-    assert "jaxbound independence" not in run("three.csv --samples --by arm").err
+    run("three.csv --samples --by arm")
+    assert "jaxbound independence" not in caplog.text
+    run("listed.csv --samples --by arm --column got")
+    assert "jaxbound independence" in caplog.text
