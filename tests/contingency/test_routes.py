@@ -156,3 +156,19 @@ def test_a_rare_event_in_huge_arms_keeps_its_ties():
     p = oracle.p_value([np.vstack([events, 300 - events.sum(axis=0)])], "probability")
     assert found["p_lower"] == pytest.approx(found["p_value"], rel=1e-4)
     assert found["p_value"] == pytest.approx(float(p), rel=0.03)
+
+
+def test_a_stratum_with_a_huge_range_leaves_the_others_their_ties():
+    """The first stratum's one rare draw all but surely falls where it did."""
+    small = np.array([[3, 1], [2, 5]])
+    p = oracle.p_value([small], "pearson")
+    for draws in 10**12 + 10**11 * np.arange(8):
+        found = table_test(np.array([[[0, 1], [1, draws]], small]), 0.05, Settings("pearson"))
+        assert (found["p_lower"], found["p_value"]) == pytest.approx((p, p), rel=1e-5)
+
+
+def test_pearsons_keys_stay_whole_past_63_bits():
+    """As floats they made ties of tables that are not. The p-value is from exact fractions."""
+    table = [[0, 1, 0], [2, 2, 0], [550969584, 550969583, 550969586]]
+    found = table_test(np.array([table]), 0.05, Settings("pearson"))
+    assert found["p_lower"] <= 0.4814815 <= found["p_value"]

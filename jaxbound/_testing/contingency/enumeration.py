@@ -46,7 +46,9 @@ class _Keys:
         """Take fillings of a column with this total, a row each."""
         if self._statistic == "pearson":
             scale = Fraction(self._unit * int(network.rows.sum()), total)
-            return counts.astype(object) ** 2 @ [int(scale / row) for row in network.rows.tolist()]
+            # Left to itself, NumPy would make floats of a list with a number just past 2⁶³.
+            factors = np.array([int(scale / row) for row in network.rows.tolist()], object)
+            return counts.astype(object) ** 2 @ factors
         distinct, places = np.unique(counts, return_inverse=True)
         logs = np.array([*map(self._logarithm, distinct.tolist())], object)[places].sum(axis=1)
         # Until a table is whole, its value also depends on the draws that each mean has had.
@@ -80,9 +82,9 @@ def enumerated(
     if np.unique(counts).size > _MOST_DIGITS or not work.spend(_STAGE_COST * steps):
         return -math.inf, 0.0
     exact, ranges = _Keys(strata), [_ranges(network) for network, _ in strata]
-    to_come = sum(
-        len(each.tables) * ends[0][:, 0] for each, ends in zip(strata, ranges, strict=True)
-    )
+    # What the later tables can add. Taking a huge range off a total would lose the small ones.
+    each_range = np.repeat([ends[0] for ends in ranges], [len(each.tables) for each in strata], 0)
+    later = [np.zeros((2, 1)), *np.cumsum(each_range[:0:-1], axis=0)]
     atoms, values, keys = sparse.csr_array(np.ones((1, 1))), np.zeros(1), np.zeros(1, object)
     own, beyond, lost, log_error = 0, 0.0, 0.0, 0.0
     for (network, tables), ends in zip(strata, ranges, strict=True):
@@ -91,7 +93,7 @@ def enumerated(
         for j, stage in enumerate(network.stages):
             own += exact.of(network, tables[:, :, j], stage.total).sum()
         for _ in tables:
-            to_come, log_error = to_come - ends[0][:, 0], log_error + error
+            to_come, log_error = later.pop(), log_error + error
             for stage, chance, filling, ahead in zip(
                 network.stages, chances, fillings, ends[1:], strict=True
             ):
@@ -105,7 +107,7 @@ def enumerated(
                     return -math.inf, 0.0
                 atoms, values, keys = taken
                 node = np.repeat(np.arange(atoms.shape[0]), np.diff(atoms.indptr))
-                least, most = values[atoms.indices] + (ahead + to_come[:, None])[:, node]
+                least, most = values[atoms.indices] + (ahead + to_come)[:, node]
                 beyond += float(atoms.data[least > above].sum())
                 atoms.data[(least > above) | (most < below)] = 0
                 log_error += 4 * margins.ROUNDOFF * atoms.nnz
