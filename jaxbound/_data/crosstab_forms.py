@@ -268,9 +268,6 @@ def _are_raw(columns: _Columns) -> bool:
     words, width = columns.words, len(columns.cells)
     present = [[cell for cell in head if not is_missing(cell)] for head in columns.heads]
     is_mixed = any(len({isinstance(cell, str) for cell in cells}) > 1 for cells in present)
-    if not words and _are_codes(columns.heads):
-        log.warning("the rows repeat, so they are read as raw pairs; for counts pass samples=False")
-        return True
     if is_mixed or all(str(cell).isdecimal() for cells in present for cell in cells):
         return False
     return width in (2, len(words)) and any(columns.repeat([i]) for i in words)
@@ -308,18 +305,8 @@ def _list_pairs(columns: Sequence[Any]) -> bool:
     if tables.pairs_among(columns) != 2:
         return False
     xs, ys, _ = columns
-    return len(xs) > 3 and (len({*xs}) * len({*ys}) == len(xs) or _are_places([xs, ys]))
-
-
-def _are_codes(columns: Sequence[Any]) -> bool:
-    """Say whether these are two long columns of codes. Counts in equal batches have equal sums."""
-    if not (_may_be_raw(columns) and _are_places(columns)):
-        return False
-    return len({*map(sum, zip(*columns, strict=True))}) > 1
-
-
-def _are_places(columns: Sequence[Any]) -> bool:
-    return all(tables.are_labels([*map(name_of, {*each})]) for each in columns)
+    are_places = all(tables.are_labels([*map(name_of, {*each})]) for each in (xs, ys))
+    return len(xs) > 3 and (len({*xs}) * len({*ys}) == len(xs) or are_places)
 
 
 def _doubt_a_grid(columns: _Columns, keys_are_rows: bool) -> None:

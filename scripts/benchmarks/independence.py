@@ -92,7 +92,8 @@ def g_test_p(table: Any, rng: np.random.Generator) -> float:
 
 
 def power_row(r: int, c: int, n: int, count: int) -> str:
-    rng, alarms = np.random.default_rng(1), []
+    rng = np.random.default_rng(1)
+    alarms: list[list[object]] = []
     while len(alarms) < count:
         table = dependent(rng, r, c, n, deviations=2)
         found = jb.independence(table, DELTA, tolerance=0.2)

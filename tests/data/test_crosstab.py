@@ -223,8 +223,6 @@ COUNTED = [(x, y, 3 * n) for (x, y), n in np.ndenumerate(GRID)]
 @pytest.mark.parametrize(
     ("given", "warning"),
     [
-        (CODES, "read as raw pairs"),
-        (pd.DataFrame(CODES, columns=["arm", "stars"]), "read as raw pairs"),
         (pd.crosstab(*np.transpose(CODES), margins=True), "left out"),
         (COUNTED, ""),
         ([each for each in COUNTED if each[2]], ""),
@@ -233,6 +231,12 @@ COUNTED = [(x, y, 3 * n) for (x, y), n in np.ndenumerate(GRID)]
 def test_numbers_that_have_one_likely_reading_get_it(given, warning, caplog):
     assert checked_crosstab(given, Meant()).counts.tolist() == [np.multiply(GRID, 3).tolist()]
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize("given", [CODES, pd.DataFrame(CODES, columns=["dead", "alive"])])
+def test_small_numbers_that_repeat_may_be_pairs_or_counts(given):
+    with pytest.raises(ValueError, match="samples=True if they are raw pairs"):
+        checked_crosstab(given, Meant())
 
 
 def test_an_array_that_may_list_pairs_is_a_grid_with_a_warning(caplog):

@@ -86,7 +86,8 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
     means = terms.expected(np.full(rows.size, rows.mean()) if is_merged else rows, columns)
     # With its kind's offset, a count is sorted only among those of its kind.
     offsets = (kinds * (int(rows[-1]) + 1)).astype(np.min_scalar_type(-rows.size * (rows[-1] + 1)))
-    nodes, stages = rows[None].astype(offsets.dtype), []
+    nodes = rows[None].astype(offsets.dtype)
+    stages: list[Stage] = []
     for total, mean in zip(columns.tolist(), means.T, strict=True):
         # Of many stages the middle ones are the largest, so a dear start is soon given up.
         kept = work.left * (1 - _EARLY_SHARE) if len(stages) < 2 and columns.size > 5 else 0.0
