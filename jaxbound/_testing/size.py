@@ -56,6 +56,11 @@ class Gaps(NamedTuple):
         lower, upper = binomial.least_share(x, n, risk)[0], binomial.least_share(n - x, n, risk)[1]
         return np.array([lower, upper]) - self.before[at]
 
+    def of_the_unlisted(self) -> "Gaps":
+        """Put first the symbols that are not listed, as one with no draws, and second the rest."""
+        merged = np.array([[0.0, 1.0]] * self.after.shape[1])
+        return self._replace(before=self.before @ merged, after=self.after @ merged)
+
     def hoped(self) -> Floats:
         """Guess at the ends of each gap's size, erring on the narrow side. This proves nothing."""
         z = -special.ndtri(self._risk_of_an_end())[:, None]
@@ -145,6 +150,10 @@ def _narrowed(change: Change, gaps: Gaps, asked: float | None = None) -> Change:
         # The shares that rose gain as much as those that fell lose.
         moved = np.maximum([low, -high], 0).sum(axis=2).max(axis=0)
         widest = np.maximum(-low, high)[:, 0]
+        if gaps.is_pair and rows.size:
+            # Two names may be a tally all the same, and the change that of a third symbol.
+            unlisted = np.abs(gaps.of_the_unlisted().ends((rows, places), coarseness)).max(axis=0)
+            widest[rows] = np.maximum(widest[rows], unlisted)
         found = Change.rounded(change.tv, np.minimum(moved, highest), np.maximum(widest, lowest))
         lower, upper = np.maximum(lower, found.tv_lower), np.minimum(upper, found.tv_upper)
     return Change(change.tv, lower, upper)

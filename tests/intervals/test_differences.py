@@ -142,6 +142,16 @@ def test_an_unknown_alphabet_is_covered():
     assert 0 < missed < 40 * delta
 
 
+def test_a_lone_name_is_not_taken_for_the_only_one():
+    a = {"ok": 30}
+    found = jb.difference_intervals(a, a)
+    assert (1 - found.upper[0]) ** 30 <= 0.025
+    assert found.lower == -found.upper
+    assert jb.difference_intervals(a, a, unseen=0).upper == 0
+    with pytest.raises(ValueError, match="unseen"):
+        jb.difference_intervals(a, a, anytime=True)
+
+
 def test_a_tally_or_unlike_lists_hold_for_any_alphabet():
     a, b = {"ok": 9500, "bad": 500, "odd": 2}, {"bad": 600, "ok": 9400}
     closed = jb.difference_intervals(a, b | {"odd": 0})

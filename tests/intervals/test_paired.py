@@ -70,6 +70,14 @@ def test_it_is_nearly_as_narrow_as_tangos(gains, losses, n, ratio):
     assert 1 < width / np.ptp(tango(gains, losses, n, 0.05)) <= ratio
 
 
+def test_an_end_pays_for_the_four_sides_of_its_boxes(monkeypatch):
+    """With many items and fine pieces, the end shows the risk that is left for the scores."""
+    monkeypatch.setattr("jaxbound._intervals.differences.paired._PIECES", 512)
+    n, risk = 10**12, 0.025
+    (upper,) = largest_changes(np.array([n // 4]), np.array([n // 4]), n, risk)
+    assert 0.95 < special.ndtr(-upper / np.sqrt(0.5 / n)) / risk <= 1 - 4 / 102
+
+
 def changes_in(table, delta):
     moves = np.array(np.nonzero(table - np.diag(np.diag(table))))
     return paired_changes(np.array([table.sum(1), table.sum(0)]), moves, table[*moves], delta)

@@ -123,3 +123,15 @@ def test_only_symbols_that_the_data_did_not_choose_have_intervals():
 
 def test_a_lone_symbol_is_not_taken_for_the_only_one():
     assert jb.compare({"ok": 100}, {"ok": 100}, max_tv=0.001).within is None
+
+
+@pytest.mark.parametrize("is_pmf", [False, True])
+def test_two_names_are_not_taken_for_the_only_ones(is_pmf):
+    """A third symbol with a share of 0.0025 goes unseen in 8% of the samples."""
+    seen = {"ok": 1000, "error": 0}
+    if is_pmf:
+        found = jb.goodness_of_fit(seen, {"ok": 0.99815, "error": 0.00185}, max_tv=0.0024)
+    else:
+        found = jb.compare({"ok": 998_150, "error": 1850}, seen, max_tv=0.0024)
+    assert found.within is None
+    assert 0.015 < (1 - found.tv_upper) ** 1000 <= 0.025

@@ -44,9 +44,9 @@ def difference_intervals(
             sample gets the next draw may depend on all earlier ones. Keep δ, the symbols and any
             values the same at every look.
         unseen: How many more symbols are possible than the counts list, as for
-            `proportion_intervals`. Left as None for a tally, or for two samples that list
+            `proportion_intervals`. Left as None for a tally, a lone name, or two samples that list
             different symbols, the intervals of the shares hold whatever other symbols there are.
-            With `values` or `anytime`, a tally needs it.
+            With `values` or `anytime`, those need it.
 
     Returns:
         A `DifferenceResult`, with `lower`, `upper` and `estimate`. They have the shape
@@ -64,7 +64,9 @@ def difference_intervals(
     anytime = checked_looks(anytime, None) is not None
     sides = _data.named_counts(a, "the first counts"), _data.named_counts(b, "the second counts")
     one, other = paired(*sides)
-    is_tally = one.is_tally or other.is_tally
+    is_named = any(side.symbols for side in sides)
+    # A lone name is seldom the only one that is possible.
+    is_tally = one.is_tally or other.is_tally or (is_named and one.k == 1)
     is_open = is_tally and unseen is None and values is None and not anytime
     one, other = (side._replace(is_tally=is_tally and not is_open) for side in (one, other))
     if values is None:
@@ -81,7 +83,7 @@ def difference_intervals(
 
     both, f = one._replace(values=np.stack([first, rows(other)], axis=1)), None
     if values is not None:
-        symbols = one.symbols if any(side.symbols for side in sides) else None
+        symbols = one.symbols if is_named else None
         both = both._replace(symbols=symbols, ordered=one.ordered and other.ordered)
         both, valued = valued_counts(both, values, unseen)
         f = valued.values

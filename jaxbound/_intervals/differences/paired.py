@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbound._core.numerics import Counts, Floats, binomial, margins
 from jaxbound._execution.rows import distinct_rows
-from jaxbound._intervals.differences.ranks import Pieces, Ranges, largest_rises
+from jaxbound._intervals.differences.ranks import ONE_END_SHARE, Pieces, Ranges, largest_rises
 from jaxbound._intervals.differences.shares import COMMON_SHARE, largest_if_rare
 
 # The parts of δ: for the symbols' intervals, and for three upper bounds on the total variation.
@@ -53,7 +53,8 @@ def largest_changes(gains: np.ndarray, losses: np.ndarray, n: int, risk: float) 
     """Bound the chance of a gain less that of a loss from above, each with this risk."""
     first, kind = distinct_rows(np.column_stack([gains, losses]).astype(float))
     gains, losses = gains[first] * 1.0, losses[first] * 1.0
-    sizes, risks = np.full(first.size, float(n)), np.full(first.size, 2 * risk)
+    # The other end has other boxes, so this one pays for all four sides.
+    sizes, risks = np.full(first.size, float(n)), np.full(first.size, risk / ONE_END_SHARE)
     pieces = _PIECES if first.size <= _MANY else _FEWER_PIECES
     # Given the gains, the other items that stay are binomial.
     others = np.maximum(n - gains, 1)

@@ -17,6 +17,7 @@ from jaxbound._execution.rows import distinct_rows
 
 # The part of the risk for each of the box's four sides.
 SIDE_SHARE = 1 / 200
+ONE_END_SHARE = 0.5 + 2 * SIDE_SHARE
 # A side is cut into pieces, and the tail is summed in so many steps on each.
 _STEPS = 12
 # On each two pieces: the least rise, the most that the scores allow, and the most.
@@ -72,9 +73,10 @@ def largest_rises(
     pieces: int,
     ranges: Callable[[Pieces, Pieces, Floats], Ranges] = _of_the_sum,
 ) -> Floats:
-    """Bound the sum of two samples' rises, except with a risk of half of `risk`.
+    """Bound the sum of two samples' rises, except with `ONE_END_SHARE` of the risk.
 
-    Other `ranges` bound the rise of another function of the two shares.
+    Two ends that have the same boxes spend all of it. Other `ranges` bound the rise of another
+    function of the two shares.
     """
     z = -special.ndtri(risk * (0.5 - 2 * SIDE_SHARE)) + margins.SCORE_MARGIN
     side = risk * SIDE_SHARE
