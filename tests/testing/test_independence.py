@@ -45,6 +45,9 @@ def test_the_engine_never_sees_an_order_that_the_data_chose(monkeypatch):
     for table in (ARMS, ARMS.iloc[::-1, ::-1]):
         jb.independence(table)
     np.testing.assert_array_equal(*seen)
+    # Codes may number the symbols as they first appear.
+    jb.independence([range(1, 41), range(40, 0, -1)])
+    assert abs(np.corrcoef(seen[-1][0, 0], range(40))[0, 1]) < 0.4
 
 
 def test_pairs_are_fishers_tests_with_holms_correction():

@@ -46,16 +46,23 @@ class RowPair(NamedTuple):
 
 
 def labelled_test(table: Crosstab, delta: float, settings: Settings, alternative: str) -> Fields:
-    """The chain breaks ties by place, and the data may have chosen the places, so labels do."""
-    strata, rows, columns = map(sorted_places, table.labels)
+    """The chain breaks ties by place, and the data may have chosen the places, so lots do."""
+    strata, rows, columns = (_by_lot(table, axis) for axis in range(3))
     if settings.statistic == "trend":
-        rows = table.seen(1).tolist()
-        columns.sort()
+        rows, columns = table.seen(1), np.sort(columns)
     cells = np.ix_(strata, rows, columns)
     fields = table_test(table.counts[cells], delta, settings, alternative)
     contributions = np.zeros(table.counts.shape)
     contributions[cells] = fields["contributions"]
     return fields | {"contributions": contributions}
+
+
+def _by_lot(table: Crosstab, axis: int) -> Counts:
+    """Shuffle the sorted labels that have draws, since codes may follow first appearance."""
+    places = np.array(sorted_places(table.labels[axis]))
+    is_seen = np.isin(places, table.seen(axis))
+    places[is_seen] = np.random.default_rng(0).permutation(places[is_seen])
+    return places
 
 
 def row_pairs(table: Crosstab, whole: Any, delta: float, settings: Settings) -> tuple[RowPair, ...]:
