@@ -13,7 +13,7 @@ from jaxbound._testing.ladder import tested
 from jaxbound._testing.size import size_of
 
 # Only the verdict is wanted, so a bracket is refined only while the risk may well be inside it.
-_VERDICT_ONLY = Options(tolerance=1.0, effort=1 / 6)
+_VERDICT_ONLY = Options(tolerance=1.0, effort=1 / 64)
 
 
 class Marks(NamedTuple):
