@@ -25,7 +25,7 @@ from jaxbound._testing import doubts
 from jaxbound._testing.verdicts import Settings
 
 # The martingale's part of δ, where there is one. It is a power of 2, so that both parts are exact.
-_MARTINGALE_SHARE = 0.5
+MARTINGALE_SHARE = 0.5
 # Draws are taken in blocks that have about so many new totals, and no more draws than this.
 _TOTALS_A_BLOCK, _MOST_DRAWS_A_BLOCK = 2**16, 2**14
 
@@ -92,8 +92,8 @@ class Monitor:
         if w is not None and min_tv is None:
             # The last place is for the first symbol that w lacks.
             weights = np.append(given.values, 0.0)
-            self._test = SequentialTest(weights, left * _MARTINGALE_SHARE, horizon)
-            left *= 1 - _MARTINGALE_SHARE
+            self._test = SequentialTest(weights, left * MARTINGALE_SHARE, horizon)
+            left *= 1 - MARTINGALE_SHARE
         self._scan = Scan(np.array(given.values), 2 if w is None else 1, left, horizon, min_tv)
 
     def update(self, draws: Iterable[Hashable] | ArrayLike) -> MonitorResult:

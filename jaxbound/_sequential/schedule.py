@@ -13,7 +13,7 @@ from jaxbound._core.numerics import Counts, Floats, margins
 # A window is so many steps long, and is tested after each step. Steps are powers of 2.
 SPANS, LEAST_STEP = (8, 11), 4
 # A test costs time in proportion to k, so a step is passed over if it has more symbols a draw.
-SYMBOLS_A_DRAW = 64
+SYMBOLS_A_DRAW = 32
 _LENGTH_OFFSET, _TEST_OFFSET = 12, 8
 
 

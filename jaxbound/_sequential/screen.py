@@ -17,6 +17,7 @@ _SLACK = 3.0
 # A rung of the ladder has about exp(−this) of the risk.
 _PRICE_OF_A_RUNG = 1.5
 _LOG_MEANS = np.linspace(-30, 6, 721)
+_BANDS_AN_OCTAVE, _LEAST_MEAN = 4, 2.0**-20
 _TINY = 1e-300
 
 
@@ -37,13 +38,13 @@ def near(counts: Floats, weights: Floats, risks: Floats, samples: int) -> Counts
 def surprise(counts: Floats, weights: Floats, samples: int) -> Floats:
     """Guess at −ln p for each row."""
     means, fraction = expected(counts, weights, samples)
-    is_rare = (means > 0) & (means < 1)
-    is_sparse = is_rare.sum(axis=1) >= FEWEST_SPARSE
+    is_sparse = np.count_nonzero((means > 0) & (means < 1), axis=1) >= FEWEST_SPARSE
     # Too little is known of the sum of many rare symbols' terms, so the rungs speak for those.
-    found = _of_terms(counts, means, fraction, ~(is_rare & is_sparse[:, None]))
+    found = _of_terms(counts, means, fraction, (means >= FEW_DRAWS) | ~is_sparse[:, None])
     if is_sparse.any():
-        rungs = _of_rungs(counts[is_sparse], means[is_sparse], fraction[is_sparse])
-        found[is_sparse] = np.maximum(found[is_sparse], rungs) - _PRICE_OF_A_RUNG
+        rows = counts[is_sparse], means[is_sparse], fraction[is_sparse]
+        rungs = found[is_sparse], _of_rungs(*rows), _of_collisions(*rows)
+        found[is_sparse] = np.max(rungs, axis=0) - _PRICE_OF_A_RUNG
     return found
 
 
@@ -71,16 +72,23 @@ def expected(counts: Floats, weights: Floats, samples: int) -> tuple[Floats, Flo
 
 
 def _of_terms(counts: Floats, means: Floats, fraction: Floats, is_counted: Flags) -> Floats:
-    """Take Σφ for a shifted gamma variable with its mean and variance, as a χ² is."""
-    total = np.where(is_counted, terms(counts, means, fraction), 0).sum(axis=1)
-    spread = fraction * (1 - fraction)
-    logs = np.log(means * is_counted * ((1 - fraction) / (1 - spread)) + _TINY)
-    place = np.maximum((logs - _LOG_MEANS[0]) / (_LOG_MEANS[1] - _LOG_MEANS[0]) + 0.5, 0)
-    mean, variance = (each.take(place.astype(int), mode="clip").sum(axis=1) for each in _moments())
+    """Take the sum of some φ for a shifted gamma variable with its mean and variance, as χ² is."""
+    row = np.repeat(np.arange(len(counts)), np.count_nonzero(is_counted, axis=1))
+    counts, means, part = counts[is_counted], means[is_counted], fraction[row, 0]
+    # To first order, a binomial count's φ has the moments of a Poisson count's with this mean.
+    logs = np.log(means * (1 - part) / (1 - part * (1 - part)) + _TINY)
+    place = ((logs - _LOG_MEANS[0]) / (_LOG_MEANS[1] - _LOG_MEANS[0]) + 0.5).astype(int)
+    parts = terms(counts, means, part), *(each.take(place, mode="clip") for each in _moments())
+    total, mean, variance = (np.bincount(row, each, len(fraction)) for each in parts)
     # The counts have a fixed sum, which takes one degree of freedom.
-    mean, shape = np.maximum(mean - 0.5, 0), np.maximum(variance - 0.5, 0.5)
-    x = np.clip(total - mean + shape, shape, 1 / _TINY)
-    return x - shape * np.log(x) + special.gammaln(shape) + np.log(x - shape + 1 + np.sqrt(shape))
+    return _of_gamma(total - np.maximum(mean - 0.5, 0), variance - 0.5)
+
+
+def _of_gamma(excess: Floats, variance: Floats) -> Floats:
+    """Guess at −ln P for a gamma variable of scale 1 to be so far above its mean."""
+    shape, excess = np.maximum(variance, 0.5), np.clip(excess, 0, 1 / _TINY)
+    x = shape + excess
+    return x - shape * np.log(x) + special.gammaln(shape) + np.log(excess + 1 + np.sqrt(shape))
 
 
 @functools.cache
@@ -97,41 +105,38 @@ def _moments() -> tuple[Floats, Floats]:
 
 
 def _of_rungs(counts: Floats, means: Floats, fraction: Floats) -> Floats:
-    """Guess at the ladder's best rung: its groups, its collisions, or the rarest symbols."""
-    n = counts.sum(axis=1, keepdims=True)
-    # The rows are in nearly one order, so each is then quickly sorted.
-    common = np.argsort(-means[-1])
-    order = common[np.argsort(-means[:, common], axis=1, kind="stable")]
-    counts, means = (np.take_along_axis(each, order, axis=1) for each in (counts, means))
-    starts_kind = np.diff(means, axis=1, prepend=np.inf) < 0
-    row, place = np.nonzero(starts_kind)
-    got, due = (np.cumsum(each[:, ::-1], axis=1)[:, ::-1][row, place] for each in (counts, means))
-    found = np.zeros(len(counts))
-    rarest = terms(got, due, fraction[row, 0]) * (got > due)
-    np.maximum.at(found, row, rarest - _PRICE_OF_A_RUNG)
+    """Guess at the ladder's best pooling, or at a rise in the rarest symbols together."""
+    # Narrow bands of weight, from the commonest down, stand for the symbols in their order.
+    logs = np.log2(np.maximum(means, _LEAST_MEAN))
+    bands = ((logs.max(axis=1, keepdims=True) - logs) * _BANDS_AN_OCTAVE).astype(int)
+    counts, means = _summed(bands, counts, means)
+    got, due = (np.cumsum(each[:, ::-1], axis=1)[:, ::-1] for each in (counts, means))
+    found = np.where(got > due, terms(got, due, fraction), 0).max(axis=1) - _PRICE_OF_A_RUNG
+    n = due[:, :1]
+    for size in (n / 16, n / 256):
+        groups = np.maximum((n - due) / np.maximum(size, FEW_DRAWS), 0).astype(int)
+        seen, pooled = _summed(groups, counts, means)
+        found = np.maximum(found, _of_terms(seen, pooled, fraction, pooled > 0))
+    return found
 
-    before = np.zeros_like(means)
-    before[row, place] = np.maximum(n[row, 0] - due, 0)
-    before = np.maximum.accumulate(before, axis=1)
-    for size in np.maximum([n / 16, n / 256, 0 * n], FEW_DRAWS):
-        is_new = (means >= size) | (np.diff(np.floor(before / size), axis=1, prepend=-1) > 0)
-        group = np.cumsum(is_new, axis=1) - 1
-        width = int(group[:, -1].max()) + 1
-        group += width * np.arange(len(group))[:, None]
-        sums = (np.bincount(group.ravel(), x.ravel(), width * len(x)) for x in (counts, means))
-        seen, due = (np.asarray(each, float).reshape(-1, width) for each in sums)
-        found = np.maximum(found, _of_terms(seen, due, fraction, due > 0))
-    return np.maximum(found, _of_collisions(counts, means, fraction))
+
+def _summed(groups: Counts, *tables: Floats) -> list[Floats]:
+    """Sum each table's entries within a row, by their groups."""
+    rows, width = len(groups), int(groups.max()) + 1
+    places = (groups + width * np.arange(rows)[:, None]).ravel()
+    sums = (np.bincount(places, table.ravel(), rows * width) for table in tables)
+    return [np.asarray(each, float).reshape(rows, width) for each in sums]
 
 
 def _of_collisions(counts: Floats, means: Floats, fraction: Floats) -> Floats:
-    """Take the pairs of equal draws for a Poisson count of clumps, by Bennett's inequality."""
-    x, means = (each * (means < FEW_DRAWS) for each in (counts, means))
-    pairs = means * np.maximum(means - fraction, 0) / 2
-    # Less its regression on the counts, which have a fixed sum.
-    slope = np.maximum(means - fraction, 0)
-    excess = (x * (x - 1) / 2 - pairs - slope * (x - means)).sum(axis=1)
-    variance = pairs.sum(axis=1) * (1 - fraction[:, 0]) ** 2 + 1e-12
-    clump = 1 + 4 * (pairs * slope).sum(axis=1) / (pairs.sum(axis=1) + 1e-12)
-    clumps = variance / clump**2
-    return special.kl_div(clumps + np.maximum(excess, 0) / clump, clumps)
+    """Guess at the ladder's collisions, which many symbols may reach together, or one alone."""
+    is_rare = (means > 0) & (means < FEW_DRAWS)
+    k = is_rare.sum(axis=1, keepdims=True)
+    usual = counts.sum(axis=1, keepdims=True) / k
+    weights, others = is_rare / np.maximum(means, usual), np.maximum(means - fraction, 0)
+    pairs = weights * others * means
+    excess = np.einsum("ly,ly,ly->l", weights, counts, counts - 1 - 2 * others) + pairs.sum(axis=1)
+    rest = 1 - fraction[:, 0]
+    many = _of_gamma(excess / (2 * rest), np.einsum("ly,ly->l", pairs, weights) / 2)
+    clump = usual + 0.5 + np.sqrt(np.maximum(excess[:, None], 0) * usual)
+    return np.minimum(many, (terms(clump, usual, fraction) - np.log(k) / 2)[:, 0])

@@ -1,10 +1,6 @@
 """Measure the sequential test's speed and its delay, and write results/sequential-cpu.md."""
 
 import functools
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +9,7 @@ from scipy import optimize, special
 import jaxbound as jb
 from scripts.benchmarks._timing import Floats, machine, medians, write_report
 
-DELTA, LOOKS, PATHS, LINES = 0.05, 100, 400, 5 * 10**6
+DELTA, LOOKS, PATHS = 0.05, 100, 400
 # Each has a horizon, and the symbols that its drifts raise.
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     "1,1": (10**4, {"one up": np.s_[:1]}),
@@ -97,37 +93,11 @@ def look_rows() -> list[str]:
     return rows
 
 
-def watch_rows(folder: Path) -> list[str]:
-    rng, rows = np.random.default_rng(0), []
-    for k in (10, 10_000):
-        words = np.array([f"symbol{i}" for i in range(k)], object)
-        (pmf := folder / "pmf.csv").write_text("symbol,weight\n" + ",1\n".join([*words, ""]))
-        (log := folder / "log.txt").write_text("\n".join([*rng.choice(words, LINES), ""]))
-        (line := folder / "line.txt").write_text("symbol0\n")
-        # So small a δ lets every run reach the end.
-        command = [sys.executable, "-m", "jaxbound", "watch", "--delta=1e-6", f"--against={pmf}"]
-        run = functools.partial(subprocess.run, check=True, capture_output=True)
-        whole, start = medians([functools.partial(run, [*command, f]) for f in (log, line)], 1)
-        rates = (f"{LINES / seconds / 1e6:.1f}" for seconds in (whole, whole - start))
-        rows.append(f"| {k:,} | {start:.1f} s | {' | '.join(rates)} |")
-    return rows
-
-
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        watched = watch_rows(Path(folder))
     lines = [
         "# The sequential test",
         "",
         f"Measured by `scripts/benchmarks/sequential.py` {machine()}.",
-        "",
-        "## `jaxbound watch`",
-        "",
-        f"A file of {LINES:,} words, tested after every line. Starting is a run on one line.",
-        "",
-        "| k | Starting | Million lines a second, in all | Less the start |",
-        "|---|---|---|---|",
-        *watched,
         "",
         "## A million looks at k = 10",
         "",
