@@ -11,7 +11,7 @@ from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.numerics import Counts
 from jaxbound._data import likeness
 from jaxbound._data.matching import spelled_as
-from jaxbound._data.names import is_missing, name_of, value_of, whole_number
+from jaxbound._data.names import MISSING, is_missing, name_of, value_of, whole_number
 from jaxbound._data.tally import coded
 
 
@@ -24,6 +24,7 @@ class Alphabet:
     """
 
     def __init__(self, names: Sequence[str], given: int, is_numbered: bool) -> None:
+        names = [MISSING if is_missing(name) else name for name in names]
         self.names, self.given, self.is_numbered = tuple(names), given, is_numbered
         self._by_text = {
             str(name): place for place, name in enumerate(names) if not is_missing(name)
@@ -34,7 +35,9 @@ class Alphabet:
         """Return each draw's place, and the new names that follow these. Nothing is changed."""
         codes, keys = coded(draws)
         new: dict[Hashable, tuple[int, str]] = {}
-        places = np.array([self._place(name_of(key), new) for key in keys], np.int64)
+        places = np.array(
+            [self._place(MISSING if key is None else name_of(key), new) for key in keys], np.int64
+        )
         if len(self.names) + len(new) > MAX_SYMBOLS:
             remedy = "group them, or put numbers in bins"
             raise InputError(f"a stream may have at most {MAX_SYMBOLS:,} symbols; {remedy}")
@@ -55,15 +58,15 @@ class Alphabet:
             raise InputError(f"the symbols have no names, so {rule}, and not {name!r:.40}")
         return new.setdefault(value, (len(self.names) + len(new), name))[0]
 
-    def refuse_a_misspelling(self, name: str) -> None:
-        """Ask before a symbol is called impossible, if it is much like one that was given."""
-        given = self.names[: self.given]
-        twin = likeness.twins([name], given, []).get(name) or spelled_as([name], given)[0]
-        if twin != name:
-            raise InputError(
-                f"the draws have {name!r:.40} where the pmf has {twin!r:.40}; spell them alike, or "
-                f"give {name!r:.40} a weight of 0 if it is impossible"
-            )
+
+def refuse_a_misspelling(name: str, given: Sequence[str]) -> None:
+    """Ask, if a symbol that the stream brought is much like one that was given."""
+    twin = given and (likeness.twins([name], given).get(name) or spelled_as([name], given)[0])
+    if twin and twin != name:
+        raise InputError(
+            f"the draws have {name!r:.40} where {twin!r:.40} was given; spell them alike, or "
+            f"list {name!r:.40} with a 0 if it is another symbol"
+        )
 
 
 def _value(name: str) -> Hashable:

@@ -40,31 +40,37 @@ class Martingale:
     """
 
     def __init__(self, test: SequentialTest) -> None:
-        self.test, self.counts, self.alarm = test, np.zeros(test.live.size), False
-        self._live_place = np.cumsum(test.live) - 1
+        self.test, self._live_place = test, np.cumsum(test.live) - 1
+        # A draw of y adds at most ln(1/w_y) to ln E.
+        self._most_gains = np.full(test.live.size, np.inf)
+        self._most_gains[test.live] = -np.log(test.mixture.w)
+        # Some counts, and the most that ln E can be at them.
+        self._known, self._ceiling = np.zeros(test.live.size), _RUNNING_ERROR
 
-    def take(self, draws: Counts) -> Floats:
-        """Count these places of symbols, as far as any alarm. Return about ln E after each."""
+    def first_alarm(self, counts: Floats, draws: Counts) -> tuple[int, float] | None:
+        """Say after how many of these further draws the test alarms, and with what p-value."""
+        level = -math.log(self.test.delta)
+        after = counts + np.bincount(draws, minlength=counts.size)
+        # This spares most of the calls that bring only a draw or two.
+        more = after - self._known
+        most = self._ceiling + more[more > 0] @ self._most_gains[more > 0]
+        if max(most, 0) < level and np.all(counts >= self._known):
+            return None
         possible = self.test.live[draws]
         end = draws.size if possible.all() else int(possible.argmin())
-        path, error = self._path(self._live_place[draws[:end]])
-        path, done = np.append(path, np.inf) if end < draws.size else path, 0
-        is_near = np.maximum(path, 0) >= -math.log(self.test.delta) - error
-        for near in np.flatnonzero(is_near).tolist():
-            self._count(draws[done : near + 1])
-            path[near], done = self.test.log_e_value(self.counts[None])[0], near + 1
-            if p_value_of(path[near]) <= self.test.delta:
-                self.alarm = True
-                return path[:done]
-        self._count(draws[done:])
-        return path
+        path, error = self._path(counts[self.test.live], self._live_place[draws[:end]])
+        for size in (np.flatnonzero(np.maximum(path, 0) >= level - error) + 1).tolist():
+            totals = counts + np.bincount(draws[:size], minlength=counts.size)
+            if (p_value := p_value_of(self.test.log_e_value(totals[None]))[0]) <= self.test.delta:
+                return size, float(p_value)
+        if end < draws.size:
+            return end + 1, 0.0
+        self._known, self._ceiling = after, path[-1] + 2 * error
+        return None
 
-    def _count(self, draws: Counts) -> None:
-        self.counts += np.bincount(draws, minlength=self.counts.size)
-
-    def _path(self, draws: Counts) -> tuple[Floats, float]:
+    def _path(self, counts: Floats, draws: Counts) -> tuple[Floats, float]:
         """A draw of y multiplies each prior's E by (α_y + n_y)/((Σα + N)·w_y)."""
-        mixture, counts = self.test.mixture, self.counts[self.test.live]
+        mixture = self.test.mixture
         start, errors = mixture.log_terms(counts[None])
         seen, n = counts[draws] + _earlier_equals(draws), counts.sum() + np.arange(draws.size)
         steps = mixture.alpha.take(draws, axis=1) + seen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import itertools
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -12,20 +12,21 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts
-from jaxbound._data.names import MISSING, is_missing
+from jaxbound._data.names import is_missing
 from jaxbound._data.options import one_number
 from jaxbound._data.symbols import SymbolValues, respelled
 from jaxbound._sequential import schedule
-from jaxbound._sequential.alphabet import Alphabet
-from jaxbound._sequential.dirichlet import p_value_of
+from jaxbound._sequential.alphabet import Alphabet, refuse_a_misspelling
 from jaxbound._sequential.martingale import Martingale, SequentialTest
 from jaxbound._sequential.results import MonitorResult
 from jaxbound._sequential.scan import Alarm, Marks, Scan
+from jaxbound._sequential.sequential_test import RISK_AS_A_SAMPLE
 from jaxbound._testing import doubts
 from jaxbound._testing.verdicts import Settings
 
-# The martingale's part of δ, where there is one. It is a power of 2, so that both parts are exact.
-MARTINGALE_SHARE = 0.5
+# The martingale's part of δ. With a half, a change at the start would be seen nearly 20% later
+# than by the martingale alone. The windows pay about 5% of their delay for the extra quarter.
+MARTINGALE_SHARE = 0.75
 # Draws are taken in blocks that have about so many new totals, and no more draws than this.
 _TOTALS_A_BLOCK, _MOST_DRAWS_A_BLOCK = 2**16, 2**14
 
@@ -34,8 +35,8 @@ class Monitor:
     """Watch a stream for a change at any point. If none comes, P{ever an alarm} ≤ δ.
 
     Trailing windows of every length are tested exactly, each at a risk that is fixed in advance:
-    against w, or else against the reference and every earlier draw. With w, half of δ goes to
-    the martingale of `sequential_test`, which is the keenest for a change at the start.
+    against w, or else against the reference and every earlier draw. With w, three quarters of δ go
+    to the martingale of `sequential_test`, which is the keenest for a change at the start.
 
     An alarm stands: later draws are checked, but not counted. To go on, make a new monitor, which
     spends a δ of its own. Memory grows as k·ln N.
@@ -83,16 +84,21 @@ class Monitor:
         min_tv = None if min_tv is None else one_number(min_tv, "min_tv", 0, 1)
         _data.require_subnormals()
         given = _given(w, reference, normalize)
+        if w is not None and given.is_tally and not exact_reference:
+            remedy = "pass it as reference=, or pass exact_reference=True if its shares are exact"
+            raise InputError(
+                f"w is a tally of draws, whose own noise raises false alarms; {remedy}"
+            )
         self._may_be_sample = w is not None and doubts.checked_reference(given, exact_reference)
         names = given.symbols or tuple(map(str, range(given.k)))
         self._alphabet = Alphabet(names, given.k, given.k > 0 and given.symbols is None)
         self._marks = Marks(np.zeros(1, np.int64), np.zeros((1, given.k)))
         self._alarm: Alarm | None = None
-        self._test, left = None, self._delta
+        self._martingale, left = None, self._delta
         if w is not None and min_tv is None:
             # The last place is for the first symbol that w lacks.
             weights = np.append(given.values, 0.0)
-            self._test = SequentialTest(weights, left * MARTINGALE_SHARE, horizon)
+            self._martingale = Martingale(SequentialTest(weights, left * MARTINGALE_SHARE, horizon))
             left *= 1 - MARTINGALE_SHARE
         self._scan = Scan(np.array(given.values), 2 if w is None else 1, left, horizon, min_tv)
 
@@ -115,21 +121,22 @@ class Monitor:
             5
         """
         places, new = self._alphabet.places(draws)
-        if self._alarm is None and places.size:
-            if (
-                self._marks.n + places.size + self._scan.given.sum() * (self._scan.samples - 1)
-                > MAX_DRAWS
-            ):
-                raise InputError(f"a monitor takes at most {MAX_DRAWS:,} draws, with any reference")
-            marks, alarm = self._followed(places)
-            new = new[: marks.totals.shape[1] - len(self._alphabet.names)]
-            if alarm is not None:
-                self._doubt(marks, alarm, new)
-            self._alphabet.extend(new)
-            self._marks, self._alarm = marks, alarm
-        return MonitorResult._of(
-            self._scan, self._delta, self._alphabet.names, self._marks, self._alarm
-        )
+        if self._alarm is not None:
+            return self._result(self._alphabet.names, self._marks, self._alarm)
+        pooled = self._scan.given.sum() if self._scan.samples == 2 else 0
+        if pooled + self._marks.n + places.size > MAX_DRAWS:
+            raise InputError(f"a monitor takes at most {MAX_DRAWS:,} draws, with any reference")
+        marks, alarm = self._followed(places)
+        new = new[: marks.totals.shape[1] - len(self._alphabet.names)]
+        result = self._result(self._alphabet.names + tuple(new), marks, alarm)
+        if alarm is not None:
+            self._doubt(result, marks, alarm)
+        self._alphabet.extend(new)
+        self._marks, self._alarm = marks, alarm
+        return result
+
+    def _result(self, symbols: tuple[str, ...], marks: Marks, alarm: Alarm | None) -> MonitorResult:
+        return MonitorResult._of(self._scan, self._delta, symbols, marks, alarm)
 
     def _followed(self, places: Counts) -> tuple[Marks, Alarm | None]:
         """Return the marks after these draws, or at the first alarm among them."""
@@ -141,39 +148,42 @@ class Monitor:
             # A block ends before the symbol that makes the steps longer.
             if (is_past := block >= step * schedule.SYMBOLS_A_DRAW).any():
                 block = block[: is_past.argmax()]
+            later = marks.after(block, step)
             alarm = self._alarm_from_the_start(marks, block)
-            block = block if alarm is None else block[: alarm.end - marks.n]
-            later = marks.after(block, max(k, int(block.max()) + 1), step)
-            alarm = _earlier(alarm, self._scan.first_alarm(later, marks.n, step))
-            if alarm is not None:
-                block = block[: alarm.end - marks.n]
-                return marks.after(block, max(k, int(block.max()) + 1), step).pruned(), alarm
-            marks, places = later.pruned(), places[block.size :]
+            until = later.n if alarm is None else alarm.end - 1
+            if alarm := self._scan.first_alarm(later, marks.n, until, step) or alarm:
+                # The last draw gets a mark of its own, since it alone may be the change.
+                earlier, last = np.split(block[: alarm.end - marks.n], [-1])
+                return marks.after(earlier, step).pruned(step).after(last, step), alarm
+            marks, places = later.pruned(step), places[block.size :]
         return marks, None
 
     def _alarm_from_the_start(self, marks: Marks, block: Counts) -> Alarm | None:
-        if self._test is None:
+        if self._martingale is None:
             return None
-        martingale = Martingale(self._test)
-        martingale.counts[:-1] = marks.totals[-1]
-        path = martingale.take(np.minimum(block, martingale.counts.size - 1))
-        if not martingale.alarm:
+        counts, risk = np.append(marks.totals[-1], 0.0), self._martingale.test.delta
+        found = self._martingale.first_alarm(counts, np.minimum(block, counts.size - 1))
+        if found is None:
             return None
-        end = marks.n + path.size
-        if path[-1] == math.inf:
-            return Alarm("impossible", end - 1, end, self._test.delta, 0.0)
-        return Alarm("martingale", 0, end, self._test.delta, float(p_value_of(path[-1])))
+        end, p_value = marks.n + found[0], found[1]
+        if p_value == 0:
+            return Alarm("impossible", end - 1, end, risk, p_value)
+        return Alarm("martingale", 0, end, risk, p_value)
 
-    def _doubt(self, marks: Marks, alarm: Alarm, new: list[str]) -> None:
+    def _doubt(self, result: MonitorResult, marks: Marks, alarm: Alarm) -> None:
         """Refuse an alarm that a misread input may have raised."""
-        if alarm.test == "impossible" and new:
-            self._alphabet.refuse_a_misspelling(new[0])
+        names, given = result.symbols, self._alphabet.given
+        # Beside a sample, a second spelling is a change like any other if the first is in use too.
+        is_suspect = (marks.totals[-1, :given] == 0) | (self._scan.samples == 1)
+        risen = result.order[(result.observed > result.expected)[result.order]][:1]
+        for place in risen[risen >= given]:
+            refuse_a_misspelling(names[place], [*itertools.compress(names, is_suspect)])
         if self._may_be_sample:
-            counts = marks.totals[-1] - marks.totals[marks.times <= alarm.start][-1]
-            seen = SymbolValues(counts, (*self._alphabet.names, *new), "the draws")
+            start = alarm.start if alarm.test == "window" else 0
+            seen = SymbolValues(marks.totals[-1] - marks.at(np.array(start)), names, "the draws")
             pmf = seen._replace(values=self._scan.weights(marks.totals)[0], title="the pmf")
-            settings = Settings(min_tv=self._scan.min_tv)
-            doubts.doubt_the_reference(seen, pmf, np.array(self._delta), settings, 1)
+            risk = np.array(self._delta * RISK_AS_A_SAMPLE)
+            doubts.doubt_the_reference(seen, pmf, risk, Settings(), 1)
 
     def to_state(self) -> dict[str, Any]:
         """Return all that the monitor knows, for `from_state`.
@@ -188,7 +198,7 @@ class Monitor:
             0.01
         """
         scan, alphabet = self._scan, self._alphabet
-        names = [None if is_missing(name) else str(name) for name in alphabet.names]
+        names = _as_saved(alphabet.names)
         settings = {
             "w": scan.given.tolist() if scan.samples == 1 else None,
             "reference": [*map(int, scan.given)] if scan.samples == 2 and alphabet.given else None,
@@ -233,7 +243,10 @@ class Monitor:
                 if settings[side] is not None and names is not None:
                     settings[side] = dict(zip(names, settings[side], strict=True))
             monitor = cls(**settings, normalize=True)
-            monitor._alphabet.extend([MISSING if s is None else s for s in state["new_symbols"]])
+            new = monitor._alphabet.places(state["new_symbols"])[1]
+            if _as_saved(new) != state["new_symbols"]:
+                raise InputError("its symbols are not distinct texts")
+            monitor._alphabet.extend(new)
             k = len(monitor._alphabet.names)
             monitor._marks = _checked_marks(state["times"], state["totals"], k)
             if state["alarm"] is not None:
@@ -262,8 +275,8 @@ def _given(w: BySymbol | None, reference: BySymbol | None, normalize: bool) -> S
     return respelled(given)
 
 
-def _earlier(one: Alarm | None, other: Alarm | None) -> Alarm | None:
-    return min(filter(None, (one, other)), key=lambda alarm: alarm.end, default=None)
+def _as_saved(names: Iterable[str]) -> list[str | None]:
+    return [None if is_missing(name) else str(name) for name in names]
 
 
 def _checked_marks(saved_times: Any, saved_totals: Any, k: int) -> Marks:

@@ -26,9 +26,12 @@ class Marks(NamedTuple):
     def n(self) -> int:
         return int(self.times[-1])
 
-    def after(self, draws: Counts, k: int, step: int) -> "Marks":
+    def after(self, draws: Counts, step: int) -> "Marks":
         """Count some draws, with a mark at each multiple of the step."""
+        if not draws.size:
+            return self
         n, (rows, known) = self.n, self.totals.shape
+        k = max(known, int(draws.max()) + 1)
         times = np.append(np.arange(n - n % step + step, n + draws.size, step), n + draws.size)
         cells = (np.arange(draws.size) + n % step) // step * k + draws
         totals = np.zeros((rows + times.size, k))
@@ -37,8 +40,9 @@ class Marks(NamedTuple):
         np.cumsum(totals[rows - 1 :], axis=0, out=totals[rows - 1 :])
         return Marks(np.append(self.times, times), totals)
 
-    def pruned(self) -> "Marks":
-        is_kept = schedule.are_needed(self.times, self.n)
+    def pruned(self, step: int) -> "Marks":
+        is_kept = schedule.are_needed(self.times, self.n) & (self.times % step == 0)
+        is_kept[-1] = True
         return Marks(self.times[is_kept], self.totals[is_kept])
 
     def at(self, times: Counts) -> Floats:
@@ -77,9 +81,9 @@ class Scan(NamedTuple):
         given[0, : self.given.size] = self.given
         return given if self.samples == 1 else given + totals
 
-    def first_alarm(self, marks: Marks, before: int, step: int) -> Alarm | None:
-        """Test the windows that end after so many draws, in their order."""
-        times = marks.times[(marks.times > before) & (marks.times % step == 0)]
+    def first_alarm(self, marks: Marks, before: int, until: int, step: int) -> Alarm | None:
+        """Test the windows that end after so many draws and up to so many, in their order."""
+        times = np.arange(before - before % step + step, until + 1, step)
         if not times.size:
             return None
         windows = schedule.windows_ending(times, step, self.horizon)

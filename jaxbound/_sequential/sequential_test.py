@@ -28,7 +28,7 @@ from jaxbound._testing import doubts
 from jaxbound._testing.verdicts import Pools, Settings
 
 # A stream is stopped where it strays most, so its one look as a sample gets this part of the risk.
-_RISK_AS_A_SAMPLE = 1 / 20
+RISK_AS_A_SAMPLE = 1 / 20
 
 
 def sequential_test(
@@ -112,7 +112,7 @@ def sequential_test(
     doubts.doubt_the_order(lone_names, seen.values, pmfs, result.alarm, again)
     if may_be_sample and np.any(result.alarm):
         sides = seen, seen._replace(values=pmfs)
-        doubts.doubt_the_reference(*sides, risks * _RISK_AS_A_SAMPLE, Settings(), result.alarm)
+        doubts.doubt_the_reference(*sides, risks * RISK_AS_A_SAMPLE, Settings(), result.alarm)
     if np.any(ruled_out := result.log_e_value == math.inf):
         names = listed(result.impossible)
         warn(ruled_out, f"the pmf gives no weight to {names}, which was seen", "so p = 0")

@@ -193,29 +193,27 @@ def test_an_empty_batch_of_pmfs_is_refused(prior):
 
 @pytest.mark.parametrize("piece", [1, 7, 10**4])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_monitor_stops_at_the_first_alarming_draw(seed, piece):
+def test_a_martingale_stops_at_the_first_alarming_draw(seed, piece):
     w = np.array([5.0, 0, 3, 2])
     draws = np.random.default_rng(seed).choice(4, 2000, p=[0.4, 0, 0.3, 0.3])
     looks = jb.sequential_test(np.eye(4)[draws].cumsum(axis=0), w)
-    monitor, path = Martingale(SequentialTest(w, 0.05, None)), []
-    while not monitor.alarm:
-        path += [*monitor.take(draws[len(path) :][:piece])]
-    assert monitor.counts.sum() == len(path) == looks.alarm.argmax() + 1
-    np.testing.assert_allclose(path, looks.log_e_value[: len(path)], atol=1e-8)
+    martingale, n = Martingale(SequentialTest(w, 0.05, None)), 0
+    while not (found := martingale.first_alarm(np.eye(4)[draws[:n]].sum(0), draws[n : n + piece])):
+        n += piece
+    assert n + found[0] == looks.alarm.argmax() + 1
+    assert found[1] == pytest.approx(looks.p_value[looks.alarm.argmax()])
 
 
 @pytest.mark.parametrize(("factor", "alarm"), [(1 + 1e-12, True), (1 - 1e-12, False)])
-def test_a_monitor_decides_a_near_thing_as_the_test_does(factor, alarm):
+def test_a_martingale_decides_a_near_thing_as_the_test_does(factor, alarm):
     delta = factor * jb.sequential_test([9, 0], [1, 1], prior=1).p_value
-    monitor = Martingale(SequentialTest(np.ones(2), delta, None, np.ones(2)))
-    assert monitor.take(np.array([0] * 9 + [1])).size == 10 - alarm
-    assert monitor.alarm == alarm
+    martingale = Martingale(SequentialTest(np.ones(2), delta, None, np.ones(2)))
+    assert bool(martingale.first_alarm(np.zeros(2), np.array([0] * 9 + [1]))) == alarm
 
 
-def test_a_monitor_alarms_with_the_least_prior_and_weight():
-    monitor = Martingale(SequentialTest(np.array([1, 1e-300]), 0.05, None, np.full(2, 1e-100)))
-    assert monitor.take(np.array([1, 1, 0])).size == 1
-    assert monitor.alarm
+def test_a_martingale_alarms_with_the_least_prior_and_weight():
+    test = SequentialTest(np.array([1, 1e-300]), 0.05, None, np.full(2, 1e-100))
+    assert Martingale(test).first_alarm(np.zeros(2), np.array([1, 1, 0]))[0] == 1
 
 
 def test_a_timeline_is_of_one_stream():
