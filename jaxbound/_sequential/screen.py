@@ -79,7 +79,7 @@ def _of_terms(counts: Floats, means: Floats, fraction: Floats, is_counted: Flags
     logs = np.log(means * (1 - part) / (1 - part * (1 - part)) + _TINY)
     place = ((logs - _LOG_MEANS[0]) / (_LOG_MEANS[1] - _LOG_MEANS[0]) + 0.5).astype(int)
     parts = terms(counts, means, part), *(each.take(place, mode="clip") for each in _moments())
-    total, mean, variance = (np.bincount(row, each, len(fraction)) for each in parts)
+    total, mean, variance = np.array([np.bincount(row, x, len(fraction)) for x in parts], float)
     # The counts have a fixed sum, which takes one degree of freedom.
     return _of_gamma(total - np.maximum(mean - 0.5, 0), variance - 0.5)
 

@@ -136,7 +136,7 @@ def calm_rows() -> Iterator[str]:
             ours = [jb.Monitor(delta=DELTA, **way).update(draws).alarm for way in ways]
             adwin = HAS_RIVER and any(adwin_alarms(new_adwin(), draws == 0))
             alarms.append([*ours, shiryaev_roberts(w, v, draws, CALM_DRAWS).any(), adwin])
-        *cells, last = map(str, np.sum(alarms, axis=0))
+        *cells, last = map(str, np.array(alarms).sum(axis=0))
         yield f"| {name} | {' | '.join(cells)} | {last if HAS_RIVER else 'not run'} |"
 
 

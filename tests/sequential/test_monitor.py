@@ -137,12 +137,12 @@ def test_a_run_of_crashes_alarms_at_any_age(age, is_known):
     assert found.totals.size < 10 * SERVICE.size * np.log(age)
 
 
-@pytest.mark.parametrize("side", ["w", "reference"])
-def test_the_screen_lets_through_what_a_rare_symbol_wins(side):
-    """χ² with 20 degrees would give these two draws a p of 0.01."""
-    monitor = jb.Monitor(**{side: [10**6, *[1] * 20]})
-    found = monitor.update([0] * 500 + [1, 2, 0, 0])
-    assert (found.test, found.n) == ("window", 504)
+@pytest.mark.parametrize("is_known", [True, False])
+def test_the_screen_lets_through_what_rare_symbols_win(is_known):
+    """χ² with 20 degrees would give these draws a p of 1e-7, far above their risk."""
+    w = np.append(1 - 2e-5, np.full(20, 1e-6))
+    found = aged(w, 10**7, is_known, np.random.default_rng(0)).update([1, 2, 3, 4])
+    assert found.test == "window"
 
 
 @pytest.mark.slow
