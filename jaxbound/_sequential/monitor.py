@@ -12,7 +12,7 @@ from jaxbound import _data
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import ArrayLike, BySymbol, Counts
-from jaxbound._data.names import is_missing
+from jaxbound._data.names import is_missing, whole_number
 from jaxbound._data.options import one_number
 from jaxbound._data.symbols import SymbolValues, respelled
 from jaxbound._sequential import schedule
@@ -49,7 +49,8 @@ class Monitor:
             neither, the stream's own past is the reference. Without w, new symbols may appear.
         horizon: The number of draws up to which the monitor should be keenest. It is no limit.
         min_tv: Alarm only if a window's total variation from w, or from the earlier draws, is also
-            proved to be above this. Neither the martingale nor an impossible symbol then alarms.
+            proved to be above this. The martingale is then not used, and an impossible symbol
+            counts only by its share.
         normalize: Accept weights with any sum.
         exact_reference: Take w for the pmf though it is a tally, which is otherwise refused.
             None doubts an alarm against whole numbers, as in `goodness_of_fit`.
@@ -86,10 +87,9 @@ class Monitor:
         given = _given(w, reference, normalize)
         if w is not None and given.is_tally and not exact_reference:
             remedy = "pass it as reference=, or pass exact_reference=True if its shares are exact"
-            raise InputError(
-                f"w is a tally of draws, whose own noise raises false alarms; {remedy}"
-            )
+            raise InputError(f"w is a tally of draws, whose noise raises false alarms; {remedy}")
         self._may_be_sample = w is not None and doubts.checked_reference(given, exact_reference)
+        self._is_ranked = given.ranked
         names = given.symbols or tuple(map(str, range(given.k)))
         self._alphabet = Alphabet(names, given.k, given.k > 0 and given.symbols is None)
         self._marks = Marks(np.zeros(1, np.int64), np.zeros((1, given.k)))
@@ -177,6 +177,9 @@ class Monitor:
         is_suspect = (marks.totals[-1, :given] == 0) | (self._scan.samples == 1)
         risen = result.order[(result.observed > result.expected)[result.order]][:1]
         for place in risen[risen >= given]:
+            if self._is_ranked and whole_number(names[place]) == 0:
+                remedy = "if the draws are places from 0, pass list(w.values())"
+                raise InputError(f"the symbols of w are ranks from 1, and a draw is 0; {remedy}")
             refuse_a_misspelling(names[place], [*itertools.compress(names, is_suspect)])
         if self._may_be_sample:
             start = alarm.start if alarm.test == "window" else 0
@@ -251,9 +254,8 @@ class Monitor:
             monitor._marks = _checked_marks(state["times"], state["totals"], k)
             if state["alarm"] is not None:
                 alarm = monitor._alarm = Alarm(**state["alarm"])
-                if not (
-                    0 <= alarm.start < alarm.end == monitor._marks.n and alarm.p_value <= alarm.risk
-                ):
+                is_last = 0 <= alarm.start < alarm.end == monitor._marks.n
+                if not (is_last and alarm.p_value <= alarm.risk):
                     raise InputError("its alarm does not fit its draws")
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -286,9 +288,8 @@ def _checked_marks(saved_times: Any, saved_totals: Any, k: int) -> Marks:
         raise InputError("its totals are not whole numbers, one for each time and symbol")
     gains = np.diff(totals, axis=0, prepend=0)
     in_order = times[0] == 0 and np.all(np.diff(times) > 0) and np.all(gains >= 0)
-    if not (
-        in_order and totals.max(initial=0) <= MAX_DRAWS and np.all(totals.sum(axis=1) == times)
-    ):
+    is_bounded = totals.max(initial=0) <= MAX_DRAWS
+    if not (in_order and is_bounded and np.all(totals.sum(axis=1) == times)):
         raise InputError("its totals do not add up")
     if not np.isin(schedule.starts_ahead(int(times[-1]), schedule.finest_step(k)), times).all():
         raise InputError("some of its totals are missing")

@@ -184,15 +184,14 @@ class MonitorResult(SymbolsResult):
         """Each symbol's part of their statistic, for each draw. It is infinite if impossible."""
         if not self.n:
             return np.zeros(len(self.symbols))
-        counts, weights = (
-            self.observed[None].astype(float),
-            self._scan.weights(self._marks.totals[-1:]),
-        )
+        counts = self.observed[None].astype(float)
+        weights = self._scan.weights(self._marks.totals[-1:])
         parts = screen.terms(counts, *screen.expected(counts, weights, self._scan.samples))
         return np.maximum(parts[0], 0) / counts.sum()
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
-        return [observed_and_expected(self, top), "", *notes, *self._findings()]
+        counted = [f"The counts are from draw {self.since:,}."] if self.since else []
+        return [observed_and_expected(self, top), "", *notes, *counted, *self._findings()]
 
     def _findings(self, where: str = "") -> list[str]:
         """Return what was proved, and last the verdict, which may say `where` the stream was."""
@@ -202,7 +201,7 @@ class MonitorResult(SymbolsResult):
             return [f"No alarm{where}: no change{above} is proved, at a risk of {delta} for ever."]
         if self.test == "impossible":
             return [f"ALARM{where}: the pmf rules out {listed([self.largest[0]])}, which was seen."]
-        p, risk = rounded_up(self.window_p_value, digits=3), f"{self.window_risk:.3g}"
+        p, risk = (rounded_up(x or 0.0, digits=3) for x in (self.window_p_value, self.window_risk))
         proved = f"Proved: p ≤ {p} for the last {self.window:,} draws, whose part of δ is {risk}"
         if self.tv_lower is not None:
             proved += (

@@ -128,4 +128,7 @@ class Scan(NamedTuple):
         """Estimate how many draws came before the change, by the window that fits best."""
         starts = marks.times[0 if self.given.any() else 1 : -1]
         counts, weights = marks.totals[-1] - marks.at(starts), self.weights(marks.totals[-1:])
+        if self.samples == 1:
+            # Or else every window that has an impossible symbol would fit as well as any other.
+            weights = np.where(weights > 0, weights, weights.sum() / marks.n)
         return int(starts[screen.surprise(counts, weights, self.samples).argmax()])

@@ -51,9 +51,20 @@ def surprise(counts: Floats, weights: Floats, samples: int) -> Floats:
 def may_be_large(counts: Floats, weights: Floats, risks: Floats, samples: int, tv: float) -> Flags:
     """Say where the change is far enough above a total variation that this might be proved."""
     means, fraction = expected(counts, weights, samples)
-    size = counts.sum(axis=1) * (1 - fraction[:, 0])
-    excess = np.abs(counts - means).sum(axis=1) / (2 * size) - tv
-    return excess > np.sqrt(-np.log(risks) * tv * (1 - tv) / (2 * size))
+    n = counts.sum(axis=1, keepdims=True)
+    size, shares = n * (1 - fraction), np.array([counts, means]) / n
+    gaps = (counts - means) / size
+
+    def reach(shares: Floats) -> Floats:
+        """Return 70% of the deviations that the risk asks for, on the steadier side."""
+        variance = np.maximum(shares * (1 - shares), 0).min(axis=0)
+        return np.sqrt(-np.log(risks)[:, None] * variance / size)
+
+    # The interval's lower end is the better of one for all symbols and a sum over single ones.
+    commonest = np.maximum(shares.max(axis=2, keepdims=True), 0.5)
+    together = np.abs(gaps).sum(axis=1) / 2 - reach(commonest)[:, 0]
+    singly = np.maximum(np.array([gaps, -gaps]) - reach(shares), 0).sum(axis=2).max(axis=0)
+    return np.maximum(together, singly) > tv
 
 
 def terms(counts: Floats, means: Floats, fraction: Floats) -> Floats:

@@ -188,8 +188,9 @@ def memory_rows(path: Path) -> Iterator[str]:
 
 
 def main() -> None:
+    delays, early, calm = [*delay_rows()], [*early_rows()], [*calm_rows()]
     with tempfile.TemporaryDirectory() as folder:
-        rate, memory = watch_rate(Path(folder)), [*memory_rows(Path(folder) / "state.json")]
+        memory, rate = [*memory_rows(Path(folder) / "state.json")], watch_rate(Path(folder))
     river = f", and river {importlib.metadata.version('river')}" if HAS_RIVER else ""
     lines = [
         "# The monitor",
@@ -206,13 +207,13 @@ def main() -> None:
         "",
         "| Change | w known | w unknown | w known, after 1e9 | Shiryaev–Roberts | ADWIN |",
         "|---|---|---|---|---|---|",
-        *delay_rows(),
+        *delays,
         "",
         "## Median draws to an alarm, with a change at the start",
         "",
         "| Change | The monitor | `sequential_test` after every draw | Ratio |",
         "|---|---|---|---|",
-        *early_rows(),
+        *early,
         "",
         "## False alarms",
         "",
@@ -222,7 +223,7 @@ def main() -> None:
         "",
         "| w | w known | A reference of 50 | No reference | Shiryaev–Roberts | ADWIN |",
         "|---|---|---|---|---|---|",
-        *calm_rows(),
+        *calm,
         "",
         "## Draws a second of processor time",
         "",

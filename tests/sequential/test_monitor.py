@@ -213,6 +213,12 @@ def test_a_change_below_min_tv_is_passed_over(given):
     assert 0.06 < monitor.update(large).tv_lower < 0.3
 
 
+def test_with_min_tv_an_impossible_symbol_counts_by_its_share():
+    found = jb.Monitor(COIN, min_tv=0.1).update([2] + [0, 1] * 1000 + [3] * 100)
+    assert (found.test, found.largest[0]) == ("window", "3")
+    assert abs(found.since - 2002) < 4
+
+
 def test_a_horizon_hastens_an_alarm_before_it():
     draws = drawn((COIN, 50_000), ([0.7, 0.3], 1000))
     plain, aimed = (jb.Monitor(horizon=horizon).update(draws) for horizon in (None, 60_000))
@@ -247,6 +253,7 @@ def test_symbols_are_matched_by_value():
         ({}, np.arange(100_001), "at most 100,000 symbols"),
         ({"w": COIN}, [0, 1, 0.5], "its place"),
         ({"reference": [3, 4]}, [0, "a"], "its place"),
+        ({"w": jb.io.load_pmf("zipf:5")}, [1, 0], "ranks from 1"),
         ({"w": NAMED}, ["ok", "OK"], "spell them alike"),
         ({"reference": {"yes": 99, "no": 99}}, ["Yes", "no"] * 99, "spell them alike"),
         ({"w": [3, 7], "exact_reference": None}, [0, 1] * 999, "whole numbers"),
