@@ -30,3 +30,5 @@ LATTICE_POINTS, MAX_STRAYS, MAX_LATTICE_SYMBOLS = 2048, 15, 2**13
 # Each α of a sequential test's prior, and the characters in a line of a stream.
 PRIOR_RANGE = (1e-100, 1e15)
 MAX_LINE = 2**16
+# The files that the state of a stream remembers.
+MAX_BOOKMARKS = 10_000

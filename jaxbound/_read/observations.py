@@ -75,9 +75,14 @@ def without_totals(table: Table, layout: Layout, known: Collection[str] = ()) ->
     return (table if kept.all() else table.rows(kept)).whole()
 
 
-def observations_of(table: Table, place: int, layout: Layout, known: Collection[str]) -> Table:
+def observations_of(
+    table: Table, place: int, layout: Layout, known: Collection[str], as_written: bool = False
+) -> Table:
     """Return one column of symbols, with its missing values and any stray totals settled."""
-    column = plain_column(table, place, layout, known)
+    if as_written:
+        column = table.columns[place].compact()
+    else:
+        column = plain_column(table, place, layout, known)
     texts, is_dropped = column.texts.tolist(), np.zeros(column.texts.size, bool)
     for code, text in enumerate(texts):
         if text in known:

@@ -22,6 +22,24 @@ def is_standard_input(source: Source) -> bool:
     return isinstance(source, str) and source.strip() == "-"
 
 
+def is_stored(source: str) -> bool:
+    """Say whether it can be read again, as a pipe cannot."""
+    return not is_standard_input(source) and (os.path.isfile(source) or not os.path.exists(source))
+
+
+def stored_file(source: str) -> str | None:
+    """Return the name of a file, even one that the shell has made standard input."""
+    if not is_standard_input(source):
+        return source if is_stored(source) else None
+    with contextlib.suppress(OSError, AttributeError, ValueError):
+        number = sys.stdin.fileno()
+        path = os.path.realpath(f"/dev/fd/{number}")
+        is_named = os.path.isfile(path) and not path.startswith("/dev/fd/")
+        if is_named and not os.lseek(number, 0, os.SEEK_CUR):
+            return path
+    return None
+
+
 def name_of_source(source: Source) -> str:
     return "standard input" if is_standard_input(source) else repr(os.fspath(source))
 

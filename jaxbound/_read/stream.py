@@ -7,9 +7,9 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from jaxbound._core.errors import InputError
+from jaxbound._core.errors import InputError, log
 from jaxbound._core.limits import MAX_LINE
 from jaxbound._read import json, reader
 from jaxbound._read.cut import cut_until_fault
@@ -24,6 +24,18 @@ _NO_COMMENT = re.compile(r"^[^#\n]", re.MULTILINE)
 _Result = TypeVar("_Result")
 
 
+class Lines(NamedTuple):
+    """A run of whole lines, with its encoding. The last run may end in a part of one."""
+
+    text: str
+    form: str
+    is_last: bool
+
+
+# A file that is not lines of text comes as one table.
+Part = Lines | Table
+
+
 def until_fault(step: Callable[[Table], _Result], table: Table) -> Iterator[_Result]:
     """Give the result of the rows above a fault before raising it, since they may alarm first."""
     try:
@@ -34,8 +46,18 @@ def until_fault(step: Callable[[Table], _Result], table: Table) -> Iterator[_Res
     yield result
 
 
-def tables_of(source: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -> Iterator[Table]:
-    """The first lines wait until the table that they make `has_begun`."""
+def tables_of(
+    parts: Iterator[Part], wanted: Wanted, has_begun: Callable[[Table], bool], skip: int = 0
+) -> Iterator[Table]:
+    """Give the rows below line `skip`. The first lines wait until their table `has_begun`."""
+    first = next(parts)
+    texts: Any = itertools.chain([first], parts)
+    for table in [first] if isinstance(first, Table) else _tables(texts, wanted, has_begun, skip):
+        yield table.rows(table.lines > skip).replace(has_start=False) if skip else table
+
+
+def parts_of(source: str, wanted: Wanted, may_grow: bool = False) -> Iterator[Part]:
+    """Of a file that `may_grow`, a last line with no end is left unread."""
     with unpacked(source) as file:
         is_stored = os.path.isfile(source)
         read = functools.partial(file.read if is_stored else file.read1, _BYTES_AT_ONCE)
@@ -51,36 +73,46 @@ def tables_of(source: str, wanted: Wanted, has_begun: Callable[[Table], bool]) -
             check_bytes(len(data), wanted.most_bytes)
             yield reader.table_of(data, source, wanted)
         else:
-            yield from _tables(_texts(pieces, is_stored), wanted, has_begun)
+            yield from _texts(pieces, is_stored, may_grow)
 
 
-def _texts(pieces: Iterator[bytes], looks_ahead: bool) -> Iterator[tuple[str, str, bool]]:
-    """Give runs of whole lines, with their encoding and whether they are the last."""
+def _texts(pieces: Iterator[bytes], looks_ahead: bool, may_grow: bool) -> Iterator[Lines]:
     data = b""
     for piece in pieces:
         # A file keeps its last piece back, so that its last rows are known for what they are.
         held, data = (piece, data) if looks_ahead else (b"", data + piece)
         if end := max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1:
-            yield *text_of(data[:end]), False
+            yield Lines(*text_of(data[:end]), False)
         if len(data) - end > MAX_LINE:
             raise InputError(f"a line is longer than the limit of {MAX_LINE:,} bytes; shorten it")
         data = data[end:] + held
-    yield *text_of(data), True
+    if may_grow and (end := max(data.rfind(b"\n"), data.rfind(b"\r")) + 1) < len(data):
+        log.warning("the last line has no end yet, so it is left for the next run")
+        data = data[:end]
+    yield Lines(*text_of(data), True)
 
 
 def _tables(
-    texts: Iterator[tuple[str, str, bool]], wanted: Wanted, has_begun: Callable[[Table], bool]
+    texts: Iterator[Lines], wanted: Wanted, has_begun: Callable[[Table], bool], skip: int
 ) -> Iterator[Table]:
     shape: Shape | None = None
     text, line, titles, is_first = "", 1, None, True
     for more, form, is_last in texts:
         text += more
+        if line < skip and (titles or shape):
+            # A row begins on line `skip`, so no cell in quotes is cut.
+            ends_of_lines = text.count("\n")
+            passed = min(skip - line, ends_of_lines)
+            text = text.split("\n", passed)[-1] if passed < ends_of_lines else ""
+            line += passed
         ends: Any = {"has_start": is_first, "has_end": is_last}
         if titles or (shape is None and (json.begins_an_object(text) or json.is_json_lines(text))):
             table = json.table_of_lines(text, line, titles).replace(**ends)
             text, line, titles, is_first = "", line + text.count("\n"), table.titles, False
             yield table
             continue
+        if shape is None and is_last and not text.strip():
+            return
         if shape is None:
             is_short = len(text) < MAX_LINE and len(_NO_COMMENT.findall(text)) < _MOST_WAITING
             if is_short and not is_last and not _is_ready(text, wanted, has_begun):

@@ -81,6 +81,8 @@ def _run(arguments: Sequence[str], out: Stream, notes: Stream) -> int:
 
 def _reported(error: BaseException) -> int:
     """Say what went wrong, if standard error can take it, and return its status."""
+    if isinstance(error, _interrupt.Terminated):
+        return _interrupt.TERMINATED
     # An interrupted import, for one, raises something else.
     if isinstance(error, KeyboardInterrupt) or _interrupt.was_pressed:
         return INTERRUPTED

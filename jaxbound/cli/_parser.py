@@ -27,6 +27,7 @@ _PMF = (
 _DRAWS = "the number of draws, such as 1e6"
 _RISK = "the risk, in (0, 1]"
 _EFFORT = "a factor on the work limit (default: 1)"
+_MIN_TV = "alarm only if the total variation is proved to be above X"
 _KNOWN_PMF = (
     "The pmf must be known in advance. If it was estimated from the same draws, use "
     "jaxbound radius --symbols K, which holds for every pmf."
@@ -63,7 +64,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=description)
         define(command)
         add = command.add_argument
-        if define in (*on_one_pmf, _test, _watch, _sweep):
+        if define in (*on_one_pmf, _test, _sweep):
             command.epilog = _KNOWN_PMF
         if define in (*on_one_pmf, _test, _watch, _sweep, _interval):
             add("--normalize", action="store_true", help="accept weights with any sum")
@@ -107,6 +108,7 @@ def _test(command: _Parser) -> None:
     """
     add = command.add_argument
     add("counts", metavar="COUNTS", help="a list (315,108,101,32), a file, or - for standard input")
+    add("--against", required=True, metavar="PMF", help=_PMF)
     _known_reference(command)
     add("--samples", action="store_true", help="COUNTS holds raw observations, one a line")
     _report(command, "observed against expected")
@@ -115,18 +117,26 @@ def _test(command: _Parser) -> None:
 
 
 def _watch(command: _Parser) -> None:
-    """Test a stream against a pmf after every line, and stop at the first alarm.
+    """Watch a stream for a change at any point, or for arms that differ.
 
-    If the lines are i.i.d. draws from the pmf, the chance of ever raising an alarm is at most
-    delta. The exit status is 1 for an alarm, and 0 if the stream ends without one. It tests the
-    whole stream since its start, so it is slow to see a late change.
+    Each stretch of the stream is tested against a pmf, or else against any reference sample and the
+    stream's own past. If the lines are i.i.d. draws, the chance of ever raising an alarm is at most
+    delta. The exit status is 1 for an alarm, and 0 if the stream ends without one.
     """
     add = command.add_argument
     add("file", metavar="FILE", help="one observation a line, or - for standard input")
+    either = command.add_mutually_exclusive_group().add_argument
+    either("--against", metavar="PMF", help=_PMF)
+    either("--reference", metavar="SAMPLE", help="an earlier sample: raw lines, or counts")
+    either("--by", metavar="ARM", help="alarm when the groups that this column gives differ")
     _known_reference(command)
     _risk(command)
-    add("--horizon", metavar="N", help="the number of draws at which to be keenest; no limit")
-    _report(command, "the evidence over time")
+    add("--min-tv", metavar="X", help=_MIN_TV)
+    add("--horizon", metavar="N", help="the number of draws up to which to be keenest; no limit")
+    add("--state", metavar="FILE", help="go on from the run that saved this file, and save it")
+    again = "if the state has alarmed, begin a new test after that line, which spends delta again"
+    add("--restart", action="store_true", help=again)
+    _report(command, "the shares over time")
     add("--column", metavar="C", help="the title, or the number from 1, of a table's column")
     add("--header", action=argparse.BooleanOptionalAction, help="whether FILE has a header")
     _cells(add)
@@ -347,7 +357,7 @@ def _report(command: _Parser, drawn: str, top: int = 5, what: str = "symbols") -
 def _testing(command: _Parser, pools: str) -> None:
     _risk_and_statistic(command)
     add = command.add_argument
-    add("--min-tv", metavar="X", help="alarm only if the total variation is proved to be above X")
+    add("--min-tv", metavar="X", help=_MIN_TV)
     add("--max-tv", metavar="X", help="exit with 0 only if it is proved to be at most X")
     add("--pool", action="append", metavar="POOL", help=f"merge these symbols, as in {pools}")
     add("--pool-rare", metavar="E", help="merge the symbols whose expected count is below E")
@@ -368,7 +378,6 @@ def _reference(command: _Parser) -> Callable[..., object]:
 
 
 def _known_reference(command: _Parser) -> None:
-    command.add_argument("--against", required=True, metavar="PMF", help=_PMF)
     add = _reference(command)
     add("--exact-reference", action="store_true", help="it is a pmf, though it may be a sample")
 

@@ -12,7 +12,7 @@ from jaxbound._data.names import spelling_of
 from jaxbound._read.counts import restore_shared_rows
 from jaxbound._read.layout import Layout, Reading
 from jaxbound._read.pmf import is_name, is_text_file, names_of, read
-from jaxbound._read.source import WINDOWS, is_standard_input
+from jaxbound._read.source import WINDOWS, is_stored
 from jaxbound.cli._arguments import read_layout
 
 _OWN_FLAG = re.compile(r"--(no-)?(column|symbol-column|header|samples)")
@@ -50,7 +50,7 @@ def _both_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
     shared = _or_else(own, layout._replace(header=None))
     by_title = layout.picked and not any(map(str.isdecimal, layout.picked))
     # A pipe cannot be read a second time.
-    if by_title and _is_stored(against):
+    if by_title and is_stored(against):
         titled = None
         # The title of raw observations is often that of the pmf's symbols, and not of its values.
         is_unlike = args.samples and not args.against_samples
@@ -62,7 +62,7 @@ def _both_sides(args: argparse.Namespace) -> tuple[Reading, Reading]:
         pmf = _pmf(args, own)
     except ColumnError as error:
         # A column's number goes to the pmf only where it needs one, and its table is as wide.
-        if by_title or own.picked or not layout.picked or not _is_stored(against):
+        if by_title or own.picked or not layout.picked or not is_stored(against):
             raise
         seen, pmf = _counts(args, layout, _pmf(args, shared))
         if seen.width != pmf.width:
@@ -101,10 +101,6 @@ def _or_else(own: Layout, other: Layout) -> Layout:
     return Layout._make(b if a is None else a for a, b in zip(own, other, strict=True))
 
 
-def _is_stored(source: str) -> bool:
-    return not is_standard_input(source) and (os.path.isfile(source) or not os.path.exists(source))
-
-
 def _counts(
     args: argparse.Namespace, layout: Layout, pmf: Reading, its_columns: bool = False
 ) -> tuple[Reading, Reading]:
@@ -114,11 +110,11 @@ def _counts(
     try:
         return read(args.counts, layout, known), pmf
     except ColumnError as error:
-        if its_columns and _is_stored(args.counts):
+        if its_columns and is_stored(args.counts):
             with contextlib.suppress(ColumnError):
                 bare = layout._replace(column=None, symbol_column=None)
                 return read(args.counts, bare, known), pmf
-        if not (args.samples or layout.symbol_column) and _is_stored(args.counts):
+        if not (args.samples or layout.symbol_column) and is_stored(args.counts):
             # A first column of numbers has the symbols, if they are all the pmf's.
             with contextlib.suppress(InputError):
                 counts = read(args.counts, layout._replace(symbol_column="1"))

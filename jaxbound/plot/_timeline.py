@@ -1,4 +1,4 @@
-"""Pictures of a sequential test: its evidence over time."""
+"""Pictures of a stream: the evidence of a sequential test, or the shares that a monitor saw."""
 
 import math
 
@@ -7,12 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jaxbound._core.errors import InputError
-from jaxbound._core.numerics import ArrayLike, Floats
+from jaxbound._core.numerics import ArrayLike, Counts
 from jaxbound._data import as_floats
+from jaxbound._sequential.arms import ArmsResult
 from jaxbound.plot import _style
-from jaxbound.results import SequentialResult
+from jaxbound.results import MonitorResult
 
-_MOST_BARS = 12
+_MOST_SYMBOLS, _STEPS = 3, 40
+_WINDOWS_SHOWN, _FEWEST_DRAWS = 4, 25
 
 
 def timeline(n: ArrayLike, log_e_value: ArrayLike, ax: Axes, delta: float = 0.05) -> Axes:
@@ -56,29 +58,69 @@ def timeline(n: ArrayLike, log_e_value: ArrayLike, ax: Axes, delta: float = 0.05
     return ax
 
 
-def watch_summary(
-    n: Floats, log_e_value: Floats, last: SequentialResult, delta: float, verdict: str
-) -> Figure:
-    """Draw what `jaxbound watch --plot` writes: the timeline, and what had moved by its end."""
-    figure = _style.new_figure(12, 5)
-    left, right = figure.subplots(1, 2, width_ratios=[2, 1])
-    timeline(n, log_e_value, left, delta)
-    shown = last.order[:_MOST_BARS][::-1]
-    for offset, counts, colour, label in (
-        (0.2, last.observed, _style.ORANGE, "observed"),
-        (-0.2, last.expected, _style.SKY, "expected"),
-    ):
-        bars = right.barh(np.arange(shown.size) + offset, counts[shown], 0.4, color=colour)
-        bars.set_label(label)
-        right.bar_label(bars, fmt=_count, padding=2, size="small")
-    _style.name_rows(right, [last.symbols[place] for place in shown])
-    right.set(xlabel="count at the end", ylabel="symbol, from the one that moved most")
-    right.margins(x=0.2)
-    right.locator_params("x", nbins=4)
-    _style.legend_above(right, columns=2)
+def watch_summary(result: MonitorResult, verdict: str) -> Figure:
+    """Draw the shares of the symbols that moved most: over all the stream, and near any alarm."""
+    n, shown = result.n, result.order[:_MOST_SYMBOLS]
+    spans = {"The whole stream": n}
+    if result.window and result.since:
+        near = _WINDOWS_SHOWN * max(result.window, n + 1 - result.since, _FEWEST_DRAWS)
+        spans |= {"Up to the alarm": near} if near < n / 2 else {}
+    figure = _style.new_figure(12, 1.4 + 1.8 * shown.size)
+    grid = figure.subplots(shown.size, len(spans), sharex="col", squeeze=False)
+    for axes, (title, span) in zip(grid.T, spans.items(), strict=True):
+        kept = _evenly(result.times, span, (result.since or 1) - 1)
+        times, totals = result.times[kept], result.totals[kept]
+        for ax, place in zip(axes, shown, strict=True):
+            shares = 100 * np.diff(totals[:, place]) / np.diff(times)
+            ax.stairs(shares, times, baseline=None, color=_style.BLUE, linewidth=2, label="seen")
+            _mark(ax, result, place)
+            ax.set_xlim(times[0], n + (n - times[0]) / 100)
+        axes[0].set_title(title, size="medium")
+        axes[-1].set_xlabel(_style.AXIS_TITLES["n"])
+        axes[-1].locator_params("x", nbins=5, integer=True)
+        axes[-1].xaxis.set_major_formatter("{x:,.0f}")
+    for ax, place in zip(grid[:, 0], shown, strict=True):
+        ax.set_ylabel(f"{_style.short(result.symbols[place])} (%)", parse_math=False)
+    legend = grid[0, 0].get_legend_handles_labels()
+    figure.legend(*legend, loc="outside lower center", ncols=4, frameon=False)
     figure.suptitle(verdict, parse_math=False)
     return figure
 
 
-def _count(count: float) -> str:
-    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
+def _evenly(times: Counts, span: int, change: int) -> list[int]:
+    """Pick among the last times, which crowd towards the end, so that no share is of too few."""
+    kept = [times.size - 1]
+    for place in range(times.size - 2, -1, -1):
+        is_first = times[place] <= times[-1] - span
+        if is_first or times[place] == change or times[kept[-1]] - times[place] >= span / _STEPS:
+            kept.append(place)
+        if is_first:
+            break
+    return kept[::-1]
+
+
+def _mark(ax: Axes, result: MonitorResult, place: int) -> None:
+    due = 100 * result.expected[place] / result.observed.sum()
+    ax.axhline(due, color=_style.BLACK, linestyle="--", linewidth=1, label="expected")
+    if result.window and result.since:
+        label = f"the window that alarmed: the last {result.window:,}"
+        ax.axvspan(result.n - result.window, result.n, color=_style.ORANGE, alpha=0.25, label=label)
+        label = f"the change, at about draw {result.since:,}"
+        ax.axvline(result.since - 1, color=_style.RED, linestyle=":", label=label)
+    ax.grid(color=_style.GRID)
+
+
+def arms_summary(result: ArmsResult, verdict: str) -> Figure:
+    """Draw each arm's share of the symbols that differ most."""
+    counts, shown = result.table.counts[0][::-1], result.order[:_MOST_SYMBOLS]
+    figure = _style.new_figure(12, 2 + 0.3 * len(counts))
+    axes = figure.subplots(1, shown.size, sharey=True, squeeze=False)[0]
+    for ax, place in zip(axes, shown, strict=True):
+        ax.barh(range(len(counts)), 100 * counts[:, place] / counts.sum(axis=1), color=_style.SKY)
+        whole = 100 * counts[:, place].sum() / result.n
+        ax.axvline(whole, color=_style.BLACK, linestyle="--", linewidth=1, label="all arms")
+        ax.set_xlabel(f"{_style.short(result.table.columns[place])} (%)", parse_math=False)
+    _style.name_rows(axes[0], result.table.rows[::-1])
+    _style.legend_above(axes[0], columns=1)
+    figure.suptitle(verdict, parse_math=False)
+    return figure

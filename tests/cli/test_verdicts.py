@@ -73,7 +73,7 @@ def run(tmp_path, monkeypatch):
         ),
         ("watch today.log --against design.csv", 2, "--exact-reference"),
         ("watch today.log --against design.csv --exact-reference", 1, "ALARM"),
-        ("watch today.log --against tally.txt", 2, "jaxbound compare"),
+        ("watch today.log --against tally.txt", 0, "A sample of 100"),
         ("test errors.csv --against 0.95,0.05", 2, "another order"),
         ("test errors.csv --against 0.95,0.05 --anytime", 2, "another order"),
         ("compare errors.csv 950,50", 2, "another order"),
@@ -123,11 +123,11 @@ def test_two_tallies_of_one_coin_seldom_alarm(run, tmp_path):
 
 def test_so_does_a_stream_against_a_tally_of_its_coin(run, tmp_path):
     rng, statuses = np.random.default_rng(0), []
-    for known in rng.binomial(500, 0.5, 30):
+    for known in rng.binomial(500, 0.5, 15):
         (tmp_path / "known.csv").write_text(f"h,{known}\nt,{500 - known}\n")
         (tmp_path / "coin.log").write_text("\n".join(rng.choice(["h", "t"], 10_000)) + "\n")
         statuses.append(run("watch coin.log --against known.csv")[0])
-    assert statuses.count(1) <= 1 < statuses.count(2)
+    assert statuses.count(0) >= 14
 
 
 @pytest.mark.parametrize("statistic", ["kl", "pearson", "probability"])

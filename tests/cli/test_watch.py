@@ -17,7 +17,6 @@ import pytest
 
 import jaxbound as jb
 from jaxbound._read import stream
-from jaxbound._sequential.timeline import Timeline
 from tests import command
 
 W = {"ok": 0.6, "café": 0.3, "a, b": 0.1}
@@ -40,13 +39,65 @@ def watch(tmp_path, monkeypatch):
 
 
 def test_it_stops_at_the_first_alarming_line_and_reads_no_further(watch):
-    counts = (np.array(SEEN)[:, None] == [*W]).cumsum(axis=0)
-    looks = jb.sequential_test(counts, [*W.values()], 0.01, 100)
-    first = looks.alarm.argmax()
+    alarm = jb.Monitor(W, 0.01, horizon=100).update(SEEN)
     status, found = watch("\n\n" + TEXT + '"\n', "--delta 0.01 --horizon 100")
-    assert (status, found["n"], found["line"]) == (1, first + 1, first + 3)
-    assert found["log_e_value"] == pytest.approx(looks.log_e_value[first])
-    assert [*found["observed"]] == [[*W][place] for place in looks.order[first]]
+    assert (status, found["line"], found["since_line"]) == (1, alarm.n + 2, alarm.since + 2)
+    assert found.items() >= alarm.to_dict().items()
+    whole = jb.sequential_test(jb.tally(SEEN[: alarm.n]), W, 0.0075, 100)
+    assert found["log_e_value"] == pytest.approx(whole.log_e_value)
+    assert found["p_value"] == pytest.approx(0.01 * alarm.window_p_value / alarm.window_risk)
+    assert found.keys() >= whole.to_dict().keys()
+
+
+CALM = "".join(f"{x}\n" for x in np.random.default_rng(2).choice(["ok", "no"], 3000, p=[0.8, 0.2]))
+REFERENCES = {
+    "raw": CALM,
+    "table": "at,status\n" + "".join(f"{i},{x}\n" for i, x in enumerate(CALM.split())),
+    "counts": f"status,count\nok,{CALM.count('ok')}\nno,{CALM.count('no')}\n",
+    "uniq": f"{CALM.count('ok'):7} ok\n{CALM.count('no'):7} no\n",
+}
+
+
+@pytest.mark.parametrize("form", REFERENCES)
+def test_a_reference_is_a_sample_in_any_form(watch, form):
+    Path("ref").write_text(REFERENCES[form])
+    draws = ["ok", "new", "no", "ok"] + ["no"] * 50
+    Path("log").write_text("status\n" + "\n".join(draws) if form == "table" else "\n".join(draws))
+    alarm = jb.Monitor(reference=jb.tally(CALM.split())).update(draws)
+    for flag in ["--reference", "--against"][: 1 + (form in ("counts", "uniq"))]:
+        done = command.run("watch log --json", flag, "ref", "--column status" * (form == "table"))
+        found = done.json()
+        assert (done.status, found["n"], found["against"]) == (1, alarm.n, "reference")
+        assert found["window_p_value"] == pytest.approx(alarm.window_p_value)
+
+
+def test_counts_with_a_fault_are_not_taken_for_a_log(watch):
+    Path("ref").write_text("status,count\n" + "ok,90\nno,10\n" * 9)
+    Path("log").write_text("status\nok\n")
+    assert "repeats the symbol" in command.run("watch log --reference ref --column status").err
+
+
+def test_a_late_change_is_dated_and_drawn_with_no_pmf(watch):
+    Path("log").write_text(CALM + "\n" + "$crash$\n" * 300)
+    status, out, _ = command.run("watch log --plot p.svg")
+    assert status == 1
+    assert "from draw 3,001, on line 3,002" in out
+    drawn = Path("p.svg").read_text(encoding="utf-8")
+    assert all(text in drawn for text in ("$crash$ (%)", "the window that", "Up to the alarm"))
+
+
+def test_min_tv_passes_over_a_small_change_and_a_lone_stray(watch):
+    text, pmf = "ok\nodd\n" + CALM, "ok=0.85,no=0.15"
+    assert watch(CALM, against=pmf)[0] == 1
+    status, found = watch(text, "--min-tv 0.1", pmf)
+    assert (status, found["n"], found["impossible"]) == (0, 3002, ["odd"])
+    assert watch(text + "no\n" * 200, "--min-tv 0.1", pmf)[0] == 1
+
+
+def test_numbers_keep_one_spelling_wherever_a_read_ends(watch, monkeypatch):
+    Path("log").write_text("1.0\n2.0\n" * 40 + "2.5\n1.0\n")
+    monkeypatch.setattr(stream, "_BYTES_AT_ONCE", 64)
+    assert command.run("watch log --json").json()["totals"] == {"1.0": 41, "2.0": 40, "2.5": 1}
 
 
 SAVED = {
@@ -69,7 +120,10 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(watch, monkeypatch, for
     _, clean = watch(TEXT)
     monkeypatch.setattr(stream, "_BYTES_AT_ONCE", size)
     status, found = watch(SAVED[form])
-    assert (status, found | {"line": 0}) == (1, clean | {"line": 0})
+    assert (status, found | {"line": 0, "since_line": 0}) == (
+        1,
+        clean | {"line": 0, "since_line": 0},
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,22 +249,12 @@ def test_memory_does_not_grow_with_the_stream(watch, monkeypatch):
     assert peaks[2] < 1.3 * peaks[1]
 
 
-def test_the_timeline_keeps_the_extremes_of_each_stretch():
-    path, timeline = np.random.default_rng(0).normal(size=50_000).cumsum(), Timeline()
-    for start in range(0, path.size, 7000):
-        timeline.add(start, path[start : start + 7000])
-    n, kept = timeline.points()
-    assert np.array_equal(kept, path[n.astype(int) - 1])
-    assert (n[0], kept.min(), kept.max()) == (1, path.min(), path.max())
-    assert n.size < 1500
-
-
 def test_standard_input_is_drawn_with_its_text_as_text(watch, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"ok\n" * 3 + b"$\\x$\n")))
     status, out, _ = command.run("watch - --against w.json --plot p.svg")
     assert status == 1
     assert "ALARM at line 4" in out
-    assert "first alarm, at N = 4" in Path("p.svg").read_text(encoding="utf-8")
+    assert "ALARM at line 4" in Path("p.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
