@@ -10,6 +10,7 @@ from scipy import special, stats
 
 import jaxbound as jb
 from jaxbound._testing.contingency import chain, links, reach
+from jaxbound._testing.contingency.exact import StrataTest
 from tests.contingency.cases import chained
 from tests.oracles import tables as oracle
 
@@ -49,6 +50,22 @@ def test_the_same_in_pieces(monkeypatch):
 @pytest.mark.slow
 def test_the_same_beside_a_stratum_that_has_the_exact_test():
     check_the_risk([np.diag([4, 5]), np.diag([6, 7])], "kl", exact=1)
+
+
+@pytest.mark.parametrize("statistic", ["kl", "pearson", "probability"])
+def test_a_chain_beside_an_exact_stratum_has_bounds_in_closed_form(statistic, monkeypatch):
+    strata = [[[20, 3], [2, 25]], [[90, 10], [15, 80]]]
+    inverted = chained(strata, statistic, exact=1)
+    monkeypatch.setattr(StrataTest, "invert", lambda *_: None)
+    lower, upper = chained(strata, statistic, exact=1)
+    assert 0 < lower <= inverted[0] <= inverted[1] <= upper < 1e-4
+
+
+def test_pearsons_rare_cell_is_bounded_by_the_mean():
+    """One draw makes S huge, with a chance of 1 in 1000 or so."""
+    groups = reach.alike_strata(np.array([[[1, 0, 0], [0, 300, 200], [0, 200, 300]]]))
+    lower, upper = StrataTest(groups, [], "pearson").by_types()
+    assert lower < math.log(1e-3) < upper < math.log(0.01)
 
 
 def test_the_degrees_depend_on_the_margins_alone():

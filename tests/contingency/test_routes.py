@@ -1,6 +1,7 @@
 """Each route to the exact test of a table, against a list of every table."""
 
 import math
+from unittest import mock
 
 import mpmath
 import numpy as np
@@ -172,3 +173,33 @@ def test_pearsons_keys_stay_whole_past_63_bits():
     table = [[0, 1, 0], [2, 2, 0], [550969584, 550969583, 550969586]]
     found = table_test(np.array([table]), 0.05, Settings("pearson"))
     assert found["p_lower"] <= 0.4814815 <= found["p_value"]
+
+
+@pytest.mark.parametrize("alternative", ["less", "greater", "two-sided"])
+@pytest.mark.parametrize(
+    "strata",
+    [
+        [[[3, 1, 1, 0], [2, 2, 9000, 0]]],
+        [[[0, 1, 0], [206, 4690, 3240]], [[1, 0, 1], [9, 70, 900]]],
+    ],
+)
+def test_a_trend_of_a_few_draws_among_many(strata, alternative):
+    """Their scores are far apart, so W is too lumpy to invert."""
+    found = table_test(np.array(strata), 0.05, Settings("trend"), alternative)
+    with mock.patch.object(oracle, "law_of", law_of_a_small_first_row):
+        p = oracle.trend_p_value(np.array(strata), alternative)
+    assert 0.96 * found["p_value"] <= found["p_lower"] <= p <= found["p_value"]
+
+
+def law_of_a_small_first_row(table):
+    sizes = table.sum(axis=0).tolist()
+    rows = oracle.outcomes(int(table[0].sum()), sizes)
+    return [(np.array([row]), math.prod(map(math.comb, sizes, row))) for row in rows]
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+def test_a_tail_past_underflow_is_not_given_huge_windows(statistic, monkeypatch):
+    monkeypatch.delattr(lattice, "windows")
+    strata = np.array([[[10**7, 10**6], [10**6, 10**7]], [[5, 2], [3, 4]]])
+    found = table_test(strata, 0.05, Settings(statistic))
+    assert (found["status"], found["log_p_value"] < -1e4) == ("ok", True)

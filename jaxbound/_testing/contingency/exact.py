@@ -10,6 +10,7 @@ from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._bracket.coupling import half_chi_squared
 from jaxbound._core.numerics import Counts, margins
 from jaxbound._core.numerics.deviance import LARGEST_TERM, deviance, log_outcome_count
+from jaxbound._core.numerics.log_space import log_add_up, log_down, log_up
 from jaxbound._testing.contingency import planner, reach, terms
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.chain import Chain
@@ -25,6 +26,8 @@ _FIRST_SHARE, _FIRST_EFFORT = 0.5, 1 / 24
 _EFFORT = 3.0
 _STEEPEST, _CAP_GROWTH = 4.0, 1.1
 _FIRST_PART = 8
+# Windows widen with the tail's depth. Only cheap strata go on where no float64 shows the p-value.
+_DEEPEST = 745.0
 
 
 class StrataTest:
@@ -39,6 +42,7 @@ class StrataTest:
         self._cells = sum(group.tables.size for group in exact)
         self._draws = sum(int(group.tables.sum()) for group in exact)
         self._degrees = sum(group.degrees for group in exact)
+        self._plain = math.fsum(_value_of(group, statistic) for group in exact)
 
     def _of_table(self, table: Counts, bracket: Bracket, effort: float) -> None:
         groups = reach.within_reach(reach.alike_strata(table[None]), self._statistic)
@@ -62,19 +66,24 @@ class StrataTest:
             self.enumerate(bracket, first * effort)
         if not bracket.is_tight:
             self.invert(bracket, effort)
-        if bracket.is_wide and first < _EFFORT / 2:
+        if bracket.is_wide and bracket.upper > -_DEEPEST and first < _EFFORT / 2:
             self.enumerate(bracket, _EFFORT * effort)
 
     def _narrow_with_chain(self, chain: Chain, bracket: Bracket, effort: float) -> None:
         chain.narrow(bracket.tolerance / (2 if self._exact else 1), self._degrees / 2, effort)
         lower, upper = chain.ends
-        if self._exact:
-            self.invert(bracket, effort)
-            bracket.method = "chain"
-        else:
-            tails = half_chi_squared(chain.degrees)
-            log_lower = tails.lower(max(upper, 1e-300)) if upper < math.inf else -math.inf
+        tails = half_chi_squared(chain.degrees)
+        log_lower = tails.lower(max(upper, 1e-300)) if upper < math.inf else -math.inf
+        if not self._exact:
             bracket.narrow("chain", log_lower, tails.upper(lower) if lower else 0.0)
+            return
+        # A sum passes its observed value only if one of its two parts passes half of that.
+        half = (max(self._around(self._plain)[0], 0.0) + lower) / 2 * (1 - margins.LOG_MARGIN)
+        log_own, log_half = self.by_types(half)
+        log_upper = log_add_up(log_half, tails.upper(half) if half else 0.0)
+        bracket.narrow("chain", log_down(log_own + log_lower), log_upper)
+        self.invert(bracket, effort)
+        bracket.method = "chain"
 
     def _around(self, value: float) -> tuple[float, float]:
         """Return thresholds such that the computed value of any tie lies between them."""
@@ -94,14 +103,14 @@ class StrataTest:
         bracket.narrow("enumeration", *found)
 
     def invert(self, bracket: Bracket, effort: float) -> None:
-        plain = [_value_of(group, self._statistic) for group in self._exact]
-        values = (
-            group.network.value_of(group.tables) if group.network and group.has_paths else value
-            for group, value in zip(self._exact, plain, strict=True)
+        value = math.fsum(
+            group.network.value_of(group.tables)
+            if group.network and group.has_paths
+            else _value_of(group, self._statistic)
+            for group in self._exact
         )
-        value = math.fsum(values)
         below, above = self._around(value)
-        degrees, steepest, least = self._degrees, _STEEPEST, value - math.fsum(plain)
+        degrees, steepest, least = self._degrees, _STEEPEST, value - self._plain
         parts: list[Part] = []
         if self._chain:
             lower, upper = self._chain.ends
@@ -112,10 +121,15 @@ class StrataTest:
         cap = _CAP_GROWTH * above + 2 if self._statistic == "pearson" else math.inf
         parts += _parts(self._exact, self._statistic, cap)
         law = planner.Sum(parts, least + degrees / 2, math.sqrt(degrees / 2), least, steepest)
+        if any(group.cost > reach.CHEAP for group in self._exact):
+            law = law._replace(deepest=_DEEPEST)
         planner.narrow(law, below, above, bracket, Work(_EFFORT * effort))
 
-    def by_types(self) -> tuple[float, float]:
-        """Bound ln p by the tables' own probability, and by their number times the likeliest's."""
+    def by_types(self, least: float | None = None) -> tuple[float, float]:
+        """Bound ln P{the tables} from below, and ln P{S ≥ theirs, or `least`} from above.
+
+        The second is the number of tables times the probability of the likeliest that can count.
+        """
         log_own = log_count = log_normaliser = 0.0
         least_mean = math.inf
         for group in self._exact:
@@ -131,16 +145,21 @@ class StrataTest:
             free = columns[: max(c - 1, 1)].tolist()
             log_count += copies * sum(log_outcome_count(r, total) for total in free)
             least_mean = min(least_mean, float(means.min()))
+        below, above = self._around(self._plain)
+        least = max(below, 0.0) if least is None else least
         error = terms.rounding(log_own - log_count, self._cells, self._draws)
-        log_likeliest = log_own
-        if self._statistic != "probability":
-            value = math.fsum(_value_of(group, self._statistic) for group in self._exact)
-            log_likeliest = -max(self._around(value)[0], 0.0)
+        log_likeliest = -least
+        if self._statistic == "probability":
+            log_likeliest += log_own + above
         if self._statistic == "pearson":
             gap = math.sqrt(-2 * log_likeliest * least_mean)
             log_likeliest = -float(deviance(least_mean + gap, gap, least_mean, np.log(least_mean)))
             log_likeliest *= 1 - margins.HARDENING_MARGIN
-        return log_own + log_normaliser - error, log_count + log_normaliser + log_likeliest + error
+        log_upper = log_up(log_count + log_normaliser + log_likeliest + error)
+        if self._statistic == "pearson" and least:
+            # A rare cell defeats the count, but not Markov's inequality.
+            log_upper = min(log_upper, log_up(math.log(self._degrees / least)))
+        return log_own + log_normaliser - error, log_upper
 
 
 def _value_of(group: Alike, statistic: str) -> float:

@@ -106,8 +106,14 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
             left[first],
             counts[distinct].astype(np.int64),
         )
-        log_weight = log_ways + terms.log_mass(counts, mean).sum(axis=1)[filling]
-        values = terms.term(statistic, counts, mean).sum(axis=1)
+        # Millions of fillings share a few counts.
+        places = counts - counts.min(axis=0)
+        grid = counts.min(axis=0) + np.arange(places.max() + 1)[:, None]
+        log_mass, values = (
+            np.take_along_axis(each, places, axis=0).sum(axis=1)
+            for each in (terms.log_mass(grid, mean), terms.term(statistic, grid, mean))
+        )
+        log_weight = log_ways + log_mass[filling]
         stages.append(Stage(starts, parent, child, filling, log_weight, counts, values, total))
     # The two orders of a pair have no totals to meet, and so end at many nodes.
     stages[-1].child[:] = 0

@@ -14,6 +14,8 @@ from jaxbound._testing.contingency.product import Part, Product
 
 _NEWTON_STEPS, _MOST_PLANS, _FAR_TRIES = 12, 3, 4
 _FIRST_LEVEL, _LEAST_FREQUENCIES, _MOST_GROWTH = 10.0, 12, 6
+# A steep term can keep the search for a tilt from settling, so it has its own limit.
+_PLANNING_EFFORT = 2.0
 # The most nats by which the tilt's Chernoff bound may exceed the best one.
 _MOST_LOSS = 2.5
 # Of the tolerance: for the series' own gap, and for each of the small terms beside it.
@@ -30,6 +32,7 @@ class Sum(NamedTuple):
         least: About its least value, which sets its skew. −∞ is for a sum that has none.
         steepest: The largest λ to try.
         is_whole: Whether S is a whole number.
+        deepest: The tail is not followed below exp(−this).
     """
 
     parts: Sequence[Part]
@@ -38,6 +41,7 @@ class Sum(NamedTuple):
     least: float
     steepest: float
     is_whole: bool = False
+    deepest: float = math.inf
 
 
 class _Shape(NamedTuple):
@@ -69,34 +73,37 @@ class _Shape(NamedTuple):
 
 def narrow(law: Sum, below: float, above: float, bracket: Bracket, work: Work) -> None:
     """Narrow a bracket whose lower end is for P{S > above}, and whose upper is for P{S > below}."""
+    if bracket.upper < -law.deepest:
+        return
     # On a lattice the lower end is read a step before the upper one.
     t, spare = min(below, (below + above) / 2), -math.log(bracket.tolerance * _SMALL_SHARE)
     shape, level = _Shape(0.0, 0.0, law.mean, law.spread, 0.0), min(_FIRST_LEVEL, -bracket.lower)
     level = max(level, -bracket.upper)
     # Windows that are too narrow make the tail seem smaller than it is, so they grow by steps.
+    planning = Work(_PLANNING_EFFORT)
     for _ in range(_NEWTON_STEPS):
-        shape = _saddle(law, t, level + spare, shape)
-        guess = min(max(shape.level(t), -bracket.upper), -bracket.lower)
-        if guess <= level + 1:
+        shape = _saddle(law, t, level + spare, shape, planning)
+        guess = min(max(shape.level(t), -bracket.upper), -bracket.lower, law.deepest)
+        if guess <= level + 1 or not planning.left:
             break
         level = min(guess + 1, 2 * level + 10)
     level = min(guess, level + 1)
     budget = work.left
     for _ in range(_MOST_PLANS):
         _invert(law, shape, below, above, level, spare, bracket, work)
-        found = min(-bracket.lower, 2 - bracket.upper)
+        found = min(-bracket.lower, 2 - bracket.upper, law.deepest)
         if not bracket.is_wide or found < level + 1 or work.left < budget / 2:
             return
         level = found
 
 
-def _saddle(law: Sum, t: float, level: float, shape: _Shape) -> _Shape:
+def _saddle(law: Sum, t: float, level: float, shape: _Shape, work: Work) -> _Shape:
     """Find the λ ≥ 0 that puts the mean near t, by Newton's steps inside a bracket."""
     lam, low, high = shape.lam, 0.0, law.steepest
     for _ in range(_NEWTON_STEPS):
-        shape = _shape_at(law, lam, t, level, shape)
+        shape = _shape_at(law, lam, t, level, shape, work)
         gap = t - shape.mean
-        if abs(gap) < 0.3 * shape.spread or (lam == 0 and gap < 0):
+        if abs(gap) < 0.3 * shape.spread or (lam == 0 and gap < 0) or not work.left:
             break
         low, high = (lam, high) if gap > 0 else (low, lam)
         lam += gap / (shape.spread**2 + max(shape.scale * gap, -0.9 * shape.spread**2))
@@ -107,11 +114,12 @@ def _saddle(law: Sum, t: float, level: float, shape: _Shape) -> _Shape:
     return shape
 
 
-def _shape_at(law: Sum, lam: float, t: float, level: float, last: _Shape) -> _Shape:
+def _shape_at(law: Sum, lam: float, t: float, level: float, last: _Shape, work: Work) -> _Shape:
     """Read the mean from the phase of a moment, and the spread from the modulus of another."""
     omega = np.array([1 / (16 * (abs(t - last.mean) + 4 * last.spread)), 0.3 / last.spread])
     product = Product(law.parts, lam, level, is_rough=True)
     zero, near, far = product.moments(np.append(0, omega) / math.tau)[0].values
+    work.spend(min(4 * product.cost, work.left))
     if not (math.isfinite(product.log_scale) and abs(zero) > 0.01):
         # Nothing can be read at so steep a tilt, which is then taken to be too steep.
         return last._replace(mean=max(last.mean, t) + last.spread)

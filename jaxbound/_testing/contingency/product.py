@@ -89,6 +89,10 @@ class Product:
         self._extra = log_space.log_up(extra + math.exp(extra)) if extra < 0 else math.inf
         self._found = Moments(np.zeros(0, complex), np.zeros(0), np.zeros(0))
 
+    @property
+    def _is_precise(self) -> bool:
+        return bool(np.all(self._found.rounding < 1))
+
     def log_moment(self, lam: float) -> float:
         return log_space.log_up(math.fsum(part.log_moment(lam) for part in self._parts))
 
@@ -112,7 +116,7 @@ class Product:
     def extend(self, period: float, count: int, negligible: float, work: Work) -> int:
         """Go on towards so many frequencies of one period, and return how many there are."""
         each = self.cost
-        while (done := self._found.values.size) < count:
+        while (done := self._found.values.size) < count and self._is_precise:
             band = min(max(done // 2, _LEAST_BAND), count - done)
             if done and not (band := min(band, int(work.left / each))):
                 break
@@ -128,7 +132,7 @@ class Product:
     def bounds(self, period: float, far_lam: float, log_far_moment: float) -> Bounds:
         """Invert the moments that `extend` found. `log_far_moment` is `log_moment(far_lam)`."""
         is_sound = 0 < self.lam < far_lam and math.isfinite(self.log_scale + self._log_error)
-        if not (is_sound and np.all(self._found.rounding < 1)):
+        if not (is_sound and self._is_precise):
             return Bounds(lambda t: -math.inf, lambda t: 0.0)
         tilt = Scale(self.lam, self.log_scale, self._log_error, 0.0)
         far = Scale(far_lam, log_far_moment, 0.0, 0.0)

@@ -1,5 +1,6 @@
 """The test of a trend: the first row's sum of midranks, which is a whole number in some unit."""
 
+import functools
 import math
 from collections.abc import Callable
 from fractions import Fraction
@@ -13,10 +14,10 @@ from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_TREND_DRAWS
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 from jaxbound._core.numerics.deviance import log_r
-from jaxbound._core.numerics.log_space import log_add_up, log_down
+from jaxbound._core.numerics.log_space import log_add_up, log_down, log_sum
 from jaxbound._core.search import bisect
 from jaxbound._execution.rows import distinct_rows
-from jaxbound._testing.contingency import planner
+from jaxbound._testing.contingency import planner, rank_sums
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.product import Tilted, repeated
 
@@ -26,6 +27,8 @@ _WHOLE_CIRCLE, _NEAR_PEAK = 128, 28
 _NEGLIGIBLE = 45.0
 _STEEPEST, _FACTOR_COST = 30.0, 1.0
 _VALUES_AT_ONCE, _VALUES_IN_A_PART = 2**17, 2**7
+# Scores so far apart may leave W too lumpy to invert, so a short list of its values is tried first.
+_FAR_APART, _FIRST_EFFORT = 2**12, 1 / 64
 
 
 class Ranks(NamedTuple):
@@ -142,6 +145,7 @@ def narrowing(strata: Counts, alternative: str) -> Callable[[Bracket, float], No
     scores //= np.gcd.reduce(scores, axis=None)
     first, which = distinct_rows(np.column_stack([sizes, drawn]))
     seen = int(np.sum(strata[:, 0] * scores.astype(object)))
+    listed = functools.partial(rank_sums.law, strata, scores)
     sizes, drawn, scores, copies = sizes[first], drawn[first], scores[first], np.bincount(which)
     sums = np.sum(sizes * scores.astype(object), axis=1) * drawn * copies
     mean: Fraction = sum(map(Fraction, sums.tolist(), sizes.sum(axis=1).tolist()), Fraction())
@@ -151,8 +155,14 @@ def narrowing(strata: Counts, alternative: str) -> Callable[[Bracket, float], No
     else:
         sides = [(1, seen) if alternative == "greater" else (-1, -seen)]
 
-    def narrow(bracket: Bracket, effort: float) -> None:
-        lower = upper = -math.inf if sides else 0.0
+    def enumerate_(bracket: Bracket, effort: float) -> None:
+        if found := listed(Work(effort)):
+            values, logs, error = found
+            log_p = log_sum(logs[np.any([sign * values >= least for sign, least in sides], axis=0)])
+            bracket.narrow("enumeration", log_p - error, log_p + error)
+
+    def invert(bracket: Bracket, effort: float) -> None:
+        lower = upper = -math.inf
         for sign, least in sides:
             ranks = Ranks(
                 sizes.astype(float), drawn.astype(float), sign * scores.astype(float), copies
@@ -161,6 +171,16 @@ def narrowing(strata: Counts, alternative: str) -> Callable[[Bracket, float], No
             lower = log_down(float(np.logaddexp(lower, tail.lower)))
             upper = log_add_up(upper, tail.upper)
         bracket.narrow("fourier", lower, upper)
+
+    def narrow(bracket: Bracket, effort: float) -> None:
+        if not sides:
+            bracket.narrow("enumeration", 0.0, 0.0)
+        elif np.abs(scores).max() > _FAR_APART:
+            enumerate_(bracket, _FIRST_EFFORT * effort)
+        if not bracket.is_tight:
+            invert(bracket, effort)
+        if bracket.is_wide:
+            enumerate_(bracket, effort)
 
     return narrow
 
