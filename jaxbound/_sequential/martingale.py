@@ -41,7 +41,6 @@ class Martingale:
 
     def __init__(self, test: SequentialTest) -> None:
         self.test, self._live_place = test, np.cumsum(test.live) - 1
-        self.counts, self.alarm = np.zeros(test.live.size), False
         # A draw of y adds at most ln(1/w_y) to ln E.
         self._most_gains = np.full(test.live.size, np.inf)
         self._most_gains[test.live] = -np.log(test.mixture.w)
@@ -68,15 +67,6 @@ class Martingale:
             return end + 1, 0.0
         self._known, self._ceiling = after, path[-1] + 2 * error
         return None
-
-    def take(self, draws: Counts) -> Floats:
-        """Count these places of symbols, as far as any alarm. Return about ln E after each."""
-        found = self.first_alarm(self.counts, draws)
-        draws, self.alarm = draws[: found and found[0]], found is not None
-        possible = draws[self.test.live[draws]]
-        path, _ = self._path(self.counts[self.test.live], self._live_place[possible])
-        self.counts = self.counts + np.bincount(draws, minlength=self.counts.size)
-        return np.append(path, [np.inf] * (draws.size - possible.size))
 
     def _path(self, counts: Floats, draws: Counts) -> tuple[Floats, float]:
         """A draw of y multiplies each prior's E by (α_y + n_y)/((Σα + N)·w_y)."""

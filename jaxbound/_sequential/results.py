@@ -73,26 +73,17 @@ class SequentialResult(SymbolsResult):
 
     def _report(self, notes: Sequence[str], top: int | None) -> Report:
         matched = f"Symbols matched by {self.matched}"
-        return [observed_and_expected(self, top), "", *notes, matched, "", *findings(self)]
-
-
-def evidence_and_p(log_e_value: float) -> tuple[str, str]:
-    """Write ln E rounded down, and its p-value rounded up."""
-    _, p = exp_range(0.0, min(-log_e_value, 0.0), digits=3)
-    return rounded_down(log_e_value, digits=4), p
-
-
-def findings(result: SequentialResult, where: str = "") -> list[str]:
-    """Return the proved p-value and the verdict of one look, which may say `where` it was."""
-    evidence, p = evidence_and_p(float(result.log_e_value))
-    delta = result.given["delta"]
-    if result.impossible:
-        verdict = f"ALARM{where}: the pmf rules out {listed(result.impossible)}, which was seen."
-    elif result.alarm:
-        verdict = f"ALARM{where}: p ≤ {delta}, so the counts do not fit the pmf."
-    else:
-        verdict = f"No alarm{where}: p > {delta}."
-    return [f"Proved, however often you look: p ≤ {p} (ln E = {evidence})", verdict]
+        log_e_value, delta = float(self.log_e_value), self.given["delta"]
+        _, p = exp_range(0.0, min(-log_e_value, 0.0), digits=3)
+        evidence = rounded_down(log_e_value, digits=4)
+        proved = f"Proved, however often you look: p ≤ {p} (ln E = {evidence})"
+        if self.impossible:
+            verdict = f"ALARM: the pmf rules out {listed(self.impossible)}, which was seen."
+        elif self.alarm:
+            verdict = f"ALARM: p ≤ {delta}, so the counts do not fit the pmf."
+        else:
+            verdict = f"No alarm: p > {delta}."
+        return [observed_and_expected(self, top), "", *notes, matched, "", proved, verdict]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -204,7 +195,6 @@ class MonitorResult(SymbolsResult):
         p, risk = (rounded_up(x or 0.0, digits=3) for x in (self.window_p_value, self.window_risk))
         proved = f"Proved: p ≤ {p} for the last {self.window:,} draws, whose part of δ is {risk}"
         if self.tv_lower is not None:
-            proved += (
-                f", and their total variation is at least {rounded_down(self.tv_lower, digits=3)}"
-            )
+            least = rounded_down(self.tv_lower, digits=3)
+            proved += f", and their total variation is at least {least}"
         return [proved, f"ALARM{where}: the stream changed, at about draw {self.since:,}."]
