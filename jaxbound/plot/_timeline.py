@@ -66,13 +66,13 @@ def watch_summary(result: MonitorResult, verdict: str) -> Figure:
         near = _WINDOWS_SHOWN * max(result.window, n + 1 - result.since, _FEWEST_DRAWS)
         spans |= {"Up to the alarm": near} if near < n / 2 else {}
     figure = _style.new_figure(12, 1.4 + 1.8 * shown.size)
-    grid = figure.subplots(shown.size, len(spans), sharex="col", squeeze=False)
+    grid = figure.subplots(shown.size, len(spans), sharex="col", sharey="row", squeeze=False)
     for axes, (title, span) in zip(grid.T, spans.items(), strict=True):
         kept = _evenly(result.times, span, (result.since or 1) - 1)
         times, totals = result.times[kept], result.totals[kept]
         for ax, place in zip(axes, shown, strict=True):
             shares = 100 * np.diff(totals[:, place]) / np.diff(times)
-            ax.stairs(shares, times, baseline=None, color=_style.BLUE, linewidth=2, label="seen")
+            ax.stairs(shares, times, baseline=None, color=_style.BLUE, lw=2, zorder=3, label="seen")
             _mark(ax, result, place)
             ax.set_xlim(times[0], n + (n - times[0]) / 100)
         axes[0].set_title(title, size="medium")
