@@ -106,6 +106,7 @@ class Arms:
         self._delta, self._looks, self._next = delta, 0, _FIRST_LOOK
         self._labels: list[list[str]] = [[], []]
         self._counts = np.zeros((0, 0), np.int64)
+        self._last_test: IndependenceResult | None = None
         if state is not None:
             self._labels = [state["arms"], state["symbols"]]
             self._looks, self._next = state["looks"], state["next_look"]
@@ -145,7 +146,7 @@ class Arms:
                 self._look()
 
     def result(self) -> ArmsResult:
-        look = self._tested() if self.alarm else None
+        look = (self._last_test or self._tested()) if self.alarm else None
         status = str(Status.OK if self.n else Status.NO_DRAWS)
         following = None if self.alarm else self._next
         given = {"delta": self._delta}
@@ -158,7 +159,8 @@ class Arms:
     def _look(self) -> None:
         seen = self._counts[np.ix_(self._counts.any(axis=1), self._counts.any(axis=0))]
         is_near = self._risk >= MIN_DELTA and _rough_p_value(seen) <= _NEAR * self._risk
-        self.alarm = bool(is_near and self._tested().alarm)
+        self._last_test = self._tested() if is_near else None
+        self.alarm = bool(self._last_test and self._last_test.alarm)
         if not self.alarm:
             self._looks, self._next = self._looks + 1, self._next + self._next // _GROWTH
 

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -172,6 +173,18 @@ def test_a_second_run_is_refused():
         assert "another run" in watch(ROWS).err
 
 
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [("watch-1", "--against ok=0.69,slow=0.3,crash=0.01"), ("watch-1-arms", "--by arm")],
+)
+def test_a_stored_state_goes_on(name, flags):
+    shutil.copy(STORED / f"{name}.json", "s.json")
+    shutil.copy(STORED / "watch-1.csv", "log")
+    whole = command.run("watch log --column status --json", flags).json()
+    assert json.loads(Path("s.json").read_text())["line"] == 251
+    assert watch(flags=flags).json() == whole
+
+
 def started(*arguments, before=""):
     # A background job would hand down its deafness to Ctrl-C.
     code = (
@@ -207,3 +220,21 @@ def test_a_run_that_dies_while_it_saves_leaves_a_state_that_opens(step):
         assert child.wait(60) == 9
     assert json.loads(Path("s.json").read_text())["line"] == (101 if step == "fsync" else 201)
     assert counted() == 200
+
+
+@pytest.mark.exhaustive
+def test_runs_that_are_killed_at_any_moment_count_each_line_once():
+    rng, lines = np.random.default_rng(0), []
+    Path("log").write_text("\n".join(["status", *rng.choice(["ok", "slow"], 10**6), ""]))
+    always_saving = (
+        "from jaxbound._sequential import state_file as s; from jaxbound._read import stream\n"
+        "s._SECONDS_BETWEEN_SAVES = s._REST_AFTER_SAVING = 0; stream._BYTES_AT_ONCE = 2**12"
+    )
+    for wait in rng.uniform(0.05, 0.3, 8):
+        with started("log", before=always_saving) as child:
+            assert child.stdout.readline()
+            time.sleep(wait)
+            child.kill()
+        lines += [json.loads(path.read_text())["line"] for path in Path().glob("s.json")]
+    assert len({*lines}) > 2
+    assert watch().json() == command.run("watch log --column status --json").json()
