@@ -68,6 +68,15 @@ def test_pearsons_rare_cell_is_bounded_by_the_mean():
     assert lower < math.log(1e-3) < upper < math.log(0.01)
 
 
+def test_a_link_that_was_wide_gets_a_greater_effort():
+    table = np.random.default_rng(0).poisson(12, (2, 12))
+    one = chain.Chain([links.Link(table, 11)], "kl", None)
+    one.narrow(0.04, 0.0, 1e-6)
+    assert np.ptp(one.ends) > 1
+    one.narrow(0.04, 0.0, 1.0)
+    assert np.ptp(one.ends) < 0.2
+
+
 def test_the_degrees_depend_on_the_margins_alone():
     rows, columns = [4000, 3000, 3000, 40, 6], [5000, 3000, 1500, 500, 30, 10, 6]
     tables = stats.random_table(rows, columns, seed=0).rvs(30)

@@ -19,6 +19,9 @@ from jaxbound._testing.ladder import tested
 _ROUNDS, _FINEST = 3, 1e-4
 # So few links are never taken for a batch, whose kernel is for wider brackets.
 _LINKS_AT_ONCE = 128
+# A sparse chain has so many columns for each degree. Most of its links need only this share of the
+# effort, and would spend the rest to no purpose.
+_SPARSE, _FIRST_SHARE = 8, 1 / 10
 
 # It narrows the bracket on a table's exact p-value, with some effort.
 OfTable = Callable[[Counts, Bracket, float], None]
@@ -41,7 +44,8 @@ class Chain:
         self._links, self._statistic, self._of_table = links, statistic, of_table
         self.degrees = sum(link.degrees for link in links)
         self._ends = np.array([[0.0], [math.inf]]).repeat(len(links), axis=1)
-        self._tolerance = np.full(len(links), math.inf)
+        # The tolerance that each was last asked for, and the effort with which it missed that.
+        self._tolerance, self._missed = np.full(len(links), math.inf), np.zeros(len(links))
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -52,9 +56,12 @@ class Chain:
         """Aim at this tolerance for the p-value, of a sum to which other strata add `variance`."""
         count = len(self._links)
         wanted = np.full(count, max(tolerance / math.sqrt(count), _FINEST))
+        is_sparse = sum(link.table.shape[1] for link in self._links) > _SPARSE * self.degrees
+        shares = (_FIRST_SHARE, 1) if is_sparse else (1,)
         for _ in range(_ROUNDS):
-            places = np.flatnonzero(wanted < self._tolerance)
-            self._test(places, wanted[places], effort / math.sqrt(count))
+            for each in (share * effort / math.sqrt(count) for share in shares):
+                is_due = np.where(self._missed, self._missed < each, wanted < self._tolerance)
+                self._test(np.flatnonzero(is_due), wanted[is_due], each)
             # The tail of the sum falls at about this rate.
             excess, spread = self.ends[0] - self.degrees / 2, math.sqrt(self.degrees / 2 + variance)
             hazard = max(excess, 0) / (spread**2 + max(excess, 0)) + 0.6 / spread
@@ -90,8 +97,7 @@ class Chain:
                 degrees, (least, most) = self._links[place].degrees, self._ends[:, place]
                 least = max(least, with_tail(degrees, bracket.upper, -1))
                 self._ends[:, place] = least, min(most, with_tail(degrees, bracket.lower, 1))
-                # What missed its tolerance is not asked for a finer one.
-                self._tolerance[place] = 0.0 if bracket.is_wide else tolerance
+                self._tolerance[place], self._missed[place] = tolerance, effort * bracket.is_wide
 
 
 @functools.lru_cache(maxsize=1024)
