@@ -79,7 +79,12 @@ class Martingale:
         steps /= mixture.w[draws]
         terms = np.cumsum(np.log(steps, out=steps), axis=1, out=steps)
         terms += start
-        return log_sum(terms), _RUNNING_ERROR + float(errors.max())
+        # The sum is taken only where its largest term leaves room for an alarm, and at the end.
+        path = terms.max(axis=0) + math.log(len(terms))
+        is_high = path >= -math.log(self.test.delta) - 1
+        is_high[-1:] = True
+        path[is_high] = log_sum(terms[:, is_high])
+        return path, _RUNNING_ERROR + float(errors.max())
 
 
 def _earlier_equals(draws: Counts) -> Counts:

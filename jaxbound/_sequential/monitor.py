@@ -24,7 +24,7 @@ from jaxbound._sequential.sequential_test import RISK_AS_A_SAMPLE
 from jaxbound._testing import doubts
 from jaxbound._testing.verdicts import Settings
 
-# The martingale's part of δ. With a half, a change at the start would be seen nearly 20% later
+# The martingale's part of δ. With a half, a change at the start would be seen up to 18% later
 # than by the martingale alone. The windows pay about 5% of their delay for the extra quarter.
 MARTINGALE_SHARE = 0.75
 # Draws are taken in blocks that have about so many new totals, and no more draws than this.

@@ -20,7 +20,7 @@ import jaxbound as jb
 from jaxbound._sequential import schedule
 from scripts.benchmarks._timing import Floats, machine, peak_gigabytes, write_report
 
-DELTA, AGE, RUNS, LINES = 0.05, 10**6, 41, 2 * 10**6
+DELTA, AGE, RUNS, LINES = 0.05, 10**6, 41, 5 * 10**6
 CALM_RUNS, CALM_DRAWS = 100, 20_000
 HAS_RIVER = importlib.util.find_spec("river") is not None
 
