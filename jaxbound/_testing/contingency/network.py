@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxbound._bracket.bounds import Work
+from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
 from jaxbound._core.numerics.deviance import log_outcome_count
 from jaxbound._testing.contingency import terms
@@ -20,7 +20,7 @@ _MOST_DRAWS_TO_MERGE = 2**12
 # In units of work: a cell of a column as it is filled, a row of a stage, and an edge's moment.
 _CELL_COST, _ROW_COST, EDGE_COST = 3.0, 2000.0, 0.3
 _EDGES_AT_ONCE, _MOST_BRANCHES = 2**17, 2**15
-_EARLY_SHARE = 0.15
+_SAMPLED_NODES = 16
 
 
 class Stage(NamedTuple):
@@ -89,12 +89,10 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
     nodes = rows[None].astype(offsets.dtype)
     stages: list[Stage] = []
     for total, mean in zip(columns.tolist(), means.T, strict=True):
-        # Of many stages the middle ones are the largest, so a dear start is soon given up.
-        kept = work.left * (1 - _EARLY_SHARE) if len(stages) < 2 and columns.size > 5 else 0.0
-        work.left -= kept
-        filled = _fillings(nodes, kinds, total, work)
-        work.left += kept
-        if not filled:
+        # The middle stages are the largest, so an early one must leave as much again.
+        if _seems_too_dear(nodes, kinds, total, work, 2 if 2 * len(stages) < columns.size else 1):
+            return None
+        if not (filled := _fillings(nodes, kinds, total, work)):
             return None
         parent, counts, log_ways = filled
         left, counts = (
@@ -118,6 +116,14 @@ def network(rows: Counts, columns: Counts, statistic: str, work: Work) -> Networ
     # The two orders of a pair have no totals to meet, and so end at many nodes.
     stages[-1].child[:] = 0
     return Network(stages, rows, means, statistic)
+
+
+def _seems_too_dear(nodes: Counts, kinds: Counts, total: int, work: Work, times: int) -> bool:
+    """Try a few of the nodes, so that a stage which cannot be paid for costs little."""
+    if (step := len(nodes) // _SAMPLED_NODES) < 4:
+        return False
+    sample = Work((work.left / (times * step) + _ROW_COST * kinds.size) / WORK_LIMIT)
+    return _fillings(nodes[step // 2 :: step], kinds, total, sample) is None
 
 
 def _fillings(
