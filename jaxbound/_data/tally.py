@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from jaxbound._core.errors import InputError
+from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.numerics import ArrayLike, Counts
 from jaxbound._core.numerics.masks import refuse_masked
 from jaxbound._data.containers import as_narwhals, is_pandas
@@ -57,12 +58,8 @@ def tally(observations: Iterable[Hashable] | ArrayLike, *, missing: str = "keep"
         columns = held.iter_columns()
         return ByColumn({each.name: tally(each.to_native(), missing=missing) for each in columns})
     counts = collections.Counter[Hashable]()
-    try:
-        for key, count in _pairs(observations, held):
-            counts[_plain(key)] += int(count)
-    except TypeError as error:
-        remedy = "give a number, a text or a tuple for each draw"
-        raise InputError(f"the observations cannot be counted ({error}); {remedy}") from None
+    for key, count in _counted(observations, held):
+        counts[key] += count
     if missing == "drop":
         del counts[None]
     return counts
@@ -81,9 +78,14 @@ def places_in(counts: Mapping[Any, int], observations: Any) -> Counts:
 def coded(observations: Any) -> tuple[Counts, list[Hashable]]:
     """Return a number for each observation, and the keys that those stand for, as they came."""
     given = list(observations) if isinstance(observations, Iterator) else observations
-    if isinstance(tally(given), ByColumn):
+    if hasattr(held := as_narwhals(given), "columns"):
         raise InputError("the observations are a frame; pass one of its columns")
-    if (held := as_narwhals(given)) is not None:
+    # A column of ids is refused before each of them costs a step of Python.
+    seen: set[Hashable] = set()
+    for key in (key for key, count in _counted(given, held) if count):
+        seen.add(key)
+        check_stream_symbols(len(seen))
+    if held is not None:
         is_plain = held.dtype.is_numeric() and not held.null_count()
         given = held.to_numpy() if is_plain else held.to_list()
     if hasattr(given, "__array__"):
@@ -95,6 +97,24 @@ def coded(observations: Any) -> tuple[Counts, list[Hashable]]:
         given = given.tolist()
     number: dict[Hashable, int] = collections.defaultdict(itertools.count().__next__)
     return np.fromiter(map(number.__getitem__, given), np.int64), [*map(_plain, number)]
+
+
+def check_stream_symbols(k: int) -> None:
+    if k > MAX_SYMBOLS:
+        remedy = "group them, or put numbers in bins"
+        raise InputError(f"a stream may have at most {MAX_SYMBOLS:,} symbols; {remedy}")
+
+
+def _counted(given: Any, held: Any) -> Iterator[tuple[Hashable, int]]:
+    """Give each key with its count. A key may come more than once."""
+    try:
+        for key, count in _pairs(given, held):
+            # A series may have counted lists, which no dict can hold.
+            hash(key)
+            yield _plain(key), int(count)
+    except TypeError as error:
+        remedy = "give a number, a text or a tuple for each draw"
+        raise InputError(f"the observations cannot be counted ({error}); {remedy}") from None
 
 
 def _pairs(given: Any, held: Any) -> Iterable[tuple[Any, int]]:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from jaxbound._core.errors import InputError
-from jaxbound._core.limits import MAX_SYMBOLS
 from jaxbound._core.numerics import Counts
 from jaxbound._data import likeness
 from jaxbound._data.matching import spelled_as
 from jaxbound._data.names import MISSING, is_missing, name_of, value_of, whole_number
-from jaxbound._data.tally import coded
+from jaxbound._data.tally import check_stream_symbols, coded
 
 
 class Alphabet:
@@ -33,14 +32,15 @@ class Alphabet:
 
     def places(self, draws: Any) -> tuple[Counts, list[str]]:
         """Return each draw's place, and the new names that follow these. Nothing is changed."""
+        if isinstance(draws, str):
+            remedy = "pass [text] if it is one draw, or list(text) if each letter is"
+            raise InputError(f"the draws are one text; {remedy}")
         codes, keys = coded(draws)
         new: dict[Hashable, tuple[int, str]] = {}
         places = np.array(
             [self._place(MISSING if key is None else name_of(key), new) for key in keys], np.int64
         )
-        if len(self.names) + len(new) > MAX_SYMBOLS:
-            remedy = "group them, or put numbers in bins"
-            raise InputError(f"a stream may have at most {MAX_SYMBOLS:,} symbols; {remedy}")
+        check_stream_symbols(len(self.names) + len(new))
         return places[codes], [name for _, name in new.values()]
 
     def extend(self, names: Sequence[str]) -> None:

@@ -181,12 +181,18 @@ class Monitor:
                 remedy = "if the draws are places from 0, pass list(w.values())"
                 raise InputError(f"the symbols of w are ranks from 1, and a draw is 0; {remedy}")
             refuse_a_misspelling(names[place], [*itertools.compress(names, is_suspect)])
+        risk = np.array(self._delta * RISK_AS_A_SAMPLE)
+        # A misread reference is at odds with the stream from its start.
+        is_early = 2 * result.observed.sum() > result.n
+        if is_early and self._scan.samples == 2 and self._alphabet.is_numbered:
+            stream = SymbolValues(marks.totals[-1], names, "the draws")
+            doubts.doubt_the_counts(stream, self._scan.given, risk)
         if self._may_be_sample:
             start = alarm.start if alarm.test == "window" else 0
             seen = SymbolValues(marks.totals[-1] - marks.at(np.array(start)), names, "the draws")
             pmf = seen._replace(values=self._scan.weights(marks.totals)[0], title="the pmf")
-            risk = np.array(self._delta * RISK_AS_A_SAMPLE)
-            doubts.doubt_the_reference(seen, pmf, risk, Settings(), 1)
+            remedy = "give them as --reference (reference= in Python)"
+            doubts.doubt_the_reference(seen, pmf, risk, Settings(), 1, remedy)
 
     def to_state(self) -> dict[str, Any]:
         """Return all that the monitor knows, for `from_state`.

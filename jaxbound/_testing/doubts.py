@@ -11,35 +11,60 @@ from jaxbound._core.numerics import Floats
 from jaxbound._core.text import listed
 from jaxbound._data.likeness import merged, twins_across
 from jaxbound._data.matching import matched_by, with_ranks_settled
-from jaxbound._data.names import places_of
+from jaxbound._data.names import places_of, whole_number
 from jaxbound._data.symbols import SymbolValues
 from jaxbound._testing.pair import compared
 from jaxbound._testing.report import exit_status
 from jaxbound._testing.verdicts import Settings
 
-_IF_A_SAMPLE = (
-    "use jaxbound compare (jaxbound.compare in Python), "
-    f"or pass {EXACT_OPTION} if its shares are exact"
-)
+_USE_COMPARE = "use jaxbound compare (jaxbound.compare in Python)"
+_IF_EXACT = f"or pass {EXACT_OPTION} if its shares are exact"
+# Raw draws are many, and nearly all of a stream's draws are among them.
+_FEWEST_RAW, _AMONG_RAW = 30, 0.9
 
 
 def checked_reference(pmf: SymbolValues, is_exact: bool | None) -> bool:
     """Refuse a tally as the pmf, and say whether to `doubt_the_reference`."""
     if pmf.is_tally and not is_exact:
         doubt = "the pmf is a tally of draws, and a sample's own noise raises false alarms"
-        raise InputError(f"{doubt}; {_IF_A_SAMPLE}")
+        raise InputError(f"{doubt}; {_USE_COMPARE}, {_IF_EXACT}")
     if is_exact is not None:
         return False
     return bool(np.all(pmf.values % 1 == 0) and pmf.values.sum(axis=-1).max() <= MAX_DRAWS)
 
 
 def doubt_the_reference(
-    seen: SymbolValues, pmf: SymbolValues, delta: Floats, settings: Settings, verdicts: Any
+    seen: SymbolValues,
+    pmf: SymbolValues,
+    delta: Floats,
+    settings: Settings,
+    verdicts: Any,
+    remedy: str = _USE_COMPARE,
 ) -> None:
     """Ask, if the `verdicts` differ once the pmf's whole numbers are taken for a second sample."""
     if np.any(exit_status(compared(seen, pmf, delta, settings)) != verdicts):
         doubt = f"the pmf holds whole numbers, {pmf.values.sum():,.0f} in all"
-        raise InputError(f"{doubt}, and the verdict differs if they are a sample; {_IF_A_SAMPLE}")
+        doubt += ", and the verdict differs if they are a sample"
+        raise InputError(f"{doubt}; {remedy}, {_IF_EXACT}")
+
+
+def doubt_the_counts(seen: SymbolValues, reference: Floats, delta: Floats) -> None:
+    """Ask, if bare counts that repeat as raw draws do would fit what was `seen` if read as such."""
+    values, counts = np.unique(reference, return_counts=True)
+    if reference.size < max(_FEWEST_RAW, 2 * values.size):
+        return
+    places = zip(map(whole_number, seen.symbols or ()), seen.values, strict=True)
+    drawn = {place: count for place, count in places if count}
+    raw: dict[int | None, float] = dict(zip(map(int, values), counts, strict=True))
+    sides = np.array([[side.get(x, 0.0) for x in drawn | raw] for side in (drawn, raw)], np.float64)
+    if sides[0, sides[1] > 0].sum() < _AMONG_RAW * sides[0].sum():
+        return
+    one, other = (SymbolValues(side, None, "the draws") for side in sides)
+    if not np.any(compared(one, other, delta, Settings()).alarm):
+        raise InputError(
+            "the reference must be counts, but the stream fits it if it is raw draws; "
+            "pass tally(reference) if it is, and dict(enumerate(reference)) if it is not"
+        )
 
 
 def names_on_one_side(one: SymbolValues, other: SymbolValues) -> tuple[str, ...]:

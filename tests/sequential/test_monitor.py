@@ -16,6 +16,7 @@ import jaxbound as jb
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._sequential import schedule, screen
 from jaxbound._sequential.monitor import MARTINGALE_SHARE
+from jaxbound._sequential.scan import Scan
 from scripts.benchmarks import monitor as benchmark
 from scripts.benchmarks.monitor import CHANGES, RARE, SERVICE, aged, zipf
 
@@ -87,6 +88,16 @@ def test_the_martingale_has_the_rest_of_the_risk():
     looks = jb.sequential_test(np.eye(2)[draws].cumsum(axis=0), COIN, 0.05 * MARTINGALE_SHARE)
     found = jb.Monitor(COIN).update(draws)
     assert (found.test, found.n) == ("martingale", looks.alarm.argmax() + 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("samples", [1, 2])
+def test_sorting_equal_weights_by_their_counts_raises_no_alarms(samples):
+    rng, w, risk = np.random.default_rng(0), np.repeat([1, 3], 100) / 400, np.array([0.1])
+    scan, alarms = Scan(w, samples, 0.1, None, None), 0
+    for window, past in rng.multinomial([88, 200], w, (20, 2)).astype(float):
+        alarms += scan._proved(window, w if samples == 1 else window + past, risk) is not None
+    assert alarms <= 5
 
 
 def test_only_a_proved_p_value_alarms(monkeypatch):
@@ -244,19 +255,22 @@ def test_symbols_are_matched_by_value():
 @pytest.mark.parametrize(
     ("given", "draws", "cause"),
     [
-        ({}, "text", "list"),
+        ({}, "text", r"\[text\] if it is one draw, or list"),
         ({}, {"a": 3}, "counts"),
         ({}, 5, "cannot be counted"),
         ({}, np.zeros((2, 2)), "shape"),
         ({}, ["a", ["b"]], "cannot be counted"),
+        ({}, pl.Series([[1], [2]]), "cannot be counted"),
         ({}, pd.DataFrame({"a": [1]}), "frame"),
-        ({}, np.arange(100_001), "at most 100,000 symbols"),
+        ({"reference": {"a": 1}}, np.arange(100_000), "at most 100,000 symbols"),
         ({"w": COIN}, [0, 1, 0.5], "its place"),
         ({"reference": [3, 4]}, [0, "a"], "its place"),
         ({"w": jb.io.load_pmf("zipf:5")}, [1, 0], "ranks from 1"),
         ({"w": NAMED}, ["ok", "OK"], "spell them alike"),
         ({"reference": {"yes": 99, "no": 99}}, ["Yes", "no"] * 99, "spell them alike"),
-        ({"w": [3, 7], "exact_reference": None}, [0, 1] * 999, "whole numbers"),
+        ({"w": [3, 7], "exact_reference": None}, [0, 1] * 999, "whole numbers.*reference= in"),
+        ({"reference": drawn((SERVICE, 500))}, drawn((SERVICE, 500), seed=1), "raw draws"),
+        ({"reference": pd.Series([200, 200, 404] * 50)}, [200.0, 404, 200] * 50, "raw draws"),
     ],
 )
 def test_bad_draws_leave_the_monitor_as_it_was(given, draws, cause):
@@ -266,6 +280,24 @@ def test_bad_draws_leave_the_monitor_as_it_was(given, draws, cause):
         monitor.update(draws)
     assert monitor.to_state() == before
     assert monitor.update([]).status == "no_draws"
+
+
+@pytest.mark.parametrize(
+    ("counts", "calm"),
+    [([1, 2, 3, 2, 2, 2] * 2, 0), ([3, 2, 1] * 10, 0), ([90, 5, 2, 1, 1] + [0] * 30, 500)],
+)
+def test_counts_that_repeat_are_not_taken_for_raw_draws(counts, calm):
+    draws = drawn((np.divide(counts, sum(counts)), calm))
+    assert jb.Monitor(reference=counts).update([*draws, *[1] * 100]).alarm
+
+
+def test_a_column_of_ids_is_refused_before_each_is_named():
+    class Unnamed:
+        def __str__(self):
+            pytest.fail("an id was named")
+
+    with pytest.raises(ValueError, match="at most 100,000 symbols"):
+        jb.Monitor().update([Unnamed() for _ in range(100_001)])
 
 
 @pytest.mark.parametrize(
