@@ -24,7 +24,10 @@ from jaxbound._read.strays import OR_RULE_IT_OUT, refuse_a_slip
 from jaxbound._read.stream import Part, tables_of, until_fault
 from jaxbound._read.table import Column, Table
 
-NAME_THEM = "name the pmf's symbols, as in a=0.9,b=0.1, or in a file with the columns symbol,weight"
+NAME_THEM = (
+    "name the pmf's symbols, as in a=0.9,b=0.1, or in a file with the columns symbol,weight. "
+    "Pass a file of raw observations as --reference"
+)
 # With no symbols to expect, so many rows tell a header from an observation.
 _TELLING_ROWS = 10
 

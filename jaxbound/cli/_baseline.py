@@ -9,6 +9,7 @@ from jaxbound._core.errors import InputError, log
 from jaxbound._data.symbols import respelled
 from jaxbound._read.columns import is_titled_values
 from jaxbound._read.layout import Layout, Reading, Wanted
+from jaxbound._read.numerals import is_numeral
 from jaxbound._read.pmf import is_name, is_text_file
 from jaxbound._read.reader import read_table
 from jaxbound._read.source import is_stored
@@ -32,7 +33,7 @@ def read_baseline(args: argparse.Namespace) -> Baseline:
     columns = args.against_column, args.against_symbol_column
     layout = Layout(*columns, args.decimal, args.against_header, args.missing, args.totals)
     if args.against is not None:
-        reading = _sides.read_beside(args.against, layout, "against", args.against_samples)
+        reading = _read_against(args, layout)
         given = _data.named_pmf(reading.values, args.normalize)
     elif args.exact_reference:
         raise InputError("--exact-reference goes with --against")
@@ -58,13 +59,34 @@ def read_baseline(args: argparse.Namespace) -> Baseline:
     return Baseline(reading, values, is_pmf, side | {"normalize": True})
 
 
-def _read_sample(args: argparse.Namespace, layout: Layout) -> Reading:
+def _read_against(args: argparse.Namespace, layout: Layout) -> Reading:
+    """A file that holds no weights may hold raw observations."""
+    try:
+        return _sides.read_beside(args.against, layout, "against", args.against_samples)
+    except InputError:
+        with contextlib.suppress(InputError):
+            if is_stored(args.against) and not _has_counts(args.against, layout):
+                tally = _sides.read_beside(args.against, _as_raw(args, layout), "against", True)
+                # A column of weights with a slip in it must keep its own message.
+                if _repeats(tally) and (args.column or not any(map(is_numeral, tally.values))):
+                    return tally
+        raise
+
+
+def _as_raw(args: argparse.Namespace, layout: Layout) -> Layout:
     """Raw observations are laid out as the stream is, unless their own flags say otherwise."""
-    source = args.reference
+    header = args.header if layout.header is None else layout.header
+    return layout._replace(column=layout.column or args.column, header=header)
+
+
+def _repeats(tally: Reading) -> bool:
+    return bool(tally.values.total() >= max(_FEWEST_RAW, 2 * len(tally.values)))
+
+
+def _read_sample(args: argparse.Namespace, layout: Layout) -> Reading:
+    source, as_raw = args.reference, _as_raw(args, layout)
     if is_name(source):
         raise InputError(f"{source.strip()!r} names a pmf, and no sample; pass it as --against")
-    header = args.header if layout.header is None else layout.header
-    as_raw = layout._replace(column=layout.column or args.column, header=header)
     if args.against_samples or not (is_text_file(source) and is_stored(source)):
         raw = args.against_samples
         return _sides.read_beside(source, as_raw if raw else layout, "against", raw)
@@ -75,7 +97,7 @@ def _read_sample(args: argparse.Namespace, layout: Layout) -> Reading:
         except InputError as error:
             fault = error
         else:
-            if tally.values.total() >= max(_FEWEST_RAW, 2 * len(tally.values)):
+            if _repeats(tally):
                 return tally
     try:
         counts = _sides.read_beside(source, layout, "against")

@@ -302,3 +302,11 @@ def test_a_horizon_needs_anytime():
     status, _, err = command.run("test 3,5 --against 1,1 --horizon 10")
     assert status == 2
     assert "--anytime" in err
+
+
+def test_raw_observations_after_against_are_a_sample(watch):
+    Path("old").write_text("ok\nok\nslow\n" * 10)
+    status, found = watch("ok\nok\nslow\n" * 300 + "new\n", against="old")
+    assert (status, found["n"]) == (0, 901)
+    Path("old").write_text("0.1\n" * 9 + "O.1\n")
+    assert watch("1\n2\n", against="old")[0] == 2

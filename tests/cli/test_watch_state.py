@@ -86,6 +86,23 @@ def test_files_that_are_alike_by_chance_are_each_counted():
     assert counted(file="day2") == 150
 
 
+@pytest.mark.parametrize(
+    "rows", [ROWS[:9], ["status\n", *["ok\n"] * 999, "slow\n"]], ids=["short", "calm"]
+)
+def test_a_file_that_is_replaced_whole_is_not_counted_twice(rows):
+    for more in range(4):
+        Path("new").write_text("".join(rows + rows[1:2] * more))
+        os.replace("new", "log")
+        assert counted() == len(rows) - 1 + more
+
+
+@pytest.mark.parametrize("banner", ["", "".join(f"# note {i}\n" for i in range(20))])
+def test_files_whose_row_numbers_and_comments_are_alike_are_each_counted(banner):
+    for day, statuses in enumerate([STATUSES[:150], STATUSES[150:300]], 1):
+        rows = [f"{i},{status}\n" for i, status in enumerate(["ok"] * 16 + statuses, 1)]
+        assert counted([banner, "id,status\n", *rows]) == counted() == 166 * day
+
+
 def test_a_workbook_or_parquet_file_that_gains_rows():
     for rows in (50, 50, 80):
         FRAME[:rows].to_parquet("log")
