@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 from typing import Any, NamedTuple
 
 from jaxbound import _data
@@ -60,17 +61,28 @@ def read_baseline(args: argparse.Namespace) -> Baseline:
 
 
 def _read_against(args: argparse.Namespace, layout: Layout) -> Reading:
-    """A file that holds no weights may hold raw observations."""
-    try:
-        return _sides.read_beside(args.against, layout, "against", args.against_samples)
-    except InputError:
+    """It holds raw observations if the stream's column repeats in it, or if it has no weights."""
+    source, tally = args.against, None
+    if is_text_file(source) and is_stored(source) and not (layout.picked or args.against_samples):
         with contextlib.suppress(InputError):
-            if is_stored(args.against) and not _has_counts(args.against, layout):
-                tally = _sides.read_beside(args.against, _as_raw(args, layout), "against", True)
-                # A column of weights with a slip in it must keep its own message.
-                if _repeats(tally) and (args.column or not any(map(is_numeral, tally.values))):
-                    return tally
-        raise
+            if not _has_counts(source, layout):
+                tally = _sides.read_beside(source, _as_raw(args, layout), "against", raw=True)
+    if tally is None or not _repeats(tally):
+        return _sides.read_beside(source, layout, "against", args.against_samples)
+    if args.column and not args.column.isdecimal():
+        return tally
+    try:
+        weights = _sides.read_beside(source, layout, "against")
+    except InputError:
+        # A column of weights with a slip in it must keep its own message.
+        if tally.width == 1 and any(map(is_numeral, tally.values)):
+            raise
+        return tally
+    are_shares = math.isclose(sum(weights.values.values()), 1, rel_tol=0.01)
+    if args.column and not (are_shares or _options.exact_reference(args)):
+        remedy = "pass it as --reference if they are, or pick its weights with --against-column"
+        raise InputError(f"{source!r}: its rows may be raw observations; {remedy}")
+    return weights
 
 
 def _as_raw(args: argparse.Namespace, layout: Layout) -> Layout:

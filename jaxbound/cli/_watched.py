@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jaxbound
-from jaxbound._core.errors import InputError
+from jaxbound._core.errors import InputError, log
 from jaxbound._core.result import plain
 from jaxbound._core.text import Report
 from jaxbound._data.symbols import Unnamed
@@ -17,6 +17,8 @@ from jaxbound._testing.report import observed_and_expected
 from jaxbound.cli import _sides
 from jaxbound.cli._baseline import Baseline
 from jaxbound.results import MonitorResult
+
+_MANY_DRAWS = 100
 
 
 class Outcome(NamedTuple):
@@ -69,6 +71,9 @@ class WatchedStream:
         result = dataclasses.replace(self._found, symbols=symbols)
         line = self._lines.get(result.since - 1) if result.since else None
         totals = dict(zip(symbols, result.totals[-1].tolist(), strict=True))
+        if result.n >= _MANY_DRAWS and result.totals[-1].max() == 1 and not self._baseline.is_pmf:
+            remedy = "if the lines hold a time or an id, pick a --column, or cut it out with awk"
+            log.warning("no observation came twice, so the test can say little; %s", remedy)
         fields = result.to_dict() | self._evidence(result)
         fields |= {"largest": result.largest.tolist(), "totals": totals, "since_line": line}
         report: Report = [observed_and_expected(result, top), ""] if result.n else []

@@ -310,3 +310,20 @@ def test_raw_observations_after_against_are_a_sample(watch):
     assert (status, found["n"]) == (0, 901)
     Path("old").write_text("0.1\n" * 9 + "O.1\n")
     assert watch("1\n2\n", against="old")[0] == 2
+
+
+def test_an_earlier_log_after_against_is_not_read_as_ids_with_weights(watch):
+    text = "id,status\n" + "".join(f"{i},{404 if i % 9 else 200}\n" for i in range(900))
+    Path("old").write_text(text)
+    status, found = watch(text, "--column status", against="old")
+    assert (status, found["totals"]) == (0, {"200": 100, "404": 800})
+    assert "may be raw observations" in watch(text, "--column 2", against="old")[1]
+    Path("old").write_text("".join(f"{symbol},0.1\n" for symbol in "abcdefghij"))
+    assert watch("1,a\n2,b\n", "--column 2", against="old")[0] == 0
+
+
+@pytest.mark.parametrize(("period", "is_warned"), [(200, True), (2, False)])
+def test_lines_that_never_repeat_get_a_warning(tmp_path, caplog, period, is_warned):
+    (tmp_path / "log").write_text("".join(f"at {i % period} ok\n" for i in range(200)))
+    assert command.run("watch --no-header", tmp_path / "log").status == 0
+    assert ("came twice" in caplog.text) == is_warned
