@@ -16,11 +16,10 @@ from scipy import special, stats
 import jaxbound as jb
 from scripts.benchmarks._timing import ROOT, machine, medians, peak_gigabytes, write_report
 
-RESAMPLES, PERMUTATIONS, DELTA = 9999, 20_000, 0.05
+RESAMPLES, PERMUTATIONS, DELTA = 9999, 10_000, 0.05
 SEEDED = [(3, 3, 2000), (4, 6, 500), (5, 5, 50), (7, 7, 56), (10, 10, 10**6), (30, 30, 10**5)]
-# Rows, columns, draws, and how many tables. The last has totals that vary about 10.
-POWER = [(8, 8, 96, 400), (10, 10, 100, 400), (10, 10, 400, 150), (10, 10, 10**6, 400)]
-POWER += [(20, 20, 200, 100)]
+# Rows, columns, draws, and how many tables.
+POWER = [(8, 8, 96, 200), (10, 10, 100, 300), (20, 20, 200, 100), (10, 10, 10**6, 100)]
 
 
 def dependent(rng: np.random.Generator, r: int, c: int, n: int, deviations: float) -> Any:
