@@ -197,4 +197,7 @@ class MonitorResult(SymbolsResult):
         if self.tv_lower is not None:
             least = rounded_down(self.tv_lower, digits=3)
             proved += f", and their total variation is at least {least}"
-        return [proved, f"ALARM{where}: the stream changed, at about draw {self.since:,}."]
+        meaning = f"changed, at about draw {self.since:,}"
+        if self.since == 1:
+            meaning = f"does not fit the {self.given['against']}, from about its start"
+        return [proved, f"ALARM{where}: the stream {meaning}."]

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 import jaxbound as jb
-from jaxbound._sequential import schedule
 from scripts.benchmarks._timing import Floats, machine, peak_gigabytes, write_report
 
 DELTA, AGE, RUNS, LINES = 0.05, 10**6, 41, 5 * 10**6
@@ -43,7 +42,9 @@ CHANGES = {
 def aged(w: Floats, n: int, is_known: bool, rng: np.random.Generator) -> jb.Monitor:
     """Return a monitor as n calm draws would leave it, by drawing only the totals that it keeps."""
     state = jb.Monitor(w if is_known else None, DELTA).to_state()
-    times = np.unique([0, n, *schedule.starts_ahead(n, schedule.LEAST_STEP).ravel()])
+    # A window starts up to 11 steps back, and a step is a power of 2 from 4 on.
+    steps = 4 << np.arange(n.bit_length() - 2)[:, None]
+    times = np.unique([0, n, *(np.maximum(n // steps - np.arange(11), 0) * steps).ravel()])
     totals = rng.multinomial(np.diff(times, prepend=0), w).cumsum(axis=0)
     new = [] if is_known else [*map(str, range(w.size))]
     past = {"times": times.tolist(), "totals": totals.tolist(), "new_symbols": new}

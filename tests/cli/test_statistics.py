@@ -82,7 +82,7 @@ def test_bad_power(flags, message):
 @pytest.mark.parametrize("name", ["kl", "hellinger", "renyi:0.3", "renyi:4"])
 def test_the_listed_parts_sum_to_the_statistic(line, name):
     rows = run(f"{line} --statistic {name}")[1].splitlines()[3:7]
-    parts = [float(row.split()[3 if line.startswith("test") else 5]) for row in rows]
+    parts = [float(row.split()[3 if line.startswith("test") else 8]) for row in rows]
     total = run(f"{line} --statistic {name} --json")[1]["statistic"]
     assert sum(parts) == pytest.approx(total, rel=1e-3)
 

@@ -113,9 +113,8 @@ def within_reach(groups: list[Alike], statistic: str) -> tuple[list[Alike], list
         if group.cost > CHEAP:
             # Building a network is worth only a part of what the transform would take.
             allowed = min(work.left, _NETWORK_SHARE * MANY * group.cost)
-            paths = network(
-                group.rows, group.columns, statistic, mine := Work(allowed / WORK_LIMIT)
-            )
+            mine = Work(allowed / WORK_LIMIT)
+            paths = network(group.rows, group.columns, statistic, mine)
             work.left -= allowed - mine.left
         cost = min(group.cost, EDGE_COST * paths.edges) if paths else group.cost
         priced.append(group._replace(cost=cost, network=paths, has_paths=cost < group.cost))

@@ -22,6 +22,7 @@ from jaxbound._core.text import (
 )
 from jaxbound._data.crosstab import Crosstab
 from jaxbound._testing import report
+from jaxbound._testing.contingency import terms
 from jaxbound._testing.independence.pairs import RowPair, row_pairs
 from jaxbound._testing.verdicts import Settings
 
@@ -96,8 +97,7 @@ class IndependenceResult(Result):
     @property
     def expected(self) -> Floats:
         """The mean of each count under independence, given its stratum's margins."""
-        rows, columns = (self.observed.sum(axis, float, keepdims=True) for axis in (-1, -2))
-        return rows * columns / np.maximum(rows.sum(axis=-2, keepdims=True), 1)
+        return terms.expected(self.observed.sum(axis=-1), self.observed.sum(axis=-2))
 
     @property
     def direction(self) -> str | None:
