@@ -18,7 +18,7 @@ from jaxbound._testing.contingency.product import Tilted, repeated
 
 # In units of work: one point of a column's spectrum, and one count of a cell at one frequency.
 POINT_COST, _COUNT_COST = 0.2, 1.0
-_POINTS_AT_ONCE, _POINTS_IN_CACHE = 2**18, 2**16
+_POINTS_AT_ONCE, _POINTS_IN_CACHE = 2**18, 2**15
 _CENTRING_STEPS, _LONGEST_STEP = 16, 0.5
 _ROUGH_LEVEL = 8.0
 _LEAST_MASS = 1e-200
