@@ -14,6 +14,7 @@ from jaxbound._bracket.tree import build_tree, interleaved
 from jaxbound._bracket.windows import Leaves, leaves_of, place_windows, proved_windows, rough_widths
 from jaxbound._core.laws.model import Model
 from jaxbound._core.numerics import Counts, Floats, deviance, log_space, margins
+from jaxbound._core.numerics.blocks import with_ranges
 
 _MOST_ATOMS = 2**23
 _ATOM_COST, _NODE_COST, _LOOKUP_COST = 10, 4000, 2
@@ -111,7 +112,7 @@ def _join(
     pairs = int(partners.sum())
     if pairs > _MOST_ATOMS or not work.spend(_ATOM_COST * pairs):
         return None
-    i, j, ends, offsets = _pairs(first, partners)
+    i, j, ends, offsets = with_ranges(first, partners)
     count, value = a.draws[i] + b.draws[j], a.value[i] + b.value[j]
     # Two sorts, of which the second is by radix, take half the time of `lexsort`.
     order = np.argsort(value)
@@ -124,13 +125,6 @@ def _join(
     log_error = a.log_error + b.log_error + _summing_error(log_mass, starts)
     found = _Atoms(count[starts], value[starts], np.logaddexp.reduceat(log_mass, starts), log_error)
     return found, Parents(int(left), int(right), ends, offsets, order, np.append(starts, pairs))
-
-
-def _pairs(first: Counts, partners: Counts) -> tuple[Counts, Counts, Counts, Counts]:
-    """Pair each place with so many from `first` on. The last two results are for `Parents`."""
-    i, ends = np.repeat(np.arange(first.size), partners), np.cumsum(partners)
-    offsets = ends - partners - first
-    return i, np.arange(i.size) - offsets[i], ends, offsets
 
 
 def _summing_error(log_mass: Floats, starts: Counts) -> float:
@@ -172,7 +166,7 @@ def _meet(
         partners = first_above(t) - first_above(below)
         if not 0 < partners.sum() <= _MOST_ATOMS:
             return None
-        i, j, _, _ = _pairs(first_above(below), partners)
+        i, j, _, _ = with_ranges(first_above(below), partners)
         logs = log_mass[i] + many.log_mass[j]
         if (log_ties := exact((needed.size - 1 - i, j), logs, counts)) is None:
             return None

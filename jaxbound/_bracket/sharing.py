@@ -11,7 +11,7 @@ from jaxbound._core.laws.model import Model
 
 # Past this no float64 shows the p-value, so its logarithm gets a small part of the work. So do
 # the far tails that are left when others have had this many times the effort.
-_UNDERFLOW, _SMALL_PART, _FAR_EFFORT = -700.0, 1 / 16, 2
+LOG_UNDERFLOW, _SMALL_PART, _FAR_EFFORT = -700.0, 1 / 16, 2
 # A threshold that stays wide stands for those near it, in ln t, that are not this much wider.
 _NEAR, _WIDER, _HOPELESS = 0.15, 1.5, 0.5
 # Finer bounds serve more thresholds. A power of two is undone exactly.
@@ -25,16 +25,20 @@ _READING_EFFORT = 4
 Refine = Callable[[Search, float], float]
 
 
+def far_stretch(level: float) -> float:
+    """Return the factor on a p-value's tolerance, which far out is on the logarithm."""
+    return max(level - FAR_LEVEL, 1)
+
+
 class PValueSearch(TailSearch):
     """A tail that may lie far out, and whose bounds other thresholds may read."""
 
     @property
     def underflows(self) -> bool:
-        return self.upper < _UNDERFLOW
+        return self.upper < LOG_UNDERFLOW
 
     def stretch(self, level: float) -> float:
-        # Far out, the tolerance is on the logarithm.
-        return max(level - FAR_LEVEL, 1)
+        return far_stretch(level)
 
     def tighten(self, factor: float) -> None:
         self.tolerance /= factor

@@ -5,7 +5,6 @@ docs/proofs/sequential.md derives it.
 
 import functools
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import special
 from jaxbound._core.limits import MAX_DRAWS
 from jaxbound._core.numerics import Floats, margins
 from jaxbound._core.numerics.blocks import in_blocks
+from jaxbound._execution.waiting import cores
 
 # A rarer symbol is raised to this, which only lowers the ratio, and nothing then overflows.
 LEAST_SHARE = 2.0**-800
@@ -84,7 +84,7 @@ class Mixture:
         solve = functools.partial(in_blocks, self._log_e_value, self.w.size)
         if (parts := min(counts.size // _VALUES_A_TASK, len(counts))) < 2:
             return solve(counts)
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads:
             return np.concatenate([*threads.map(solve, np.array_split(counts, parts))])
 
     def _log_e_value(self, counts: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxbound._core.numerics import Floats
+from jaxbound._core.numerics import Counts, Floats
 
 _VALUES_AT_ONCE = 2**16
 # Rows that are taken together can share work, so a run of them is long.
@@ -39,6 +39,16 @@ def in_runs(answer: Callable[[slice], dict[str, Any]], count: int) -> dict[str, 
 def along_the_longer_axis(table: Any) -> Floats:
     """Lay out floats so that NumPy's loops are long, which is faster where rows are short."""
     return np.asarray(table, float, order="F" if len(table) > table.shape[1] else "C")
+
+
+def with_ranges(first: Counts, sizes: Counts) -> tuple[Counts, Counts, Counts, Counts]:
+    """Pair each place with so many numbers from `first` on, and list the pairs end to end.
+
+    Also return where each place's pairs end in that list, and how far they lie above its numbers.
+    """
+    places, ends = np.repeat(np.arange(first.size), sizes), np.cumsum(sizes)
+    offsets = ends - sizes - first
+    return places, np.arange(places.size) - offsets[places], ends, offsets
 
 
 def row_sums(table: Any) -> Any:

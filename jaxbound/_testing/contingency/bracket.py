@@ -2,7 +2,7 @@
 
 import math
 
-from jaxbound._bracket.search import FAR_LEVEL
+from jaxbound._bracket.sharing import far_stretch
 
 
 class Bracket:
@@ -24,8 +24,7 @@ class Bracket:
 
     @property
     def stretch(self) -> float:
-        """The factor on the tolerance, which in a far tail is on the logarithm."""
-        return max(-self.upper - FAR_LEVEL, 1)
+        return far_stretch(-self.upper)
 
     @property
     def is_wide(self) -> bool:

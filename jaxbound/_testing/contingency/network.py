@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxbound._bracket.bounds import WORK_LIMIT, Work
 from jaxbound._core.numerics import Complexes, Counts, Floats, margins
+from jaxbound._core.numerics.blocks import with_ranges
 from jaxbound._core.numerics.deviance import log_outcome_count
 from jaxbound._testing.contingency import terms
 from jaxbound._testing.contingency.product import Tilted, repeated
@@ -148,8 +149,7 @@ def _fillings(
             _ROW_COST + _CELL_COST * branches.sum(dtype=float) * (1 + 2 * (i == kinds.size - 1))
         ):
             return None
-        at = np.repeat(np.arange(parent.size), branches)
-        count = np.arange(at.size) - (np.cumsum(branches) - branches - lo)[at]
+        at, count, _, _ = with_ranges(lo, branches)
         parent, left = parent[at], left[at] - count
         ties = np.where(is_twin[parent] & (count == last[at]), ties[at] + 1, 1)
         log_ways = log_ways[at] + np.log(twins[parent] / ties)

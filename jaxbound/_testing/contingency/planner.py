@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._bracket.fourier.plan import MOST_FREQUENCIES
-from jaxbound._bracket.search import FAR_LEVEL
+from jaxbound._bracket.sharing import far_stretch
 from jaxbound._testing.contingency.bracket import Bracket
 from jaxbound._testing.contingency.product import Part, Product
 
@@ -151,7 +151,7 @@ def _invert(
     negligible = bracket.tolerance * _SMALL_SHARE * in_moments / 2
     count = period * shape.hazard(below) / (_GAP_SHARE * bracket.tolerance)
     # A far tail first meets the tolerance on its logarithm, and may stop there.
-    wanted = count / max(level - FAR_LEVEL, 1)
+    wanted = count / far_stretch(level)
     done, gap = 0, math.inf
     while done < most:
         wanted = most if 3 * wanted > most and law.is_whole else min(wanted, most)

@@ -4,6 +4,7 @@ import numpy as np
 
 from jaxbound._bracket.bounds import Work
 from jaxbound._core.numerics import Counts, Floats, margins
+from jaxbound._core.numerics.blocks import with_ranges
 from jaxbound._testing.contingency import terms
 
 # In units of work: a column, and one of its counts from one atom.
@@ -29,8 +30,7 @@ def law(strata: Counts, scores: Counts, work: Work) -> tuple[Counts, Floats, flo
             size = branches.sum(dtype=float)
             if size > _MOST_BRANCHES or not work.spend(_BRANCH_COST * size):
                 return None
-            at = np.repeat(np.arange(sums.size), branches)
-            count = np.arange(at.size) - (np.cumsum(branches) - branches - lo)[at]
+            at, count, _, _ = with_ranges(lo, branches)
             distinct, which = np.unique(count, return_inverse=True)
             masses = terms.log_mass(np.array([distinct, columns[j] - distinct]).T, means[:, j])
             left, sums = left[at] - count, sums[at] + count * own[j]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxbound._bracket.sharing import LOG_UNDERFLOW
 from jaxbound._core.choices import plain_statistic
 from jaxbound._core.errors import InputError
 from jaxbound._core.limits import MAX_LINKS
@@ -22,8 +23,6 @@ from jaxbound._testing.verdicts import Settings
 _OF_A_P_VALUE = ("p_value", "p_lower", "log_p_value", "log_p_lower", "alarm", "method", "status")
 # A bracket that holds δ is tried again with each of these factors on the effort, ever finer.
 _MORE_EFFORT, _FINER = (1, 1, 4), 4
-# Past this no float64 shows the p-value, and no width is asked for.
-_UNDERFLOW = -700.0
 
 
 @np.errstate(under="ignore")
@@ -98,5 +97,5 @@ def _decided(narrow: Callable[[Bracket, float], None], delta: float, settings: S
             bracket.tolerance /= 1 if bracket.is_wide else _FINER
             narrow(bracket, factor * settings.effort)
     bracket.tolerance, ends = settings.tolerance, (bracket.lower, bracket.upper, delta)
-    is_wide = bracket.is_wide and bracket.upper > _UNDERFLOW
+    is_wide = bracket.is_wide and bracket.upper > LOG_UNDERFLOW
     return verdict_fields(*ends, is_wide, holds(*ends), False) | {"method": bracket.method}
